@@ -1,0 +1,1 @@
+"""Audit what a clinical or biomedical model has learned, in SQL."""

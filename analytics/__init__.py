@@ -1,0 +1,1 @@
+"""Statistics over the warehouse, in SQL and igraph. Never imports torch."""

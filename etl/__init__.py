@@ -1,0 +1,1 @@
+"""The study file, readers, pipeline steps and releases."""

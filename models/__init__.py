@@ -1,0 +1,1 @@
+"""Networks, their training and their inspection. Arrays in, arrays out; no database."""
