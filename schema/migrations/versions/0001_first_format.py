@@ -1,0 +1,259 @@
+"""The first format."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "attrition_facts",
+        sa.Column("result_id", sa.Integer(), nullable=False),
+        sa.Column("step", sa.Integer(), nullable=False),
+        sa.Column("filter", sa.String(), nullable=False),
+        sa.Column("n_pathways", sa.BigInteger(), nullable=False),
+    )
+    op.create_table(
+        "caution_facts",
+        sa.Column("result_id", sa.Integer(), nullable=False),
+        sa.Column("topic", sa.String(), nullable=False),
+        sa.Column("message", sa.String(), nullable=False),
+    )
+    op.create_table(
+        "code_facts",
+        sa.Column("result_id", sa.Integer(), nullable=False),
+        sa.Column("code", sa.String(), nullable=False),
+        sa.Column("label", sa.String()),
+        sa.Column("chapter", sa.String()),
+        sa.Column("unmapped", sa.Boolean(), nullable=False),
+        sa.Column("n_patients", sa.BigInteger(), nullable=False),
+    )
+    op.create_table(
+        "cohort_facts",
+        sa.Column("result_id", sa.Integer(), nullable=False),
+        sa.Column("sequence_id", sa.String(), nullable=False),
+        sa.Column("pathway_id", sa.String(), nullable=False),
+        sa.Column("content", sa.String(), nullable=False),
+        sa.Column("cut", sa.Integer()),
+    )
+    op.create_table(
+        "epoch_facts",
+        sa.Column("result_id", sa.Integer(), nullable=False),
+        sa.Column("k", sa.Integer()),
+        sa.Column("phase", sa.String(), nullable=False),
+        sa.Column("epoch", sa.Integer(), nullable=False),
+        sa.Column("metric", sa.String(), nullable=False),
+        sa.Column("value", sa.Double()),
+    )
+    op.create_table(
+        "evaluation_facts",
+        sa.Column("result_id", sa.Integer(), nullable=False),
+        sa.Column("expert", sa.String(), nullable=False),
+        sa.Column("threshold", sa.Double(), nullable=False),
+        sa.Column("n_edges", sa.BigInteger(), nullable=False),
+        sa.Column("w_in", sa.Double()),
+        sa.Column("w_out", sa.Double()),
+        sa.Column("e", sa.Double()),
+    )
+    op.create_table(
+        "expert_edge_facts",
+        sa.Column("result_id", sa.Integer(), nullable=False),
+        sa.Column("expert", sa.String(), nullable=False),
+        sa.Column("source", sa.String(), nullable=False),
+        sa.Column("target", sa.String(), nullable=False),
+        sa.Column("weight", sa.Double(), nullable=False),
+    )
+    op.create_table(
+        "global_edge_facts",
+        sa.Column("result_id", sa.Integer(), nullable=False),
+        sa.Column("source", sa.String(), nullable=False),
+        sa.Column("target", sa.String(), nullable=False),
+        sa.Column("weight", sa.Double(), nullable=False),
+        sa.Column("n_pathways", sa.BigInteger(), nullable=False),
+    )
+    op.create_table(
+        "gradient_facts",
+        sa.Column("sequence_key", sa.Integer(), nullable=False),
+        sa.Column("position", sa.SmallInteger()),
+        sa.Column("token_id", sa.Integer(), nullable=False),
+        sa.Column("gradient", sa.REAL(), nullable=False),
+    )
+    op.create_table(
+        "importance_facts",
+        sa.Column("result_id", sa.Integer(), nullable=False),
+        sa.Column("token", sa.String(), nullable=False),
+        sa.Column("gradient", sa.Double(), nullable=False),
+        sa.Column("n_pathways", sa.BigInteger(), nullable=False),
+        sa.Column("rank", sa.Integer(), nullable=False),
+        sa.Column("important", sa.Boolean(), nullable=False),
+    )
+    op.create_table(
+        "lens_facts",
+        sa.Column("lens_id", sa.Integer(), nullable=False),
+        sa.Column("lens", sa.String(), nullable=False),
+    )
+    op.create_table(
+        "lens_triplet_facts",
+        sa.Column("sequence_key", sa.Integer(), nullable=False),
+        sa.Column("lens_id", sa.Integer(), nullable=False),
+        sa.Column("source_id", sa.Integer(), nullable=False),
+        sa.Column("target_id", sa.Integer(), nullable=False),
+        sa.Column("weight", sa.REAL(), nullable=False),
+    )
+    op.create_table(
+        "load_count_facts",
+        sa.Column("result_id", sa.Integer(), nullable=False),
+        sa.Column("item", sa.String(), nullable=False),
+        sa.Column("n", sa.BigInteger(), nullable=False),
+    )
+    op.create_table(
+        "member_facts",
+        sa.Column("result_id", sa.Integer(), nullable=False),
+        sa.Column("sequence_key", sa.Integer(), nullable=False),
+        sa.Column("pathway_key", sa.Integer(), nullable=False),
+    )
+    op.create_table(
+        "parent_facts",
+        sa.Column("result_id", sa.Integer(), nullable=False),
+        sa.Column("parent_id", sa.Integer(), nullable=False),
+    )
+    op.create_table(
+        "patient_facts",
+        sa.Column("result_id", sa.Integer(), nullable=False),
+        sa.Column("patient_id", sa.String(), nullable=False),
+        sa.Column("sex", sa.String()),
+    )
+    op.create_table(
+        "rejected_row_facts",
+        sa.Column("result_id", sa.Integer(), nullable=False),
+        sa.Column("file", sa.String(), nullable=False),
+        sa.Column("row", sa.BigInteger()),
+        sa.Column("reason", sa.String(), nullable=False),
+    )
+    op.create_table(
+        "result_facts",
+        sa.Column("result_id", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.String(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("stage", sa.String(), nullable=False),
+        sa.Column("state", sa.String(), nullable=False),
+        sa.Column("fingerprint", sa.String(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("seed", sa.BigInteger(), nullable=False),
+        sa.Column("config", sa.String(), nullable=False),
+        sa.Column("inputs", sa.String(), nullable=False),
+        sa.Column("details", sa.String(), nullable=False),
+        sa.Column("versions", sa.String(), nullable=False),
+    )
+    op.create_table(
+        "run_facts",
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("started_at", sa.DateTime(), nullable=False),
+        sa.Column("seconds", sa.Double()),
+        sa.Column("outcome", sa.String(), nullable=False),
+    )
+    op.create_table(
+        "score_facts",
+        sa.Column("result_id", sa.Integer(), nullable=False),
+        sa.Column("k", sa.Integer()),
+        sa.Column("split", sa.String(), nullable=False),
+        sa.Column("metric", sa.String(), nullable=False),
+        sa.Column("value", sa.Double()),
+    )
+    op.create_table(
+        "sequence_facts",
+        sa.Column("sequence_key", sa.Integer(), nullable=False),
+        sa.Column("audit", sa.String(), nullable=False),
+        sa.Column("dataset", sa.String()),
+        sa.Column("capture", sa.String(), nullable=False),
+        sa.Column("content", sa.String()),
+        sa.Column("sequence_id", sa.String(), nullable=False),
+        sa.Column("pathway_id", sa.String(), nullable=False),
+        sa.Column("target", sa.String()),
+        sa.Column("rank", sa.Integer()),
+        sa.Column("probability", sa.REAL()),
+        sa.Column("in_top_k", sa.Boolean(), nullable=False),
+        sa.Column("correct", sa.Boolean(), nullable=False),
+        sa.Column("truncated", sa.Boolean()),
+    )
+    op.create_table(
+        "step_facts",
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.String(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("stage", sa.String()),
+        sa.Column("outcome", sa.String(), nullable=False),
+        sa.Column("seconds", sa.Double()),
+        sa.Column("n_rows", sa.BigInteger()),
+        sa.Column("error", sa.String()),
+    )
+    op.create_table(
+        "subgraph_edge_facts",
+        sa.Column("result_id", sa.Integer(), nullable=False),
+        sa.Column("source", sa.String(), nullable=False),
+        sa.Column("target", sa.String(), nullable=False),
+        sa.Column("weight", sa.Double(), nullable=False),
+        sa.Column("n_pathways", sa.BigInteger(), nullable=False),
+    )
+    op.create_table(
+        "token_facts",
+        sa.Column("token_id", sa.Integer(), nullable=False),
+        sa.Column("token", sa.String(), nullable=False),
+    )
+    op.create_table(
+        "token_median_facts",
+        sa.Column("result_id", sa.Integer(), nullable=False),
+        sa.Column("token", sa.String(), nullable=False),
+        sa.Column("gradient", sa.Double(), nullable=False),
+        sa.Column("n_pathways", sa.BigInteger(), nullable=False),
+    )
+    op.create_table(
+        "triplet_facts",
+        sa.Column("sequence_key", sa.Integer(), nullable=False),
+        sa.Column("source_pos", sa.SmallInteger()),
+        sa.Column("target_pos", sa.SmallInteger()),
+        sa.Column("source_id", sa.Integer(), nullable=False),
+        sa.Column("target_id", sa.Integer(), nullable=False),
+        sa.Column("weight", sa.REAL(), nullable=False),
+    )
+    op.create_table(
+        "version_edge_facts",
+        sa.Column("audit", sa.String(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("source", sa.String(), nullable=False),
+        sa.Column("target", sa.String(), nullable=False),
+        sa.Column("weight", sa.Double(), nullable=False),
+    )
+    op.create_table(
+        "version_evaluation_facts",
+        sa.Column("audit", sa.String(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("expert", sa.String(), nullable=False),
+        sa.Column("threshold", sa.Double(), nullable=False),
+        sa.Column("n_edges", sa.BigInteger(), nullable=False),
+        sa.Column("e", sa.Double()),
+    )
+    op.create_table(
+        "version_facts",
+        sa.Column("audit", sa.String(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("fingerprint", sa.String(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("n_pathways", sa.BigInteger(), nullable=False),
+    )
+    op.create_table(
+        "visit_facts",
+        sa.Column("result_id", sa.Integer(), nullable=False),
+        sa.Column("patient_id", sa.String(), nullable=False),
+        sa.Column("visit_index", sa.Integer(), nullable=False),
+        sa.Column("code_index", sa.Integer(), nullable=False),
+        sa.Column("age_days", sa.Integer()),
+        sa.Column("code", sa.String(), nullable=False),
+    )
+    op.create_table(
+        "warehouse_facts",
+        sa.Column("key", sa.String(), nullable=False),
+        sa.Column("value", sa.String(), nullable=False),
+    )
