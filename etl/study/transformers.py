@@ -1,0 +1,86 @@
+"""The study's attention models: BEHRT trained here or imported, Hugging Face models, and users' own."""
+
+from dataclasses import fields, replace
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from attendb.etl.study.base import Section, Split
+from attendb.models.behrt.config import PRESETS, BehrtConfig
+
+
+class BehrtModel(Section):
+    """A next-visit model, trained on a dataset of visits. Unset hyper-parameters come from the preset."""
+
+    kind: Literal["behrt"]
+    """Chooses this kind of model."""
+    dataset: str
+    """The dataset of visits to train on."""
+    preset: Literal["small", "paper"] = "small"
+    """"small" trains on a laptop in minutes; "paper" has the published size and wants a GPU."""
+    split: Split = Split()
+    """Shares of the patients."""
+    retrain: bool = False
+    """Whether new data trains the model again. A changed setting always does."""
+    score_splits: list[Literal["train", "dev", "test"]] = Field(default=["dev", "test"])
+    """The splits to report in `model_scores`; ["dev"] while choosing settings."""
+    width: int | None = Field(default=None, ge=1, le=8192)
+    """Size of the embeddings and hidden states."""
+    layers: int | None = Field(default=None, ge=1, le=128)
+    """Encoder layers."""
+    heads: int | None = Field(default=None, ge=1)
+    """Attention heads in a layer; they must divide `width`."""
+    feed_forward: int | None = Field(default=None, ge=1, le=65536)
+    """Size of a layer's feed-forward part."""
+    max_tokens: int | None = Field(default=None, ge=3, le=4096)
+    """Longest input, CLS and SEP included. The newest tokens are kept."""
+    age_step_months: int | None = Field(default=None, ge=1)
+    """Months that share one age embedding."""
+    max_age_years: int | None = Field(default=None, ge=1, le=1000)
+    """Older ages count as this one."""
+    dropout: float | None = Field(default=None, ge=0, lt=1)
+    """Dropout on hidden states and attention in training."""
+    pretrain_epochs: int | None = Field(default=None, ge=0)
+    """Epochs of restoring masked codes."""
+    mask_rate: float | None = Field(default=None, gt=0, le=1)
+    """Share of the codes to restore in pre-training."""
+    epochs: int | None = Field(default=None, ge=1)
+    """Epochs of next-visit training. The one with the best APS on the dev split is kept."""
+    visits_per_patient: int | None = Field(default=None, ge=1)
+    """Next visits drawn from each patient in an epoch."""
+    batch_size: int | None = Field(default=None, ge=1)
+    """Histories in a training step."""
+    learning_rate: float | None = Field(default=None, gt=0)
+    """AdamW's peak rate in each phase."""
+    weight_decay: float | None = Field(default=None, ge=0)
+    """AdamW's weight decay."""
+
+    def config(self) -> BehrtConfig:
+        chosen = self.model_dump(include={field.name for field in fields(BehrtConfig)}, exclude_none=True)
+        return replace(PRESETS[self.preset], **chosen)
+
+    @model_validator(mode="after")
+    def _heads_divide_width(self) -> Self:
+        config = self.config()
+        if config.width % config.heads:
+            raise ValueError(f"{config.heads} heads do not divide a width of {config.width}; change either")
+        return self
+
+
+class TransformersModel(Section):
+    """A trained Hugging Face sequence classifier, audited on a dataset of texts."""
+
+    kind: Literal["transformers"]
+    """Chooses this kind of model."""
+    dataset: str
+    """The dataset of texts that it classifies."""
+    name: str = Field(min_length=1)
+    """A folder, relative to the study, or else a hub id. Code that comes with a model is never run."""
+    revision: str | None = None
+    """The hub branch, tag or commit. The hub is asked once; change this to fetch a newer version."""
+    unit: Literal["word", "token"] = "word"
+    """Whether the graph's nodes are words or the tokenizer's pieces."""
+    max_tokens: int | None = Field(default=None, ge=3, le=8192)
+    """Longest input, in pieces; the rest is cut off and counted. Unset: the model's limit, at most 512."""
+    labels: dict[str, str | int] = Field(default={})
+    """The model's label, by name or index, for each of the dataset's. Needed only where they differ."""

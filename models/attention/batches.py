@@ -1,0 +1,130 @@
+"""Length-sorted batches, halved when they do not fit in memory."""
+
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from attendb.errors import AttendbError, InputError
+from attendb.models.attention.encoded import NO_UNIT, Encoded
+from attendb.models.attention.model import AuditedModel
+from attendb.models.attention.probe import Probe
+
+Precision = Literal["float32", "bfloat16"]
+
+# A CPU multiplies at full rate from about a thousand rows, and more only adds padding and cache misses.
+TOKENS_PER_BATCH = {"cpu": 1024, "cuda": 16384}
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Sequences padded on the right to one length."""
+
+    inputs: dict[str, Tensor]
+    mask: Tensor
+    units: Tensor
+
+    @classmethod
+    def of(cls, sequences: Sequence[Encoded], device: torch.device) -> "Batch":
+        lengths = np.array([len(sequence) for sequence in sequences])
+        mask = np.arange(lengths.max()) < lengths[:, None]
+
+        def padded(arrays: list[NDArray[Any]], fill: int) -> Tensor:
+            table = np.full(mask.shape + arrays[0].shape[1:], fill, dtype=arrays[0].dtype)
+            table[mask] = np.concatenate(arrays)
+            return torch.from_numpy(table).to(device)
+
+        inputs = {name: padded([s.inputs[name] for s in sequences], 0) for name in sequences[0].inputs}
+        return cls(inputs, torch.from_numpy(mask).to(device), padded([s.units for s in sequences], NO_UNIT))
+
+    def select(self, rows: Tensor) -> "Batch":
+        return Batch({name: x[rows] for name, x in self.inputs.items()}, self.mask[rows], self.units[rows])
+
+    def logits(self, model: AuditedModel, probe: Probe, precision: Precision = "float32") -> Tensor:
+        """Run the model, and refuse an answer that would make the audit wrong."""
+        with torch.autocast(self.mask.device.type, torch.bfloat16, enabled=precision == "bfloat16"):
+            logits: Tensor = model(self.inputs, self.mask, probe).float()
+        name, (size, length) = type(model).__name__, self.mask.shape
+        if logits.shape != (size, len(model.labels)):
+            raise InputError(
+                f"{name} gave logits of shape {tuple(logits.shape)} for {size} sequences and "
+                f"{len(model.labels)} labels; return one logit per sequence and label"
+            )
+        if not logits.isfinite().all():
+            raise InputError(f"{name} gave NaN or infinite logits; check its weights, or use float32")
+        for layer in probe.layers:
+            shape = probe.weights[layer].shape if layer in probe.weights else ()
+            if shape[:1] + shape[2:] != (size, length, length):
+                raise InputError(
+                    f"{name} gave no attention weights of shape [batch, head, position, position] for "
+                    f"layer {layer}; pass them through probe.softmax or probe.record"
+                )
+        return logits
+
+
+@contextmanager
+def evaluating(model: AuditedModel) -> Iterator[None]:
+    """No dropout and no gradients inside; afterwards each part is back in the mode that it was in."""
+    training = [module for module in model.modules() if module.training]
+    model.eval()
+    try:
+        with torch.no_grad():
+            yield
+    finally:
+        for module in training:
+            module.training = True
+
+
+def in_batches(
+    model: AuditedModel,
+    sequences: Sequence[Encoded],
+    batch_size: int | None,
+    work: Callable[[list[int], Batch], None],
+) -> None:
+    """Call `work` with the indices and the batch of each group of sequences, the longest first.
+
+    Without a `batch_size`, a batch holds a fixed number of tokens. `work` is called again on half as
+    many sequences if it runs out of memory, so it must be safe to repeat.
+    """
+    order = sorted(range(len(sequences)), key=lambda index: -len(sequences[index]))
+    start, shrink = 0, 1.0
+    with evaluating(model):
+        while start < len(order):
+            length = len(sequences[order[start]])
+            size = batch_size or max(1, TOKENS_PER_BATCH[model.device.type] // length)
+            rows = order[start : start + max(1, round(size * shrink))]
+            try:
+                work(rows, Batch.of([sequences[row] for row in rows], model.device))
+                start += len(rows)
+            except (MemoryError, RuntimeError) as error:
+                if not _out_of_memory(error):
+                    raise
+                if len(rows) == 1:
+                    raise AttendbError(
+                        f"one sequence of {length} tokens does not fit in the memory of {model.device}; "
+                        "lower max_tokens, ask for fewer lenses, or use another device"
+                    ) from error
+                shrink = len(rows) // 2 / size
+                logging.getLogger("attendb").warning("a batch of %d did not fit; halving it", len(rows))
+
+
+def _out_of_memory(error: Exception) -> bool:
+    # The CPU allocator has no exception class of its own.
+    return isinstance(error, MemoryError | torch.OutOfMemoryError) or "can't allocate memory" in str(error)
+
+
+def predict_logits(model: AuditedModel, sequences: Sequence[Encoded]) -> Tensor:
+    """The logits of each sequence, [sequence, label], on the CPU."""
+    logits = torch.empty(len(sequences), len(model.labels))
+
+    def work(rows: list[int], batch: Batch) -> None:
+        logits[rows] = batch.logits(model, Probe()).cpu()
+
+    in_batches(model, sequences, None, work)
+    return logits

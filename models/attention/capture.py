@@ -1,0 +1,228 @@
+"""Predictions for a chunk of sequences, with the triplets and gradients of the correct ones."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from attendb.errors import InputError
+from attendb.models.attention.batches import Batch, Precision, in_batches
+from attendb.models.attention.encoded import Encoded
+from attendb.models.attention.lenses import Lens, between_units, membership, through_lenses
+from attendb.models.attention.linear import Tape
+from attendb.models.attention.model import AuditedModel
+from attendb.models.attention.probe import Probe
+
+NO_TARGET = -1
+_AUDITED = "audited"  # the audited layer's matrix travels with the lenses' under this name
+
+
+@dataclass(frozen=True)
+class CaptureSettings:
+    top_k: int = 2
+    layer: int = -1
+    related: Collection[int] | None = None
+    """If given, each label in the top k must be one of these or one of the sequence's targets."""
+    lenses: Collection[Lens] = ()
+    batch_size: int | None = None
+    """Sequences in a batch; by default, as many as make a good number of tokens for the device."""
+    precision: Precision = "float32"
+    seed: int = 0
+    """Draws the weights of the `untrained` lens."""
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """One entry per sequence. One without targets has NO_TARGET, probability 0 and a rank past the last."""
+
+    target: NDArray[np.int64]
+    """The best-ranked of its targets, as an index into the model's labels."""
+    rank: NDArray[np.int64]
+    """From 1. Ties go by the order of the labels."""
+    probability: NDArray[np.float32]
+    in_top_k: NDArray[np.bool_]
+    correct: NDArray[np.bool_]
+    """In the top k, and past the `related` filter."""
+
+
+@dataclass(frozen=True)
+class Units:
+    """One entry per unit of a correct sequence, in order of sequence and position."""
+
+    sequence: NDArray[np.int32]
+    position: NDArray[np.int32]
+    token: list[str]
+    gradient: NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Triplets:
+    """One entry per ordered pair of a sequence's units, in order of source and target."""
+
+    source: NDArray[np.int32]
+    """An index into the columns of `Units`, as is `target`."""
+    target: NDArray[np.int32]
+    weight: NDArray[np.float32]
+    lenses: dict[str, NDArray[np.float32]]
+    """Empty where no sequence is correct."""
+
+
+@dataclass(frozen=True)
+class Captured:
+    sequences: Predictions
+    units: Units
+    triplets: Triplets
+
+
+@dataclass(frozen=True)
+class _Reading:
+    """What one correct sequence showed."""
+
+    gradient: NDArray[np.float32]  # [unit]
+    weights: NDArray[np.float32]  # [lens, pair]
+
+
+def capture(
+    model: AuditedModel,
+    sequences: Sequence[Encoded],
+    targets: Sequence[Sequence[int]],
+    settings: CaptureSettings,
+) -> Captured:
+    """Audit a chunk of up to some thousands of sequences. `targets` holds each one's label indices."""
+    layer = model.layer_index(settings.layer)
+    twin = _untrained(model, settings.seed) if "untrained" in settings.lenses else None
+    kinds = (np.int64, np.int64, np.float32, np.bool_, np.bool_)
+    columns = [np.zeros(len(sequences), kind) for kind in kinds]
+    readings: dict[int, _Reading] = {}
+    names = [_AUDITED]
+
+    def work(rows: list[int], batch: Batch) -> None:
+        tape = Tape(batch.mask.shape)
+        with tape.running():
+            logits = batch.logits(model, Probe(), settings.precision).cpu()
+        judged = _judge(model, logits, [targets[row] for row in rows], settings)
+        for column, values in zip(columns, judged, strict=True):
+            column[rows] = values.numpy()
+        target, *_, correct = (values.to(model.device) for values in judged)
+        chosen = (correct & (batch.units >= 0).any(1)).nonzero()[:, 0]
+        if not len(chosen):
+            return
+        batch = batch.select(chosen)
+        with tape.running(chosen):
+            squares, matrices = _explain(model, batch, target[chosen], layer, settings)
+        if twin is not None:
+            probe = Probe([layer])
+            batch.logits(twin, probe, settings.precision)
+            matrices["untrained"] = probe.weights[layer].float().mean(1)
+        names[:] = matrices
+        members = membership(batch.units)
+        gradients = (members @ squares[..., None])[..., 0].sqrt().cpu().numpy()
+        weights = between_units(torch.stack(list(matrices.values())), members).cpu().numpy()
+        if not (np.isfinite(gradients).all() and np.isfinite(weights).all()):
+            raise InputError(f"{type(model).__name__} gave NaN or infinite attention or gradients")
+        for index, row in enumerate(rows[i] for i in chosen.tolist()):
+            size = len(sequences[row].tokens)
+            source, destination = unit_pairs(size, model.causal)
+            readings[row] = _Reading(gradients[index, :size], weights[:, index, source, destination])
+
+    in_batches(model, sequences, settings.batch_size, work)
+    return Captured(Predictions(*columns), *_flatten(sequences, readings, names, model.causal))
+
+
+def _judge(
+    model: AuditedModel, logits: Tensor, targets: list[Sequence[int]], settings: CaptureSettings
+) -> tuple[Tensor, ...]:
+    """The columns of `Predictions` for one batch."""
+    labels = torch.arange(logits.shape[1])
+    wanted = torch.zeros_like(logits, dtype=torch.bool)
+    wanted[[row for row, own in enumerate(targets) for _ in own], [t for own in targets for t in own]] = True
+    best, target = logits.masked_fill(~wanted, -torch.inf).max(1, keepdim=True)
+    rank = 1 + ((logits > best) | ((logits == best) & (labels < target))).sum(1)
+    known = wanted.any(1)
+    correct = in_top_k = known & (rank <= settings.top_k)
+    if settings.related is not None:
+        wanted[:, list(settings.related)] = True
+        top = logits.argsort(dim=1, descending=True, stable=True)[:, : settings.top_k]
+        correct = in_top_k & wanted.gather(1, top).all(1)
+    probability = model.probabilities(logits).gather(1, target)[:, 0] * known
+    return target[:, 0].where(known, NO_TARGET), rank, probability, in_top_k, correct
+
+
+def _explain(
+    model: AuditedModel, batch: Batch, target: Tensor, layer: int, settings: CaptureSettings
+) -> tuple[Tensor, dict[str, Tensor]]:
+    """Each position's squared gradient norm, and the named matrices between positions."""
+    layers = range(model.n_layers) if set(settings.lenses) - {"untrained"} else [layer]
+    probe = Probe(layers, differentiates_attention="attention x gradient" in settings.lenses)
+    with torch.enable_grad():
+        # Sequences do not see each other, so the gradient of the sum is each one's own.
+        total = batch.logits(model, probe, settings.precision).gather(1, target[:, None]).sum()
+    name = type(model).__name__
+    attention = probe.weights if probe.differentiates_attention else {}
+    if probe.embedded is None or not total.requires_grad:
+        raise InputError(f"{name} must compute its logits from what probe.embeddings returns")
+    inputs = [probe.embedded, *attention.values()]
+    found = torch.autograd.grad(total, [x for x in inputs if x.requires_grad], allow_unused=True)
+    if found[0] is None:
+        raise InputError(f"{name} must compute its logits from what probe.embeddings returns")
+    if sum(gradient is not None for gradient in found) < len(inputs):
+        raise InputError(
+            f"{name} reports copies of its attention weights, which have no gradient; "
+            'use probe.softmax in the model, or leave out the lens "attention x gradient"'
+        )
+    weights = {number: heads.detach().float() for number, heads in probe.weights.items()}
+    lenses = through_lenses(settings.lenses, weights, dict(zip(attention, found[1:], strict=True)))
+    return found[0].float().square().sum(-1), {_AUDITED: weights[layer].mean(1), **dict(lenses)}
+
+
+@lru_cache(maxsize=128)
+def unit_pairs(size: int, causal: bool) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """The sources and targets of the pairs that get a row in a sequence of `size` units."""
+    source, target = np.nonzero(np.tri(size) if causal else np.ones((size, size)))
+    return source.astype(np.int32), target.astype(np.int32)
+
+
+def _flatten(
+    sequences: Sequence[Encoded], readings: dict[int, _Reading], names: list[str], causal: bool
+) -> tuple[Units, Triplets]:
+    def joined(arrays: list[NDArray[Any]], kind: type[np.generic]) -> NDArray[Any]:
+        return np.concatenate(arrays, dtype=kind) if arrays else np.empty(0, kind)
+
+    rows = sorted(readings)
+    sizes = [len(sequences[row].tokens) for row in rows]
+    starts = np.cumsum([0, *sizes], dtype=np.int32)[:-1]
+    pairs = [unit_pairs(size, causal) for size in sizes]
+    weights = {
+        name: joined([readings[row].weights[lens] for row in rows], np.float32)
+        for lens, name in enumerate(names)
+    }
+    units = Units(
+        np.repeat(np.array(rows, np.int32), sizes),
+        joined([sequences[row].positions for row in rows], np.int32),
+        [token for row in rows for token in sequences[row].tokens],
+        joined([readings[row].gradient for row in rows], np.float32),
+    )
+    source, target = (
+        joined([pair[end] + start for pair, start in zip(pairs, starts, strict=True)], np.int32)
+        for end in (0, 1)
+    )
+    return units, Triplets(source, target, weights.pop(_AUDITED), weights)
+
+
+_TWINS: WeakKeyDictionary[AuditedModel, dict[int, AuditedModel]] = WeakKeyDictionary()
+
+
+def _untrained(model: AuditedModel, seed: int) -> AuditedModel:
+    """Kept between chunks, and drawn on the CPU so that the device does not change it."""
+    twins = _TWINS.setdefault(model, {})
+    if seed not in twins:
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(seed)
+            twins[seed] = model.untrained().eval()
+    return twins[seed].to(model.device)

@@ -1,0 +1,44 @@
+"""One sequence as a model reads it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+NO_UNIT = -1
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """A model's input, and how its positions form units: the codes, words or pieces that get rows."""
+
+    inputs: Mapping[str, NDArray[Any]]
+    """The model's input arrays, each with one entry per position."""
+    units: NDArray[np.int64]
+    """For each position, its unit's number, counted from 0 in order; NO_UNIT for special and unknown ones."""
+    tokens: Sequence[str]
+    """The text of each unit."""
+    truncated: bool = False
+    """Whether the token limit cut something off."""
+
+    def __len__(self) -> int:
+        return len(self.units)
+
+    @property
+    def positions(self) -> NDArray[np.intp]:
+        """The position of each unit's first piece."""
+        highest = np.maximum.accumulate(self.units)
+        return np.searchsorted(highest, np.arange(len(self.tokens)))
+
+    def without(self, unit: int) -> "Encoded":
+        """The same sequence with the positions of one unit taken out."""
+        kept = self.units != unit
+        units = self.units[kept]
+        return Encoded(
+            {name: values[kept] for name, values in self.inputs.items()},
+            units - (units > unit),
+            [*self.tokens[:unit], *self.tokens[unit + 1 :]],
+            self.truncated,
+        )

@@ -1,0 +1,56 @@
+"""The protocol between attendb and a model that it audits."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from attendb.errors import StudyError
+from attendb.models.attention.encoded import Encoded
+from attendb.models.attention.probe import Probe
+
+
+class AuditedModel(nn.Module, ABC):
+    """A torch classifier that can be audited: set `labels` and `n_layers`, write `encode` and `forward`."""
+
+    labels: Sequence[str]
+    """The name of each logit."""
+    n_layers: int
+    """How many attention layers there are."""
+    multi_label: bool = False
+    """Whether probabilities are sigmoids of the logits rather than their softmax."""
+    causal: bool = False
+    """Whether a position is barred from attending to later ones."""
+
+    @abstractmethod
+    def encode(self, item: Any) -> Encoded:
+        """One `History` or one text, as the model reads it."""
+
+    @abstractmethod
+    def forward(self, inputs: Mapping[str, Tensor], mask: Tensor, probe: Probe) -> Tensor:
+        """Logits, [batch, label]. Inputs are padded on the right with zeros, where `mask` is False."""
+
+    def untrained(self) -> "AuditedModel":
+        """The same architecture with fresh weights, drawn from torch's generator."""
+        raise StudyError(
+            f"{type(self).__name__} has no `untrained` method, which the untrained baseline needs; "
+            "write one, or turn that baseline off"
+        )
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    def probabilities(self, logits: Tensor) -> Tensor:
+        return logits.float().sigmoid() if self.multi_label else logits.float().softmax(-1)
+
+    def layer_index(self, layer: int) -> int:
+        """`layer` counted from 0, where it may have been counted from the end."""
+        if not -self.n_layers <= layer < self.n_layers:
+            raise StudyError(
+                f"layer = {layer}, but the model has {self.n_layers} layers; "
+                f"use 0 to {self.n_layers - 1}, or -1 for the last"
+            )
+        return layer % self.n_layers

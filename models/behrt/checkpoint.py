@@ -1,0 +1,53 @@
+"""A trained BEHRT on disk: weights, configuration and vocabulary, none of which can run code."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+
+import safetensors.torch
+import torch
+from torch import Tensor
+
+from attendb.errors import InputError
+from attendb.models.behrt.config import BehrtConfig
+from attendb.models.behrt.inference import Behrt
+from attendb.models.behrt.network import BehrtNetwork
+from attendb.models.behrt.vocabulary import Vocabulary
+from attendb.models.device import pick_device
+from attendb.models.files import replacing
+
+WEIGHTS, CONFIG, VOCABULARY = "model.safetensors", "config.json", "vocabulary.json"
+
+
+def write_json(path: Path, value: object) -> None:
+    with replacing(path) as file:
+        file.write(json.dumps(value, indent=1).encode())
+
+
+def save_behrt(
+    folder: Path, weights: Mapping[str, Tensor], config: BehrtConfig, vocabulary: Vocabulary
+) -> None:
+    write_json(folder / CONFIG, asdict(config))
+    write_json(folder / VOCABULARY, asdict(vocabulary))
+    with replacing(folder / WEIGHTS) as file:
+        file.write(safetensors.torch.save({name: x.cpu().contiguous() for name, x in weights.items()}))
+
+
+def assemble(weights: Mapping[str, Tensor], config: BehrtConfig, vocabulary: Vocabulary) -> BehrtNetwork:
+    with torch.random.fork_rng(devices=[]):  # loading a model must not move the caller's random numbers
+        network = BehrtNetwork(config, vocabulary)
+    network.load_state_dict(weights)
+    return network
+
+
+def load_behrt(folder: Path, device: str = "auto") -> Behrt:
+    try:
+        config = BehrtConfig(**json.loads((folder / CONFIG).read_bytes()))
+        vocabulary = Vocabulary(**json.loads((folder / VOCABULARY).read_bytes()))
+        network = assemble(safetensors.torch.load_file(folder / WEIGHTS), config, vocabulary)
+    except (OSError, ValueError, TypeError, RuntimeError, safetensors.SafetensorError) as error:
+        raise InputError(
+            f"{folder} holds no usable BEHRT checkpoint ({error}); restore it, or train the model again"
+        ) from error
+    return Behrt(network, config, vocabulary).to(pick_device(device))

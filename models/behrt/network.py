@@ -1,0 +1,84 @@
+"""BEHRT (Li et al., 2020) on the BERT encoder of `transformers`. This is the form that is trained.
+
+Parameters are named as in deepmedicine/BEHRT, less its `bert.` prefix.
+"""
+
+from collections.abc import Mapping
+
+import torch
+from torch import Tensor, nn
+from transformers import BertConfig
+from transformers.models.bert.modeling_bert import BertEncoder, BertPooler
+
+from attendb.models.behrt.config import BehrtConfig
+from attendb.models.behrt.vocabulary import FIRST_AGE, Vocabulary, age_rows
+
+SPREAD = 0.02  # of the initial weights, as in BERT
+
+
+class Embeddings(nn.Module):
+    def __init__(self, config: BehrtConfig, n_tokens: int) -> None:
+        super().__init__()
+        self.word_embeddings = nn.Embedding(n_tokens, config.width)
+        self.age_embeddings = nn.Embedding(age_rows(config), config.width)
+        self.posi_embeddings = nn.Embedding(config.max_tokens, config.width)
+        self.segment_embeddings = nn.Embedding(2, config.width)
+        self.LayerNorm = nn.LayerNorm(config.width, eps=1e-12)
+        self.dropout = nn.Dropout(config.dropout)
+
+    def forward(self, codes: Tensor, inputs: Mapping[str, Tensor]) -> Tensor:
+        """Add age, visit position and visit parity to `codes`, the output of the code table."""
+        visit = inputs["visit"]
+        context = self.age_embeddings(inputs["age"]) + self.posi_embeddings(visit)
+        hidden: Tensor = self.dropout(self.LayerNorm(codes + context + self.segment_embeddings(visit % 2)))
+        return hidden
+
+
+class BehrtNetwork(nn.Module):
+    def __init__(self, config: BehrtConfig, vocabulary: Vocabulary) -> None:
+        super().__init__()
+        self.bert_config = BertConfig.from_dict(
+            {
+                "hidden_size": config.width,
+                "num_hidden_layers": config.layers,
+                "num_attention_heads": config.heads,
+                "intermediate_size": config.feed_forward,
+                "hidden_dropout_prob": config.dropout,
+                "attention_probs_dropout_prob": config.dropout,
+            },
+            attn_implementation="sdpa",
+        )
+        self.embeddings = Embeddings(config, len(vocabulary))
+        self.encoder = BertEncoder(self.bert_config)
+        self.pooler = BertPooler(self.bert_config)
+        self.classifier = nn.Linear(config.width, len(vocabulary.labels))
+        for module in self.modules():
+            if isinstance(module, nn.Linear | nn.Embedding):
+                nn.init.normal_(module.weight, std=SPREAD)
+            if isinstance(module, nn.Linear):
+                nn.init.zeros_(module.bias)
+        # Near ages and near visits start out alike, which a small cohort could not teach.
+        _fill_with_waves(self.embeddings.age_embeddings.weight[FIRST_AGE:])
+        _fill_with_waves(self.embeddings.posi_embeddings.weight)
+
+    def hidden_states(self, inputs: Mapping[str, Tensor], mask: Tensor) -> Tensor:
+        hidden = self.embeddings(self.embeddings.word_embeddings(inputs["code"]), inputs)
+        last: Tensor = self.encoder(hidden, padding_bias(mask)).last_hidden_state
+        return last  # [batch, position, width]
+
+    def forward(self, inputs: Mapping[str, Tensor], mask: Tensor) -> Tensor:
+        logits: Tensor = self.classifier(self.pooler(self.hidden_states(inputs, mask)))
+        return logits  # [batch, label]
+
+
+def padding_bias(mask: Tensor) -> Tensor:
+    """What to add to attention scores so that padding gets no weight: [batch, 1, 1, target]."""
+    return torch.where(mask, 0.0, -torch.inf)[:, None, None, :]
+
+
+@torch.no_grad()
+def _fill_with_waves(table: Tensor) -> None:
+    """Fill each column with a slow wave down the rows, of random length and phase."""
+    rows, width = table.shape
+    angles = torch.linspace(0, 1, rows)[:, None] * 8 * torch.randn(width) + 2 * torch.pi * torch.rand(width)
+    table.copy_(SPREAD * angles.sin())

@@ -1,0 +1,73 @@
+"""How well a model predicts next visits, beside always predicting the most frequent codes."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from attendb.models.attention.batches import predict_logits
+from attendb.models.attention.model import AuditedModel
+from attendb.models.behrt.history import MIN_HISTORY, History
+from attendb.models.behrt.inference import Behrt
+from attendb.models.behrt.vocabulary import next_visit_frequencies
+
+SCORED_VISITS = 4
+RECALL_AT = (2, 10)
+METRICS = ("aps", "auroc", *(f"recall_at_{k}" for k in RECALL_AT))
+CHUNK = 1024
+
+
+def next_visits(histories: Iterable[History]) -> Iterator[tuple[History, Sequence[str]]]:
+    """Up to SCORED_VISITS evenly spaced visits of each patient, each with the history before it."""
+    for history in histories:
+        later = len(history.visits) - MIN_HISTORY
+        count = min(later, SCORED_VISITS)
+        for step in range(count):
+            visit = MIN_HISTORY + (2 * step + 1) * later // (2 * count)
+            yield history.before(visit), history.visits[visit]
+
+
+def score_behrt(model: AuditedModel, histories: Sequence[History]) -> dict[str, float]:
+    """METRICS averaged over next visits, the same as `baseline_*`, and `n_visits`; empty if there are none.
+
+    Codes that the model cannot predict are left out. Where the training frequencies are unknown, as for an
+    imported model, the baseline takes those of `histories`, which flatters the baseline.
+    """
+    known = model.vocabulary.frequencies if isinstance(model, Behrt) else None
+    frequencies = torch.tensor(known or next_visit_frequencies(histories, model.labels))
+    index = {label: number for number, label in enumerate(model.labels)}
+    cases = ((past, [index[c] for c in codes if c in index]) for past, codes in next_visits(histories))
+    usable = ((past, labels) for past, labels in cases if 0 < len(set(labels)) < len(index))
+    totals, count = np.zeros((2, len(METRICS))), 0
+    while chunk := list(islice(usable, CHUNK)):
+        truth = multi_hot([labels for _, labels in chunk], len(index))
+        logits = predict_logits(model, [model.encode(past) for past, _ in chunk])
+        totals += [ranking_metrics(x, truth).sum(0).numpy() for x in (logits, frequencies.expand_as(logits))]
+        count += len(chunk)
+    if not count:
+        return {}
+    names = [*METRICS, *(f"baseline_{name}" for name in METRICS)]
+    return dict(zip(names, (totals.ravel() / count).tolist(), strict=True)) | {"n_visits": float(count)}
+
+
+def multi_hot(labels: Sequence[Sequence[int]], n_labels: int) -> Tensor:
+    truth = torch.zeros(len(labels), n_labels, dtype=torch.bool)
+    truth[[row for row, own in enumerate(labels) for _ in own], [x for own in labels for x in own]] = True
+    return truth
+
+
+def ranking_metrics(scores: Tensor, truth: Tensor) -> Tensor:
+    """[row, metric]. Equal to scikit-learn's per-sample scores, which take a Python call for every row."""
+    rows, labels = truth.nonzero(as_tuple=True)
+    others, relevant, own = scores[rows], truth[rows], scores[rows, labels, None]  # one line per true label
+    above, tied = others > own, others == own
+    n_above, n_tied = above.sum(1).double(), tied.sum(1).double()
+    true_above, true_tied = (above & relevant).sum(1), (tied & relevant).sum(1)
+    n_true = truth.sum(1)
+    precision = (true_above + true_tied) / (n_above + n_tied)
+    beaten = (n_above - true_above + (n_tied - true_tied) / 2) / (truth.shape[1] - n_true[rows])
+    recalls = [((k - n_above) / n_tied).clamp(0, 1) for k in RECALL_AT]  # ties share the places left
+    each = torch.stack([precision, 1 - beaten, *recalls], 1)
+    return each.new_zeros(len(truth), len(METRICS)).index_add(0, rows, each) / n_true[:, None]

@@ -1,0 +1,152 @@
+"""Training BEHRT. Each epoch is seeded on its own and saved, so a resumed run equals an unbroken one."""
+
+import hashlib
+import json
+import logging
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from attendb.errors import InputError, StudyError
+from attendb.models.behrt.checkpoint import WEIGHTS, assemble, save_behrt, write_json
+from attendb.models.behrt.config import BehrtConfig
+from attendb.models.behrt.history import MIN_HISTORY, History
+from attendb.models.behrt.inference import Behrt
+from attendb.models.behrt.network import BehrtNetwork
+from attendb.models.behrt.objectives import MaskedCodes, NextVisit, Objective
+from attendb.models.behrt.scoring import score_behrt
+from attendb.models.behrt.vocabulary import Vocabulary
+from attendb.models.device import pick_device
+from attendb.models.files import replacing
+from attendb.models.progress import Progress, silent
+
+LOG, RESUME = "training.json", "resume.pt"
+WARM_UP = 0.1  # share of each phase over which the learning rate rises; it then falls to zero
+
+
+@dataclass
+class _State:
+    """All that is carried from one epoch to the next."""
+
+    fingerprint: str
+    epochs: list[dict[str, Any]] = field(default_factory=list)
+    weights: dict[str, Tensor] = field(default_factory=dict)
+    optimizer: dict[str, Any] = field(default_factory=dict)
+    best_weights: dict[str, Tensor] = field(default_factory=dict)
+    best_aps: float = 0.0
+
+
+def train_behrt(
+    train: Sequence[History],
+    dev: Sequence[History],
+    config: BehrtConfig,
+    *,
+    seed: int,
+    folder: Path,
+    device: str = "auto",
+    progress: Progress = silent,
+) -> None:
+    """Leave in `folder` the epoch with the best APS on `dev`, or the last where `dev` has no next visit."""
+    if not any(len(history.visits) > MIN_HISTORY for history in train):
+        raise InputError(
+            f"none of the {len(train)} training patients has the {MIN_HISTORY + 1} visits that next-visit "
+            "training needs; load longer histories, or give the train split a larger share"
+        )
+    if all(age is None for history in train for age in history.ages):
+        logging.getLogger("attendb").warning("the data has no ages, so BEHRT uses one unknown-age token")
+    state = _State(_fingerprint(train, dev, config, seed))
+    if (folder / WEIGHTS).exists() and _trained_on(folder) == state.fingerprint:
+        return
+    (folder / LOG).unlink(missing_ok=True)
+    if (folder / RESUME).exists():
+        saved = _State(**torch.load(folder / RESUME, map_location="cpu", weights_only=True))
+        state = saved if saved.fingerprint == state.fingerprint else state
+
+    vocabulary, where = Vocabulary.of(train), pick_device(device)
+    with torch.random.fork_rng(devices=[where] if where.type == "cuda" else []):
+        torch.manual_seed(seed)
+        network = BehrtNetwork(config, vocabulary)
+        # The head starts at the frequency baseline, and has only to learn what a history adds to it.
+        network.classifier.bias.data = torch.tensor(vocabulary.frequencies).logit(eps=1e-5)
+        masked, following = (task(network, config, vocabulary) for task in (MaskedCodes, NextVisit))
+        tasks = torch.nn.ModuleList([masked, following]).to(where)
+        if state.weights:
+            tasks.load_state_dict(state.weights)
+        plan = [
+            (objective, epoch, epochs)
+            for objective, epochs in ((masked, config.pretrain_epochs), (following, config.epochs))
+            for epoch in range(epochs)
+        ]
+        for number, (objective, epoch, epochs) in list(enumerate(plan))[len(state.epochs) :]:
+            optimizer = torch.optim.AdamW(
+                objective.parameters(), weight_decay=config.weight_decay, fused=True
+            )
+            if epoch:
+                optimizer.load_state_dict(state.optimizer)
+            rng = np.random.default_rng([seed % 2**64, number])
+            loss = _run_epoch(objective, optimizer, train, rng, epoch, epochs, progress)
+            aps = None
+            if objective is following:
+                weights = {name: x.to("cpu", copy=True) for name, x in network.state_dict().items()}
+                model = Behrt(assemble(weights, config, vocabulary), config, vocabulary).to(where)
+                aps = score_behrt(model, dev).get("aps")
+                if aps is None or aps >= state.best_aps:
+                    state.best_weights, state.best_aps = weights, aps or 0.0
+            state.epochs.append({"phase": objective.name, "epoch": epoch + 1, "loss": loss, "dev_aps": aps})
+            state.weights, state.optimizer = tasks.state_dict(), optimizer.state_dict()
+            with replacing(folder / RESUME) as file:
+                torch.save(vars(state), file)
+
+    save_behrt(folder, state.best_weights, config, vocabulary)
+    write_json(folder / LOG, {"fingerprint": state.fingerprint, "epochs": state.epochs})
+    (folder / RESUME).unlink()
+
+
+def _run_epoch(
+    objective: Objective,
+    optimizer: torch.optim.Optimizer,
+    train: Sequence[History],
+    rng: np.random.Generator,
+    epoch: int,
+    epochs: int,
+    progress: Progress,
+) -> float:
+    """One pass over the patients; returns the mean loss."""
+    config, parameters = objective.config, list(objective.parameters())
+    torch.manual_seed(int(rng.integers(2**63)))
+    examples = objective.examples(train, rng)
+    steps = math.ceil(len(examples) / config.batch_size)
+    total = 0.0
+    for step, batch in enumerate(objective.batches(examples, rng), epoch * steps):
+        elapsed = (step + 0.5) / (epochs * steps)
+        rate = config.learning_rate * min(elapsed / WARM_UP, (1 - elapsed) / (1 - WARM_UP))
+        optimizer.param_groups[0]["lr"] = rate
+        optimizer.zero_grad()
+        loss = objective(batch)
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(parameters, 1.0, foreach=True)
+        optimizer.step()
+        total += loss.item()
+        if not math.isfinite(total):
+            raise StudyError(f"{objective.name} diverged in epoch {epoch + 1}; lower learning_rate")
+        progress(objective.name, step + 1, epochs * steps)
+    return total / max(steps, 1)
+
+
+def _fingerprint(train: Sequence[History], dev: Sequence[History], config: BehrtConfig, seed: int) -> str:
+    """Tells this training from another that left its files in the same folder."""
+    digest = hashlib.sha256(repr((config, seed, len(train))).encode())
+    for history in chain(train, dev):
+        digest.update(repr(history).encode())
+    return digest.hexdigest()
+
+
+def _trained_on(folder: Path) -> str | None:
+    return json.loads((folder / LOG).read_bytes())["fingerprint"] if (folder / LOG).exists() else None
