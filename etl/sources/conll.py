@@ -1,0 +1,66 @@
+"""CoNLL files: a token and its tag on each line, and an empty line after each sentence."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from attendb.etl.sources.files import read_lines
+from attendb.etl.sources.text_load import TextLoad
+from attendb.etl.study.texts import TextFiles
+from attendb.etl.text.document import RawDocument
+from attendb.models.mirim.document import Span
+
+_TAG = re.compile(r"O|[BIESLU](?:[-_]\S+)?")
+_UNTYPED = "mention"  # the type of a bare B or I
+_OPENS, _CLOSES = "BSU", "ESLU"
+
+
+def read_conll(files: TextFiles, load: TextLoad) -> Iterator[RawDocument]:
+    """One document for each sentence. The token is the first column and the tag the last."""
+    lines = ((row, _cells(line)) for row, line in enumerate(read_lines(files.texts), 1))
+    for filled, group in groupby(lines, key=lambda line: bool(line[1])):
+        rows = [(row, cells) for row, cells in group if filled and not _is_remark(cells)]
+        faults = [(row, fault) for row, cells in rows if (fault := _fault(cells))]
+        if faults:
+            load.bad(files.texts, *faults[0])
+        elif rows:
+            # Spaces part the tokens in the stored text, so one inside a token becomes a no-break space.
+            words = [cells[0].replace(" ", "\xa0") for _, cells in rows]
+            spans = tuple(_spans(words, [cells[-1] for _, cells in rows]))
+            yield RawDocument(" ".join(words), spans=spans, tokenizer="spaces", row=rows[0][0])
+
+
+def _cells(line: str) -> list[str]:
+    return [cell for part in line.split("\t" if "\t" in line.strip() else " ") if (cell := part.strip(" \t"))]
+
+
+def _is_remark(cells: Sequence[str]) -> bool:
+    """`#` is also a token, so a line that starts with it is a comment only if it does not end in a tag."""
+    return cells[0] == "-DOCSTART-" or (cells[0].startswith("#") and not _TAG.fullmatch(cells[-1]))
+
+
+def _fault(cells: Sequence[str]) -> str | None:
+    if len(cells) < 2:
+        return "the line has one column; it needs a token and a tag, parted by a tab or a space"
+    if _TAG.fullmatch(cells[-1]):
+        return None
+    # A last column that is not shaped like a tag may be a word of the document, which no message may quote.
+    shown = f" {cells[-1]!r}" if re.fullmatch(r"\w[-_]\w+|[o0]", cells[-1]) else ""
+    return f"unknown tag{shown} in the last column; use O, or B-, I-, E- or S- before a type"
+
+
+def _spans(words: Sequence[str], tags: Sequence[str]) -> list[Span]:
+    """One rule reads IOB1, IOB2, IOBES and BILOU: a mention goes on until a tag says otherwise."""
+    spans: list[Span] = []
+    start, open_label = 0, None
+    for word, tag in zip(words, tags, strict=True):
+        end = start + len(word)
+        place, label = tag[0], tag[2:] or _UNTYPED
+        if place == "O":
+            open_label = None
+        else:
+            continues = label == open_label and place not in _OPENS
+            spans.append(Span(spans.pop().start if continues else start, end, label))
+            open_label = None if place in _CLOSES else label
+        start = end + 1
+    return spans

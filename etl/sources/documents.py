@@ -1,0 +1,131 @@
+"""Read a text dataset in any format: one stream of documents, each with an id of its own."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from attendb.errors import InputError, StudyError
+from attendb.etl.sources.biocreative import companions, read_biocreative
+from attendb.etl.sources.brat import read_brat
+from attendb.etl.sources.conll import read_conll
+from attendb.etl.sources.files import find_files
+from attendb.etl.sources.labelled_text import read_labelled_text
+from attendb.etl.sources.pubtator import read_pubtator
+from attendb.etl.sources.text_load import TextLoad
+from attendb.etl.study.texts import TextDataset, TextFiles
+from attendb.etl.text.document import RawDocument
+from attendb.models.mirim.document import Span
+
+LONGEST_DOCUMENT = 100_000
+"""Characters. A discharge summary has about a tenth of this."""
+
+_READERS: dict[str, Callable[[TextFiles, TextLoad], Iterable[RawDocument]]] = {
+    "text": read_labelled_text,
+    "conll": read_conll,
+    "biocreative": read_biocreative,
+    "pubtator": read_pubtator,
+    "brat": read_brat,
+}
+
+
+def source_files(dataset: TextDataset) -> list[Path]:
+    """Every file whose change can change the documents."""
+    named = [
+        path
+        for files in dataset.parts.values()
+        for path in (files.texts, files.labels, files.alternatives, *companions(files))
+        if path
+    ]
+    return sorted({found for path in named for found in find_files(path)})
+
+
+def read_documents(load: TextLoad) -> Iterator[RawDocument]:
+    """The documents of every split. Afterwards, `load` holds the counts and the rejected rows."""
+    dataset = load.dataset
+    ids, found = DocumentIds(), set[str]()
+    for split, given in dataset.parts.items():
+        before = load.counts["documents"]
+        for files in _each_file(given, dataset):
+            for document in _READERS[dataset.format](files, load):
+                if len(document.text) > LONGEST_DOCUMENT:
+                    reason = (
+                        f"the document is longer than {LONGEST_DOCUMENT:,} characters, the limit. Split it"
+                    )
+                    load.bad(files.texts, document.row, reason)
+                elif not (name := ids.claim(document, split)):
+                    reason = (
+                        "its id is also that of an earlier document. Give each its own, or remove the repeat"
+                    )
+                    load.bad(files.texts, document.row, reason)
+                else:
+                    found.update(
+                        [document.label] if document.label else (span.label for span in document.spans)
+                    )
+                    yield _settled(replace(document, document_id=name, split=split), load)
+        if load.counts["documents"] == before:
+            raise InputError(
+                f"{given.texts} holds no usable document. Check it, and format = {dataset.format!r}."
+            )
+    if unknown := sorted(set(dataset.types or ()) - found):
+        raise StudyError(
+            f"`types` names {', '.join(unknown)}, but the mentions' types are {', '.join(sorted(found)) or 'none'}."
+        )
+
+
+def _each_file(files: TextFiles, dataset: TextDataset) -> list[TextFiles]:
+    """A glob, or a folder that is not in a corpus's own layout, stands for each of its files in turn."""
+    corpus = dataset.format == "brat" or (
+        files.texts.is_dir() and (dataset.format == "biocreative" or (files.texts / "tweets.tsv").exists())
+    )
+    if corpus or files.labels:
+        return [files]
+    return [files.model_copy(update={"texts": path}) for path in find_files(files.texts)]
+
+
+class DocumentIds:
+    """Hands out ids that are unique in a dataset and stay the same when other documents come and go."""
+
+    def __init__(self) -> None:
+        self._taken: dict[str, str | None] = {}
+        self._repeats: Counter[str] = Counter()
+
+    def claim(self, document: RawDocument, split: str | None = None) -> str | None:
+        """None if the document's own id is taken within its split."""
+        name = document.document_id
+        if not name:
+            name = hashlib.sha256(f"{document.pathway_id}\0{document.text}".encode()).hexdigest()[:16]
+            self._repeats[name] += 1
+            if self._repeats[name] > 1:
+                name = f"{name}-{self._repeats[name]}"
+        elif self._taken.get(name, split) != split:  # each split's file may number its rows from 1
+            name = f"{split}:{name}"
+        if name in self._taken:
+            return None
+        self._taken[name] = split
+        return name
+
+
+def _settled(document: RawDocument, load: TextLoad) -> RawDocument:
+    """Apply the dataset's `types`, `labels` and `tokenizer`, and count what is left."""
+    dataset = load.dataset
+
+    def kept(spans: Iterable[Span]) -> list[Span]:
+        wanted = (span for span in spans if dataset.types is None or span.label in dataset.types)
+        return [span._replace(label=dataset.labels.get(span.label, span.label)) for span in wanted]
+
+    spans = kept(document.spans)
+    distinct = tuple(sorted(set(spans)))
+    load.counts["documents"] += 1
+    load.counts["mentions"] += len(distinct)
+    load.counts["mentions of other types, left out"] += len(document.spans) - len(spans)
+    load.counts["repeated mentions, merged"] += len(spans) - len(distinct)
+    return replace(
+        document,
+        pathway_id=document.pathway_id or document.document_id,
+        label=document.label and dataset.labels.get(document.label, document.label),
+        spans=distinct,
+        alternatives=document.alternatives and tuple(sorted(set(kept(document.alternatives)))),
+        tokenizer=dataset.tokenizer or document.tokenizer,
+    )

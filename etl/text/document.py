@@ -1,0 +1,25 @@
+"""A document as the text readers give it and the warehouse keeps it."""
+
+from dataclasses import dataclass
+
+from attendb.etl.text.tokens import Tokenizer
+from attendb.models.mirim.document import Span
+
+
+@dataclass(frozen=True)
+class RawDocument:
+    text: str
+    document_id: str = ""
+    """Where the file has none, `read_documents` makes one from the text."""
+    pathway_id: str = ""
+    """Whose document it is. Where the file does not say, `read_documents` takes the document's id."""
+    label: str | None = None
+    """None where the task is to tag mentions."""
+    spans: tuple[Span, ...] = ()
+    alternatives: tuple[Span, ...] | None = None
+    """Other acceptable bounds of the mentions. None where the corpus has no such annotation."""
+    tokenizer: Tokenizer = "abstract"
+    split: str | None = None
+    """The split that the dataset puts it in. None leaves the choice to the model."""
+    row: int = 0
+    """Where it begins in its file."""

@@ -1,0 +1,87 @@
+"""Tokenizers that keep each token's offsets into the original text."""
+
+import re
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from typing import Any, Literal, NamedTuple
+
+Tokenizer = Literal["abstract", "tweet", "spaces"]
+
+
+class Token(NamedTuple):
+    """`text` is always the original's characters from `start` up to, not including, `end`."""
+
+    text: str
+    start: int
+    end: int
+
+
+# \w leaves out combining accents, which would cut a decomposed "é" in two.
+_WORD = r"(?:[^\W_][\u0300-\u036f]*)+"
+# Invisible characters (controls, soft hyphen, zero widths, emoji modifiers) are no tokens.
+_MARK = r"[^\s\x00-\x1f\x7f-\x9f\xad\u200b-\u200f\u2060\ufe0e\ufe0f\ufeff]"
+
+# Every mark stands alone, as in the CoNLL forms of biomedical corpora: mentions end at hyphens and brackets.
+PIECE = re.compile(rf"{_WORD}|{_MARK}")
+_SPACED = re.compile(r"[^ ]+")
+_TWEET = re.compile(
+    rf"""(?P<dropped>(?i:https?://|\bwww\.|\bpic\.twitter\.com/)\S+|(?<!\w)@\w+)
+    |(?<![\w&])\#(?P<hashtag>\w+)
+    |&(?:amp|lt|gt|quot);
+    |(?i:[^\W\d_]+(?=n['’]t\b)|n['’]t\b|(?<=\w)['’](?:s|m|d|ll|re|ve)\b)
+    |\d+(?:[.,:]\d+)+
+    |{_WORD}|{_MARK}""",
+    re.VERBOSE,
+)
+_HUMP = re.compile(r"[A-Z]{2,}(?![a-z])|[^\W\d_][^\W\d_A-Z]*|\d+")
+
+# The word splitter will cut anything up ("vy van se"), so we believe it only when each part is a word in
+# common use: occurrences in its corpus of 10^12 words, by the part's length.
+_COMMON = {1: 2e9, 2: 5e8, 3: 1.5e7}
+_COMMON_LONG = 1e6
+_LONGEST_HASHTAG = 60
+
+
+def tokenize(text: str, tokenizer: Tokenizer = "abstract") -> list[Token]:
+    """Cut `text` into tokens.
+
+    `abstract` keeps runs of letters and digits and sets each other mark apart. `tweet` also drops URLs and
+    user mentions, splits hashtags into words, and keeps "2.5" and "n't" whole. `spaces` is for text that is
+    already tokenized.
+    """
+    if tokenizer == "tweet":
+        return list(_tweet_tokens(text))
+    pattern = _SPACED if tokenizer == "spaces" else PIECE
+    return [Token(match[0], *match.span()) for match in pattern.finditer(text)]
+
+
+def _tweet_tokens(text: str) -> Iterator[Token]:
+    for match in _TWEET.finditer(text):
+        if match["hashtag"]:
+            yield Token("#", match.start(), match.start() + 1)
+            for hump in _HUMP.finditer(text, *match.span("hashtag")):
+                start = hump.start()
+                for length in _word_lengths(hump[0]):
+                    yield Token(text[start : start + length], start, start + length)
+                    start += length
+        elif not match["dropped"]:
+            yield Token(match[0], *match.span())
+
+
+@lru_cache(maxsize=100_000)
+def _word_lengths(run: str) -> tuple[int, ...]:
+    if run.isascii() and run.isalpha() and 4 < len(run) <= _LONGEST_HASHTAG:
+        splitter = _splitter()
+        words = splitter.segment(run)
+        if all(splitter.unigrams.get(word, 0) >= _COMMON.get(len(word), _COMMON_LONG) for word in words):
+            return tuple(map(len, words))
+    return (len(run),)
+
+
+@cache
+def _splitter() -> Any:
+    import wordsegment  # half a second to load, and only hashtags need it
+
+    splitter = wordsegment.Segmenter()
+    splitter.load()
+    return splitter
