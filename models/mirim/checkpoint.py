@@ -1,0 +1,47 @@
+"""A trained model on disk: model.safetensors, and config.json with all that is needed to rebuild it."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save
+
+from attendb.errors import InputError
+from attendb.models.device import pick_device
+from attendb.models.files import replacing
+from attendb.models.mirim.config import MirimConfig, ModuleConfig
+from attendb.models.mirim.modules import Runtime
+from attendb.models.mirim.network import Mirim
+
+
+def write_json(path: Path, content: Any) -> None:
+    with replacing(path) as file:
+        file.write(json.dumps(content, indent=1).encode())
+
+
+def save_mirim(model: Mirim, folder: Path) -> None:
+    with replacing(folder / "model.safetensors") as file:
+        file.write(save({name: value.cpu().contiguous() for name, value in model.state_dict().items()}))
+    description = {"config": asdict(model.config), "labels": model.head.labels, "facts": model.facts}
+    write_json(folder / "config.json", description)
+
+
+def load_mirim(folder: Path, device: str, cache: Path | None = None) -> Mirim:
+    """The model in evaluation mode. `cache` is the folder for encoder vectors; with None, none is written."""
+    runtime = Runtime(pick_device(device), cache)
+    try:
+        description = json.loads((folder / "config.json").read_bytes())
+        settings = description["config"]
+        settings["modules"] = tuple(ModuleConfig(**module) for module in settings["modules"])
+        settings["positive"] = tuple(settings["positive"])
+        with torch.random.fork_rng(devices=[]):
+            model = Mirim(MirimConfig(**settings), description["labels"], description["facts"], runtime)
+        model.load_state_dict(load_file(folder / "model.safetensors"))
+    except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
+        raise InputError(
+            f"{folder} does not hold a whole mi-RIM model ({error}). Restore it, or train the model again."
+        ) from error
+    return model.eval()

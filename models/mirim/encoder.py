@@ -1,0 +1,129 @@
+"""Word vectors from the last layer of a frozen Hugging Face encoder."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from attendb.errors import StudyError
+from attendb.models.mirim.vector_cache import VectorCache
+from attendb.models.progress import Progress
+
+SHARD = 1000
+"""Texts encoded between two writes to the cache, which is the most that a crash loses."""
+BATCH_PIECES = 4096
+LONGEST_WINDOW = 512
+
+
+class FrozenEncoder:
+    """Gives one vector a word. The weights load only when a text is missing from the cache."""
+
+    def __init__(self, name: str, cache: Path | None, device: torch.device) -> None:
+        self.name, self.cache, self.device = name, cache, device
+
+    @cached_property
+    def config_file(self) -> Path:
+        from transformers.utils.hub import cached_file
+
+        return Path(self._load(cached_file, filename="config.json"))
+
+    @cached_property
+    def revision(self) -> str:
+        """Changes when the weights do: the hub's commit, or the sizes and times of a folder's files."""
+        folder = self.config_file.parent
+        identity: object = (self.name, folder.name)
+        if Path(self.name).is_dir():
+            identity = sorted((f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in folder.iterdir())
+        return hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
+
+    @cached_property
+    def size(self) -> int:
+        from transformers import AutoConfig
+
+        return int(self._load(AutoConfig.from_pretrained).hidden_size)
+
+    @cached_property
+    def tokenizer(self) -> Any:
+        from transformers import AutoTokenizer
+
+        tokenizer = self._load(AutoTokenizer.from_pretrained, add_prefix_space=True)
+        if getattr(tokenizer, "do_lower_case", False) and "The" in tokenizer.get_vocab():
+            # A cased vocabulary published without tokenizer settings gets BERT's default, which lower-cases.
+            tokenizer = self._load(AutoTokenizer.from_pretrained, do_lower_case=False)
+        return tokenizer
+
+    @cached_property
+    def network(self) -> Any:
+        from transformers import AutoModel
+
+        return self._load(AutoModel.from_pretrained, dtype=torch.float32).to(self.device).eval()
+
+    def _load(self, loader: Callable[..., Any], **options: Any) -> Any:
+        try:
+            return loader(self.name, **options)
+        except (OSError, ValueError) as error:
+            cause = str(error).strip().partition("\n")[0]
+            raise StudyError(
+                f"The encoder {self.name!r} could not be downloaded or loaded: {cause}\n"
+                'Check its name and the network, give a folder that holds it, or use kind = "embedding".'
+            ) from error
+
+    def vectors(self, texts: Sequence[Sequence[str]], progress: Progress) -> list[NDArray[np.float32]]:
+        """A (words, size) array for each text."""
+        store = VectorCache(self.cache and self.cache / self.revision)
+        keys = [hashlib.sha256(repr(list(words)).encode()).hexdigest()[:32] for words in texts]
+        missing = {key: words for key, words in zip(keys, texts, strict=True) if key not in store}
+        queue = sorted(missing, key=lambda key: sum(map(len, missing[key])))
+        for start in range(0, len(queue), SHARD):
+            shard = queue[start : start + SHARD]
+            store.add(shard, self._encode([missing[key] for key in shard]))
+            progress(f"encoding with {self.name}", start + len(shard), len(queue))
+        return [store[key] for key in keys]
+
+    def _windows(self, words: Sequence[str]) -> list[tuple[list[int], list[int]]]:
+        """Piece ids, and the word of each piece (-1 for none), in windows that overlap by a quarter."""
+        encoded = self.tokenizer(list(words), is_split_into_words=True, verbose=False)
+        pieces = encoded["input_ids"]
+        owners = [-1 if word is None else word for word in encoded.word_ids()]
+        inside = [index for index, word in enumerate(owners) if word >= 0]
+        if not inside:
+            return []
+        first, last = inside[0], inside[-1] + 1
+        positions = getattr(self.network.config, "max_position_embeddings", LONGEST_WINDOW)
+        room = min(positions, self.tokenizer.model_max_length, LONGEST_WINDOW) - (len(pieces) - len(inside))
+
+        def cut(values: list[int], start: int) -> list[int]:
+            return values[:first] + values[start : min(start + room, last)] + values[last:]
+
+        starts = [*range(first, last - room, room - room // 4), max(first, last - room)]
+        return [(cut(pieces, start), cut(owners, start)) for start in starts]
+
+    @torch.no_grad()
+    def _encode(self, texts: Sequence[Sequence[str]]) -> list[NDArray[np.float32]]:
+        """A word's vector is the mean over its pieces, in every window that holds them."""
+        bounds = np.cumsum([0, *map(len, texts)])
+        windows = [
+            (torch.tensor(pieces), torch.tensor([word + int(first) if word >= 0 else -1 for word in owners]))
+            for words, first in zip(texts, bounds, strict=False)
+            if words
+            for pieces, owners in self._windows(words)
+        ]
+        windows.sort(key=lambda window: -len(window[0]))
+        sums, counts = torch.zeros(bounds[-1], self.size), torch.zeros(bounds[-1])
+        pad = torch.nn.utils.rnn.pad_sequence
+        while windows:
+            rows = BATCH_PIECES // len(windows[0][0])
+            (pieces, owners), windows = zip(*windows[:rows], strict=True), windows[rows:]
+            ids = pad(list(pieces), batch_first=True, padding_value=self.tokenizer.pad_token_id or 0)
+            mask = pad([torch.ones_like(row) for row in pieces], batch_first=True)
+            owner = pad(list(owners), batch_first=True, padding_value=-1)
+            states = self.network(input_ids=ids.to(self.device), attention_mask=mask.to(self.device))
+            kept = owner >= 0
+            sums.index_add_(0, owner[kept], states.last_hidden_state.cpu()[kept])
+            counts += torch.bincount(owner[kept], minlength=len(counts))
+        return np.split((sums / counts.clamp(min=1)[:, None]).numpy(), bounds[1:-1])

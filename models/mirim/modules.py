@@ -1,0 +1,222 @@
+"""The knowledge modules: each turns a token into the input of one recurrent unit."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from attendb.errors import InputError
+from attendb.models.mirim.config import DEFAULT_ENCODER, ModuleConfig, ModuleKind
+from attendb.models.mirim.document import Document
+from attendb.models.mirim.encoder import FrozenEncoder
+from attendb.models.mirim.plugin import plugin_features
+from attendb.models.mirim.skipgram import skipgram
+from attendb.models.progress import Progress
+
+Rows = NDArray[Any]
+"""What a module reads of some tokens, one row for each."""
+
+
+@dataclass(frozen=True)
+class Runtime:
+    """Where a model computes, and where it keeps encoder vectors."""
+
+    device: torch.device
+    cache: Path | None = None
+
+
+class KnowledgeModule(nn.Module):
+    """`forward` maps rows to (tokens, size). `facts` is what `survey` found, and goes into the checkpoint."""
+
+    size: int
+    gated: ClassVar[bool] = True
+    """Whether the recurrent unit is an LSTM, rather than a plain RNN."""
+
+    def __init__(self, config: ModuleConfig, facts: Any, runtime: Runtime) -> None:
+        super().__init__()
+        self.config, self.device = config, runtime.device
+
+    @classmethod
+    def survey(cls, config: ModuleConfig, train: Sequence[Document]) -> Any:
+        """What must be known of the training data to build the module, as JSON."""
+        return None
+
+    def pretrain(self, train: Sequence[Document]) -> None:
+        """Set the weights that training starts from."""
+
+    def rows(self, documents: Sequence[Document], progress: Progress) -> list[Rows]:
+        raise NotImplementedError
+
+    def tensor(self, rows: Rows) -> Tensor:
+        return torch.from_numpy(rows).to(self.device)
+
+    def per_token(self, values: Sequence[Any], document: Document) -> Sequence[Any]:
+        if len(values) != len(document.tokens):
+            raise InputError(
+                f"Module {self.config.name!r} got {len(values)} values for a document of "
+                f"{len(document.tokens)} tokens. It needs one for each token."
+            )
+        return values
+
+
+class Encoder(KnowledgeModule):
+    def __init__(self, config: ModuleConfig, facts: int, runtime: Runtime) -> None:
+        super().__init__(config, facts, runtime)
+        self.size = facts
+        self.encoder = FrozenEncoder(config.source or DEFAULT_ENCODER, runtime.cache, runtime.device)
+
+    @classmethod
+    def survey(cls, config: ModuleConfig, train: Sequence[Document]) -> int:
+        return FrozenEncoder(config.source or DEFAULT_ENCODER, None, torch.device("cpu")).size
+
+    def rows(self, documents: Sequence[Document], progress: Progress) -> list[Rows]:
+        return self.encoder.vectors([document.tokens for document in documents], progress)
+
+    def forward(self, rows: Rows) -> Tensor:
+        return self.tensor(rows)
+
+
+class Lookup(KnowledgeModule):
+    """A trained vector for each symbol seen twice in training. The others share row 0, and so train it."""
+
+    def __init__(self, config: ModuleConfig, facts: list[str], runtime: Runtime) -> None:
+        super().__init__(config, facts, runtime)
+        self.ids = {symbol: index for index, symbol in enumerate(facts, 1)}
+        self.table = nn.Embedding(len(facts) + 1, self.size)
+
+    @staticmethod
+    def symbols(document: Document) -> Sequence[str]:
+        raise NotImplementedError
+
+    @classmethod
+    def survey(cls, config: ModuleConfig, train: Sequence[Document]) -> list[str]:
+        counts = Counter(symbol for document in train for symbol in cls.symbols(document))
+        return sorted(symbol for symbol, count in counts.items() if count > 1)
+
+    def rows(self, documents: Sequence[Document], progress: Progress) -> list[Rows]:
+        return [self.encode(document) for document in documents]
+
+    def encode(self, document: Document) -> Rows:
+        symbols = self.per_token(self.symbols(document), document)
+        return np.array([self.ids.get(symbol, 0) for symbol in symbols], dtype=np.int64)
+
+    def forward(self, rows: Rows) -> Any:
+        return self.table(self.tensor(rows))
+
+
+class Embedding(Lookup):
+    size = 100
+
+    @staticmethod
+    def symbols(document: Document) -> Sequence[str]:
+        return [token.lower() for token in document.tokens]
+
+    def pretrain(self, train: Sequence[Document]) -> None:
+        # A rare word gets few updates, which must be able to outweigh its random start.
+        nn.init.normal_(self.table.weight, std=0.1)
+
+
+class PartOfSpeech(Lookup):
+    size = 32
+
+    @staticmethod
+    def symbols(document: Document) -> Sequence[str]:
+        return document.pos
+
+    def pretrain(self, train: Sequence[Document]) -> None:
+        vectors = skipgram([self.encode(document) for document in train], len(self.ids) + 1, self.size)
+        self.table.load_state_dict({"weight": vectors})
+
+
+class Gazetteer(KnowledgeModule):
+    """One vector for a match and one for none."""
+
+    size = 16
+    gated = False
+
+    def __init__(self, config: ModuleConfig, facts: None, runtime: Runtime) -> None:
+        super().__init__(config, facts, runtime)
+        self.table = nn.Embedding(2, self.size)
+
+    def rows(self, documents: Sequence[Document], progress: Progress) -> list[Rows]:
+        hits = (self.per_token(document.hits.get(self.config.name, ()), document) for document in documents)
+        return [np.array(row, dtype=np.int64) for row in hits]
+
+    def forward(self, rows: Rows) -> Any:
+        return self.table(self.tensor(rows))
+
+
+class Morphology(KnowledgeModule):
+    """A character CNN. It reads UTF-8 bytes, so no character is unknown."""
+
+    size = 100
+    WIDTHS = (2, 3, 4, 5)
+    LENGTH = 20
+    CHANNELS = 24
+
+    def __init__(self, config: ModuleConfig, facts: None, runtime: Runtime) -> None:
+        super().__init__(config, facts, runtime)
+        self.table = nn.Embedding(256, self.CHANNELS, padding_idx=0)
+        filters = self.size // len(self.WIDTHS)
+        self.filters = nn.ModuleList(nn.Conv1d(self.CHANNELS, filters, width) for width in self.WIDTHS)
+
+    @classmethod
+    def spell(cls, token: str) -> bytes:
+        """The token between two bytes that UTF-8 never uses. A long one keeps its prefix and its suffix."""
+        spelling = b"\xfe" + token.encode(errors="replace") + b"\xff"
+        half = cls.LENGTH // 2
+        return spelling if len(spelling) <= cls.LENGTH else spelling[:half] + spelling[-half:]
+
+    def rows(self, documents: Sequence[Document], progress: Progress) -> list[Rows]:
+        return [np.array([*map(self.spell, d.tokens)], dtype=f"S{self.LENGTH}") for d in documents]
+
+    def forward(self, rows: Rows) -> Tensor:
+        spellings, places = np.unique(rows, return_inverse=True)
+        characters = spellings.view(np.uint8).reshape(-1, self.LENGTH).astype(np.int64)
+        embedded = self.table(self.tensor(characters)).mT
+        features = torch.cat([convolve(embedded).max(-1).values for convolve in self.filters], -1)
+        return features.tanh().index_select(0, self.tensor(places))
+
+
+class Custom(KnowledgeModule):
+    """A user's own function from a document to one row of numbers for each token."""
+
+    def __init__(self, config: ModuleConfig, facts: int, runtime: Runtime) -> None:
+        super().__init__(config, facts, runtime)
+        self.columns, self.size = facts, max(facts, 32)
+        # The bias keeps a row's magnitude from being lost when keys and values are normalised.
+        self.linear = nn.Linear(self.columns, self.size)
+        self.register_buffer("mean", torch.zeros(self.columns))
+        self.register_buffer("deviation", torch.ones(self.columns))
+
+    @classmethod
+    def survey(cls, config: ModuleConfig, train: Sequence[Document]) -> int:
+        first = next(document for document in train if document.tokens)
+        return int(plugin_features(config, [first])[0].shape[1])
+
+    def pretrain(self, train: Sequence[Document]) -> None:
+        rows = self.tensor(np.concatenate(plugin_features(self.config, train, self.columns)))
+        deviation = rows.std(0, correction=0)
+        self.mean, self.deviation = rows.mean(0), deviation.where(deviation > 0, 1.0)
+
+    def rows(self, documents: Sequence[Document], progress: Progress) -> list[Rows]:
+        return plugin_features(self.config, documents, self.columns)
+
+    def forward(self, rows: Rows) -> Any:
+        return self.linear((self.tensor(rows) - self.mean) / self.deviation)
+
+
+KINDS: dict[ModuleKind, type[KnowledgeModule]] = {
+    "encoder": Encoder,
+    "embedding": Embedding,
+    "morphology": Morphology,
+    "pos": PartOfSpeech,
+    "gazetteer": Gazetteer,
+    "custom": Custom,
+}

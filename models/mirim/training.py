@@ -1,0 +1,191 @@
+"""Training with class weights, weight averaging and early stopping, resumable at the epoch."""
+
+import hashlib
+import logging
+import pickle
+import time
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from attendb.errors import InputError, StudyError
+from attendb.models.device import pick_device
+from attendb.models.files import replacing
+from attendb.models.mirim.checkpoint import save_mirim, write_json
+from attendb.models.mirim.config import MirimConfig
+from attendb.models.mirim.document import Document
+from attendb.models.mirim.inference import evaluate
+from attendb.models.mirim.modules import Runtime
+from attendb.models.mirim.network import Example, Mirim
+from attendb.models.progress import Progress
+
+ALMOST_NEVER = 0.01
+"""A module that is active on a smaller share of the dev tokens gets a warning."""
+
+
+def class_weights(strata: Sequence[object], balance: float) -> Tensor:
+    """A weight for each document, with a mean of 1."""
+    counts = Counter(strata)
+    weights = torch.tensor([float(counts[stratum]) for stratum in strata]) ** -balance
+    return weights / weights.mean()
+
+
+class Trainer:
+    """A model, its optimiser, and the running average of its weights, which is what is scored and kept."""
+
+    def __init__(self, model: Mirim, examples: Sequence[Example]) -> None:
+        self.model, self.examples = model, examples
+        documents = [example.document for example in examples]
+        self.targets = [model.head.target(document) for document in documents]
+        self.weights = class_weights([*map(model.head.stratum, documents)], model.config.class_balance)
+        self.parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
+        self.optimiser = torch.optim.Adam(self.parameters, lr=model.config.learning_rate, fused=True)
+        self.average = [parameter.detach().clone() for parameter in self.parameters]
+        self.steps = 0
+
+    def step(self, batch: Sequence[Example], k: int) -> Tensor:
+        model, indices = self.model, [example.index for example in batch]
+        drive = model.drive(model.inputs(batch), [len(example) for example in batch])
+        barred = None
+        if model.config.module_dropout:
+            barred = torch.rand(drive.probe.shape[:3], device=model.device) < model.config.module_dropout
+        scores = model.scores(model.cell(drive, k, barred), drive.present)
+        targets = nn.utils.rnn.pad_sequence([self.targets[index] for index in indices], batch_first=True)
+        targets = nn.functional.pad(targets, (0, scores.shape[1] - targets.shape[1]))
+        losses = model.head.loss(scores, targets.to(model.device), drive.present.T)
+        loss = (losses * self.weights[indices].to(model.device)).mean()
+        self.optimiser.zero_grad()
+        loss.backward()
+        nn.utils.clip_grad_norm_(self.parameters, 1.0)
+        self.optimiser.step()
+        with torch.no_grad():
+            # This rate averages over about the last tenth of the steps so far, however many there are.
+            torch._foreach_lerp_(self.average, [*self.parameters], 9 / (9 + self.steps))
+        self.steps += 1
+        return loss.detach()
+
+    def epoch(self, k: int, random: np.random.Generator) -> float:
+        """One pass, in batches of like length. Returns the mean loss."""
+        size = self.model.config.batch_size
+        noisy_lengths = [len(example) * random.uniform(1, 1.2) for example in self.examples]
+        order = np.argsort(noisy_lengths)
+        self.model.train()
+        losses = [
+            self.step([self.examples[index] for index in order[start : start + size]], k)
+            for start in random.permutation(range(0, len(order), size))
+        ]
+        self.model.eval()
+        return float(torch.stack(losses).mean())
+
+    def swap_average(self) -> None:
+        for index, parameter in enumerate(self.parameters):
+            parameter.data, self.average[index] = self.average[index], parameter.data
+
+    def state(self) -> dict[str, Any]:
+        parts = {"model": self.model.state_dict(), "optimiser": self.optimiser.state_dict()}
+        return parts | {"average": self.average, "steps": self.steps}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.model.load_state_dict(state["model"])
+        self.optimiser.load_state_dict(state["optimiser"])
+        self.average = [tensor.to(self.model.device) for tensor in state["average"]]
+        self.steps = state["steps"]
+
+
+def active_in_training(config: MirimConfig, epoch: int) -> int:
+    """k, or more during the warm-up: every module learns something before it has to compete."""
+    left = max(config.warmup_epochs - epoch, 0) / max(config.warmup_epochs, 1)
+    return config.k + int(np.ceil(left * (len(config.modules) - config.k)))
+
+
+def _finished(config: MirimConfig, log: Sequence[dict[str, Any]]) -> bool:
+    scores = [row["dev_f1"] for row in log]
+    # Until something is found, and during the warm-up, there is no peak to have passed.
+    peak = max(int(np.argmax(scores)) + 1, config.warmup_epochs) if any(scores) else len(log)
+    return len(log) >= config.epochs or len(log) - peak >= config.patience
+
+
+def _saved_progress(path: Path, identity: str) -> dict[str, Any] | None:
+    try:
+        saved: dict[str, Any] = torch.load(path, map_location="cpu", weights_only=True)
+    except (OSError, EOFError, RuntimeError, pickle.UnpicklingError):
+        return None
+    return saved if saved["identity"] == identity else None
+
+
+def train_mirim(
+    train: Sequence[Document],
+    dev: Sequence[Document],
+    config: MirimConfig,
+    *,
+    seed: int,
+    folder: Path,
+    cache: Path | None,
+    device: str,
+    progress: Progress,
+) -> None:
+    """Leave in `folder` the model of the epoch with the best dev F1, and epochs.json.
+
+    An interrupted run of the same settings on the same documents goes on from its last whole epoch.
+    """
+    for name, documents in (("training", train), ("dev", dev)):
+        if not any(document.tokens for document in documents):
+            raise InputError(
+                f"The {name} split holds no text. Give it a file, or a larger share of the split."
+            )
+    runtime = Runtime(pick_device(device), cache)
+    identity = hashlib.sha256(repr((config, seed, list(train), list(dev))).encode()).hexdigest()
+    unfinished = folder / "unfinished.pt"
+    with torch.random.fork_rng(devices=[runtime.device] if runtime.device.type == "cuda" else []):
+        torch.manual_seed(seed)
+        model = Mirim.untrained(config, train, runtime)
+        trainer = Trainer(model, model.examples(train, progress))
+        held_out = model.examples(dev, progress)
+        log: list[dict[str, Any]] = []
+        if saved := _saved_progress(unfinished, identity):
+            trainer.restore(saved)
+            log = saved["log"]
+        while not _finished(config, log):
+            log.append(_run_epoch(trainer, held_out, seed, log, folder))
+            with replacing(unfinished) as file:
+                torch.save(trainer.state() | {"identity": identity, "log": log}, file)
+            progress(f"training mi-RIM, k = {config.k}", len(log), config.epochs)
+    write_json(folder / "epochs.json", log)
+    unfinished.unlink()
+    _warn_of_idle_modules(config, max(reversed(log), key=lambda row: row["dev_f1"])["activity"])
+
+
+def _run_epoch(
+    trainer: Trainer, dev: Sequence[Example], seed: int, log: Sequence[dict[str, Any]], folder: Path
+) -> dict[str, Any]:
+    """Train for the next epoch, save the model unless an earlier one was better, and return the log's row."""
+    model, started = trainer.model, time.perf_counter()
+    # Each epoch has a seed of its own, so that a resumed run equals an unbroken one.
+    random = np.random.default_rng([seed % 2**63, len(log)])
+    torch.manual_seed(int(random.integers(2**63)))
+    k = active_in_training(model.config, len(log))
+    loss = trainer.epoch(k, random)
+    if not np.isfinite(loss):
+        raise StudyError(f"Training diverged in epoch {len(log) + 1}. Lower learning_rate.")
+    trainer.swap_average()
+    scores, activity = evaluate(model, dev)
+    if all(scores["f1"] >= row["dev_f1"] for row in log):
+        save_mirim(model, folder)
+    trainer.swap_average()
+    row = {"epoch": len(log) + 1, "k": k, "loss": loss, "dev_f1": scores["f1"], "activity": activity}
+    return row | {"seconds": time.perf_counter() - started}
+
+
+def _warn_of_idle_modules(config: MirimConfig, activity: Sequence[float]) -> None:
+    for module, share in zip(config.modules, activity, strict=True):
+        if share < ALMOST_NEVER:
+            logging.getLogger("attendb").warning(
+                f"Module {module.name!r} is almost never active at k = {config.k} "
+                f"({share:.2%} of dev tokens), so its ablation figures rest on few cases. "
+                "Check that its source suits the texts, or raise k."
+            )

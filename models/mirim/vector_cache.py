@@ -1,0 +1,53 @@
+"""Encoder vectors on disk, found by a hash of their text."""
+
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from attendb.models.files import replacing
+
+
+class VectorCache:
+    """Shards are immutable and memory-mapped, so processes share them and a corpus may exceed memory.
+
+    With no folder, the vectors are only held in memory.
+    """
+
+    def __init__(self, folder: Path | None) -> None:
+        self.folder = folder
+        self.vectors: dict[str, NDArray[np.float32]] = {}
+        for index in sorted(folder.glob("*.json")) if folder else ():
+            self._open(index)
+
+    def __contains__(self, key: str) -> bool:
+        return key in self.vectors
+
+    def __getitem__(self, key: str) -> NDArray[np.float32]:
+        return self.vectors[key]
+
+    def add(self, keys: Sequence[str], vectors: Sequence[NDArray[np.float32]]) -> None:
+        if self.folder is None:
+            self.vectors.update(zip(keys, vectors, strict=True))
+            return
+        index = self.folder / f"{os.urandom(8).hex()}.json"
+        with replacing(index.with_suffix(".npy")) as file:
+            np.save(file, np.concatenate(vectors))
+        # The index goes last: a shard without one is never read.
+        with replacing(index) as file:
+            file.write(json.dumps(dict(zip(keys, map(len, vectors), strict=True))).encode())
+        self._open(index)
+
+    def _open(self, index: Path) -> None:
+        try:
+            lengths = json.loads(index.read_bytes())
+            shard = np.asarray(np.load(index.with_suffix(".npy"), mmap_mode="r"))
+        except (OSError, ValueError, EOFError):
+            return  # A damaged shard counts as missing, so its texts are encoded again.
+        start = 0
+        for key, length in lengths.items():
+            self.vectors[key] = shard[start : start + length]
+            start += length

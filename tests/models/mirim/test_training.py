@@ -1,0 +1,150 @@
+import dataclasses
+import json
+
+import numpy as np
+import pytest
+import torch
+
+from attendb.errors import InputError
+from attendb.models.mirim.ablation import ablate_mirim
+from attendb.models.mirim.checkpoint import load_mirim
+from attendb.models.mirim.config import MirimConfig
+from attendb.models.mirim.inference import predict_mirim, score_mirim
+from attendb.models.mirim.scores import pooled
+from attendb.models.mirim.training import active_in_training, class_weights, train_mirim
+from attendb.models.progress import silent
+from support.mirim import MODULES, invented_documents
+
+TRAIN, DEV = invented_documents(480, seed=1), invented_documents(80, seed=2)
+SMALL = MirimConfig("tagging", MODULES, width=16, epochs=3, learning_rate=0.01, dropout=0.1, warmup_epochs=0)
+
+
+def train(folder, config=SMALL, documents=TRAIN[:64], dev=DEV, progress=silent, device="cpu"):
+    train_mirim(documents, dev, config, seed=0, folder=folder, cache=None, device=device, progress=progress)
+    return load_mirim(folder, device)
+
+
+def epochs(folder):
+    return json.loads((folder / "epochs.json").read_text())
+
+
+def delta_f1(ablation, module):
+    intact = np.column_stack([ablation.documents[name] for name in ("tp", "fp", "fn")])
+    cases = np.column_stack([ablation.counts[name] for name in ("tp", "fp", "fn")])
+    own = [
+        (ablation.counts["document"] == d) & (ablation.counts["module"] == module) for d in range(len(intact))
+    ]
+    ablated = [cases[rows].mean(0) if rows.any() else kept for rows, kept in zip(own, intact, strict=True)]
+    return pooled(ablated)["f1"] - pooled(intact)["f1"]
+
+
+@pytest.mark.parametrize(("task", "crf"), [("tagging", True), ("tagging", False), ("classification", True)])
+def test_the_one_gazetteer_that_solves_a_task_matters_most(tmp_path, task, crf):
+    config = dataclasses.replace(SMALL, task=task, crf=crf, epochs=6, bidirectional=False)
+    model, test = train(tmp_path, config, TRAIN), invented_documents(100, seed=3)
+    assert score_mirim(model, test)["f1"] > 0.95
+    ablation = ablate_mirim(model, test, seed=0)
+    modules, tvd = ablation.cases["module"], ablation.cases["tvd"]
+    mean_tvd = {m: tvd[modules == m].mean() for m in set(modules)}
+    assert MODULES[max(mean_tvd, key=mean_tvd.get)].name == "gene"
+    assert min(MODULES, key=lambda module: delta_f1(ablation, MODULES.index(module))).name == "gene"
+
+
+def interrupt_after(epoch):
+    def progress(label, done, total):
+        if done == epoch:
+            raise KeyboardInterrupt
+
+    return progress
+
+
+def test_a_resumed_run_equals_an_unbroken_one(tmp_path):
+    train(tmp_path / "unbroken")
+    with pytest.raises(KeyboardInterrupt):
+        train(tmp_path / "broken", progress=interrupt_after(2))
+    reported = []
+    train(tmp_path / "broken", progress=lambda label, done, total: reported.append(done))
+    assert reported == [3]
+    unbroken, broken = (tmp_path / name for name in ("unbroken", "broken"))
+    assert (broken / "model.safetensors").read_bytes() == (unbroken / "model.safetensors").read_bytes()
+    assert [row["loss"] for row in epochs(broken)] == [row["loss"] for row in epochs(unbroken)]
+    modes = {path.name: path.stat().st_mode & 0o777 for path in broken.iterdir()}
+    assert modes == dict.fromkeys(["config.json", "epochs.json", "model.safetensors"], 0o600)
+
+
+def test_other_documents_start_afresh(tmp_path):
+    with pytest.raises(KeyboardInterrupt):
+        train(tmp_path, progress=interrupt_after(2))
+    reported = []
+    train(tmp_path, documents=TRAIN[:30], progress=lambda label, done, total: reported.append(done))
+    assert reported == [1, 2, 3]
+
+
+def test_training_stops_early_and_keeps_the_best_epoch(tmp_path):
+    noise = [dataclasses.replace(d, label="yes" if i % 2 else "no") for i, d in enumerate(DEV)]
+    config = dataclasses.replace(SMALL, task="classification", epochs=40, patience=2)
+    model = train(tmp_path, config, dev=noise)
+    scores = [row["dev_f1"] for row in epochs(tmp_path)]
+    assert len(scores) == np.argmax(scores) + 3
+    assert score_mirim(model, noise)["f1"] == max(scores)
+
+
+def test_class_weights_give_each_class_its_due():
+    strata = ["common"] * 9 + ["rare"]
+    assert class_weights(strata, 0).tolist() == [1] * 10
+    assert class_weights(strata, 1).tolist() == pytest.approx([5 / 9] * 9 + [5])
+    assert class_weights(strata, 0.5).tolist() == pytest.approx([5 / 6] * 9 + [2.5])
+
+
+@pytest.mark.parametrize(("balance", "confidence"), [(0, 7 / 8), (1, 1 / 2)])
+def test_class_weights_cancel_the_prior(tmp_path, balance, confidence):
+    (same,) = invented_documents(1)
+    documents = [dataclasses.replace(same, label=label) for label in ["no"] * 7 + ["yes"]]
+    config = MirimConfig("classification", MODULES[:1], k=1, width=8, epochs=1, class_balance=balance)
+    model = train(tmp_path, config, documents * 200, documents)
+    assert predict_mirim(model, [same]).labels["probability"][0] == pytest.approx(confidence, abs=0.06)
+
+
+def test_the_warm_up_lowers_k_step_by_step():
+    config = dataclasses.replace(SMALL, warmup_epochs=3)
+    assert [active_in_training(config, epoch) for epoch in range(5)] == [5, 4, 3, 2, 2]
+
+
+def test_a_module_that_is_almost_never_active_gets_a_warning(tmp_path, caplog):
+    one_token = invented_documents(1, lengths=(1, 1))
+    model = train(tmp_path, dataclasses.replace(SMALL, k=1, epochs=1, bidirectional=False), dev=one_token)
+    active = predict_mirim(model, one_token).activations["active"]
+    warned = [f"{module.name!r} is almost never active" in caplog.text for module in MODULES]
+    assert warned == (~active).tolist()
+
+
+@pytest.mark.parametrize(
+    ("task", "change", "message"),
+    [
+        ("tagging", {"spans": ()}, "holds no span"),
+        ("classification", {"label": "no"}, "the same label"),
+        ("classification", {"label": None}, "has no label"),
+        ("tagging", {"pos": ()}, "'pos' got 0 values"),
+        ("tagging", {"tokens": ()}, "training split holds no text"),
+    ],
+)
+def test_unusable_training_data_is_named(tmp_path, task, change, message):
+    with pytest.raises(InputError, match=message):
+        train(
+            tmp_path, dataclasses.replace(SMALL, task=task), [dataclasses.replace(d, **change) for d in DEV]
+        )
+
+
+def test_a_damaged_checkpoint_is_named(tmp_path):
+    train(tmp_path, dataclasses.replace(SMALL, epochs=1))
+    (tmp_path / "model.safetensors").write_bytes(b"cut short")
+    with pytest.raises(InputError, match="does not hold a whole mi-RIM model"):
+        load_mirim(tmp_path, "cpu")
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.parametrize("task", ["tagging", "classification"])
+def test_a_model_trained_on_cuda_ablates_as_on_the_cpu(tmp_path, task):
+    on_gpu = ablate_mirim(train(tmp_path, dataclasses.replace(SMALL, task=task), device="cuda"), DEV, seed=0)
+    on_cpu = ablate_mirim(load_mirim(tmp_path, "cpu"), DEV, seed=0)
+    np.testing.assert_allclose(on_gpu.cases["tvd"], on_cpu.cases["tvd"], atol=1e-3)
