@@ -9,11 +9,75 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "ablated_document_facts",
+        sa.Column("result_id", sa.Integer(), nullable=False),
+        sa.Column("document_key", sa.Integer(), nullable=False),
+        sa.Column("model", sa.String(), nullable=False),
+        sa.Column("dataset", sa.String(), nullable=False),
+        sa.Column("k", sa.Integer(), nullable=False),
+        sa.Column("document_id", sa.String(), nullable=False),
+        sa.Column("pathway_id", sa.String(), nullable=False),
+        sa.Column("split", sa.String(), nullable=False),
+        sa.Column("content", sa.String(), nullable=False),
+        sa.Column("label", sa.String()),
+        sa.Column("predicted_label", sa.String()),
+        sa.Column("probability", sa.REAL()),
+        sa.Column("tp", sa.Integer(), nullable=False),
+        sa.Column("fp", sa.Integer(), nullable=False),
+        sa.Column("fn", sa.Integer(), nullable=False),
+        sa.Column("random_tvd", sa.REAL()),
+        sa.Column("random_tp", sa.Integer(), nullable=False),
+        sa.Column("random_fp", sa.Integer(), nullable=False),
+        sa.Column("random_fn", sa.Integer(), nullable=False),
+    )
+    op.create_table(
+        "ablated_span_facts",
+        sa.Column("result_id", sa.Integer(), nullable=False),
+        sa.Column("document_key", sa.Integer(), nullable=False),
+        sa.Column("predicted", sa.Boolean(), nullable=False),
+        sa.Column("start_char", sa.Integer(), nullable=False),
+        sa.Column("end_char", sa.Integer(), nullable=False),
+        sa.Column("label", sa.String(), nullable=False),
+    )
+    op.create_table(
+        "ablated_token_facts",
+        sa.Column("result_id", sa.Integer(), nullable=False),
+        sa.Column("document_key", sa.Integer(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("token", sa.String(), nullable=False),
+        sa.Column("start_char", sa.Integer(), nullable=False),
+        sa.Column("end_char", sa.Integer(), nullable=False),
+        sa.Column("outcome", sa.String(), nullable=False),
+    )
+    op.create_table(
+        "activation_facts",
+        sa.Column("result_id", sa.Integer(), nullable=False),
+        sa.Column("document_key", sa.Integer(), nullable=False),
+        sa.Column("direction", sa.String(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("module", sa.String(), nullable=False),
+        sa.Column("selection", sa.REAL(), nullable=False),
+        sa.Column("active", sa.Boolean(), nullable=False),
+        sa.Column("hit", sa.Boolean()),
+        sa.Column("tvd", sa.REAL()),
+    )
+    op.create_table(
         "attrition_facts",
         sa.Column("result_id", sa.Integer(), nullable=False),
         sa.Column("step", sa.Integer(), nullable=False),
         sa.Column("filter", sa.String(), nullable=False),
         sa.Column("n_pathways", sa.BigInteger(), nullable=False),
+    )
+    op.create_table(
+        "case_count_facts",
+        sa.Column("result_id", sa.Integer(), nullable=False),
+        sa.Column("document_key", sa.Integer(), nullable=False),
+        sa.Column("direction", sa.String(), nullable=False),
+        sa.Column("position", sa.Integer()),
+        sa.Column("module", sa.String(), nullable=False),
+        sa.Column("tp", sa.Integer(), nullable=False),
+        sa.Column("fp", sa.Integer(), nullable=False),
+        sa.Column("fn", sa.Integer(), nullable=False),
     )
     op.create_table(
         "caution_facts",
@@ -37,6 +101,20 @@ def upgrade() -> None:
         sa.Column("pathway_id", sa.String(), nullable=False),
         sa.Column("content", sa.String(), nullable=False),
         sa.Column("cut", sa.Integer()),
+    )
+    op.create_table(
+        "document_facts",
+        sa.Column("result_id", sa.Integer(), nullable=False),
+        sa.Column("document_index", sa.Integer(), nullable=False),
+        sa.Column("document_id", sa.String(), nullable=False),
+        sa.Column("pathway_id", sa.String(), nullable=False),
+        sa.Column("split", sa.String()),
+        sa.Column("text", sa.String(), nullable=False),
+        sa.Column("label", sa.String()),
+        sa.Column("tokenizer", sa.String(), nullable=False),
+        sa.Column("has_alternatives", sa.Boolean(), nullable=False),
+        sa.Column("content", sa.String(), nullable=False),
+        sa.Column("row", sa.BigInteger(), nullable=False),
     )
     op.create_table(
         "epoch_facts",
@@ -113,6 +191,24 @@ def upgrade() -> None:
         sa.Column("result_id", sa.Integer(), nullable=False),
         sa.Column("sequence_key", sa.Integer(), nullable=False),
         sa.Column("pathway_key", sa.Integer(), nullable=False),
+    )
+    op.create_table(
+        "mention_facts",
+        sa.Column("result_id", sa.Integer(), nullable=False),
+        sa.Column("document_index", sa.Integer(), nullable=False),
+        sa.Column("start_char", sa.Integer(), nullable=False),
+        sa.Column("end_char", sa.Integer(), nullable=False),
+        sa.Column("label", sa.String(), nullable=False),
+        sa.Column("alternative", sa.Boolean(), nullable=False),
+    )
+    op.create_table(
+        "module_off_facts",
+        sa.Column("result_id", sa.Integer(), nullable=False),
+        sa.Column("document_key", sa.Integer(), nullable=False),
+        sa.Column("module", sa.String(), nullable=False),
+        sa.Column("tp", sa.Integer(), nullable=False),
+        sa.Column("fp", sa.Integer(), nullable=False),
+        sa.Column("fn", sa.Integer(), nullable=False),
     )
     op.create_table(
         "parent_facts",
