@@ -1,0 +1,45 @@
+"""What becomes of a row that cannot be used: it stops the load, or it is set aside with its reason."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+import polars as pl
+
+from attendb.errors import InputError
+
+Source = Path | str
+"""A file, or the words that stand for a query in messages."""
+
+_REJECTED = pl.Schema({"file": pl.String(), "row": pl.Int64(), "reason": pl.String()})
+
+
+@dataclass
+class BadRows:
+    """The `bad_rows` setting at work. A reason names the column and the cure, never the cell's content."""
+
+    policy: Literal["stop", "reject"] | None = None
+    """None where the study has no such setting for the file, so that errors do not offer it."""
+    _rejected: list[pl.DataFrame] = field(default_factory=list, init=False)
+
+    def report(self, source: Source, rows: pl.Series | list[int], reason: str) -> None:
+        if len(rows) == 0:
+            return
+        if self.policy != "reject":
+            offer = ' To set such rows aside and go on, set bad_rows = "reject".' if self.policy else ""
+            raise InputError(f"{source}, row {rows[0]}: {reason}.{offer}")
+        frame = pl.DataFrame({"row": rows}).unique(maintain_order=True)
+        self._rejected.append(frame.select(file=pl.lit(str(source)), row="row", reason=pl.lit(reason)))
+
+    def sift(
+        self, frame: pl.DataFrame, bad: pl.Expr | pl.Series, source: Source, reason: str
+    ) -> pl.DataFrame:
+        """Report the rows where `bad` is true, and return the others."""
+        rows = frame.filter(bad)["_row"]
+        self.report(source, rows, reason)
+        return frame.filter(~pl.col("_row").is_in(rows.implode())) if len(rows) else frame
+
+    def take(self) -> pl.DataFrame:
+        """The rows rejected since the last call: file, row, reason."""
+        taken, self._rejected = self._rejected, []
+        return pl.concat([pl.DataFrame(schema=_REJECTED), *(frame.cast(_REJECTED) for frame in taken)])
