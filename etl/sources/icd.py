@@ -15,7 +15,9 @@ from typing import Literal
 
 Codes = Literal["icd10", "icd9", "verbatim"]
 
-_VERSION = {"icd9": 9, "icd10": 10}
+NOT_ICD = 0
+"""The version of a code that its source says is of another system."""
+VERSION = {"icd9": 9, "icd10": 10}
 _SHAPES = {
     9: re.compile(r"(\d{3}|V\d\d|E0[0-2]\d|E030|E[89]\d\d)[.,]?(\d{0,2})|(\d\d?)[.,](\d\d?)"),
     # Dagger, asterisk and the like mark a code's role; a letter after a space, its certainty or side.
@@ -28,6 +30,7 @@ _TITLES = {
     9: "ICD_9_CM_v32_master_descriptions/CMS32_DESC_LONG_DX.txt",
     10: "ICD_10_CM_2024_release/icd10cm-codes-2024.txt",
 }
+_RETIRED = {"I84": "Haemorrhoids"}  # gone from both lists, but common in older records
 _ICD9_CHAPTERS = {
     "001": "Infectious and parasitic diseases",
     "140": "Neoplasms",
@@ -89,17 +92,18 @@ def possible_versions(code: str) -> list[int]:
     return [version for version in _SHAPES if _plain(code, version)]
 
 
-def normalise_code(code: str, codes: Codes, version: int | None = None) -> str:
-    """The token for a code. What has no category stays a token of its own, such as `ICD9:V6441` or `NA`.
+def likely_version(code: str, codes: Codes) -> int:
+    """The version that the code's shape gives away, or else the one that `codes` names."""
+    possible = possible_versions(code)
+    return possible[0] if len(possible) == 1 else VERSION.get(codes, 10)
 
-    Without `version`, a code that could be of either is taken to be of the one that `codes` names.
-    """
+
+def normalise_code(code: str, codes: Codes, version: int | None = None) -> str:
+    """The token for a code. What has no category stays a token of its own, such as `ICD9:36570` or `NA`."""
     code = code.strip()
-    if codes == "verbatim":
+    if codes == "verbatim" or version == NOT_ICD:
         return code
-    wanted = _VERSION[codes]
-    if version is None:
-        version = wanted if wanted in (possible := possible_versions(code)) or not possible else possible[0]
+    wanted, version = VERSION[codes], version or likely_version(code, codes)
     plain = _plain(code, version)
     if plain is None:
         # Under the wrong version's name, I10 must not pass for the category.
@@ -126,29 +130,39 @@ def _who_categories() -> list[str]:
     return sorted(code for code in simple_icd_10.get_all_codes() if simple_icd_10.is_category(code))
 
 
+def is_category(code: str, codes: Codes) -> bool:
+    """Whether the WHO or the US clinical modification has this category."""
+    if codes == "icd10" and (code in _RETIRED or code in _who_categories()):
+        return True
+    return codes != "verbatim" and code in _titles(VERSION[codes])
+
+
 def expand_code(code: str, codes: Codes) -> list[str]:
     """The tokens that a person means by `code`: every category of a range such as `O80-O84`, else the one."""
     ends = [end.strip() for end in re.split("[-–—]", code)]
-    if codes != "verbatim" and len(ends) == 2 and all(_plain(end, _VERSION[codes]) for end in ends):
+    if codes != "verbatim" and len(ends) == 2 and all(_plain(end, VERSION[codes]) for end in ends):
         first, last = (normalise_code(end, codes) for end in ends)
-        known = {*_titles(_VERSION[codes]), *(_who_categories() if codes == "icd10" else ())}
+        known = {*_titles(VERSION[codes]), *(_who_categories() if codes == "icd10" else ())}
         if inside := sorted(category for category in known if first <= category <= last):
             return inside
     return [normalise_code(code, codes)]
 
 
+@cache
 def code_label(code: str, codes: Codes) -> str | None:
     """What a token is called, if ICD has it."""
-    import simple_icd_10
-
     if codes == "verbatim":
         return None
+    import simple_icd_10
+
     if unmapped := re.fullmatch(r"ICD(9|10):(.+)", code):
         version = int(unmapped[1])
         return _titles(version).get(_category(unmapped[2], version), {}).get(unmapped[2])
     if codes == "icd10" and simple_icd_10.is_category(code):
         return str(simple_icd_10.get_description(code))
-    titles = list(_titles(_VERSION[codes]).get(code, {}).values())
+    if codes == "icd10" and code in _RETIRED:
+        return _RETIRED[code]
+    titles = list(_titles(VERSION[codes]).get(code, {}).values())
     if len(titles) < 2:
         return titles[0] if titles else None
     # These lists name only the finest codes, so a category takes the words that all of its codes start with.
@@ -170,6 +184,7 @@ def _who_ancestors(code: str) -> list[str]:
     return list(simple_icd_10.get_ancestors(nearest))
 
 
+@cache
 def code_chapter(code: str, codes: Codes) -> str | None:
     """The title of the chapter that a category lies in."""
     import simple_icd_10

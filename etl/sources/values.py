@@ -61,3 +61,13 @@ def with_numbers(
 def numbers(frame: pl.DataFrame, column: str, path: Source) -> pl.Series:
     """`column` as finite Float64, with decimal points or commas. An empty cell stays null."""
     return with_numbers(frame.select(column, "_row"), column, path)[column]
+
+
+def with_icd_version(frame: pl.DataFrame, path: Source, bad_rows: BadRows) -> pl.DataFrame:
+    """The frame with `icd_version` as 9, 10 or null, from `9`, `ICD-10`, `ICD9CM` and the like."""
+    version = pl.col("icd_version").str.extract(
+        r"(?i)^(?:icd)?[ _-]*0?(9|10)(?:[.,]0+)?(?:[ _-]*[a-z]{2,3})?$"
+    )
+    unknown = pl.col("icd_version").is_not_null() & version.is_null()
+    frame = bad_rows.sift(frame, unknown, path, "`icd_version` is neither 9 nor 10. Correct it")
+    return frame.with_columns(version.cast(pl.Int8))

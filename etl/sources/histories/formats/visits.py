@@ -1,0 +1,88 @@
+"""A table of the user's own: a row for each diagnosis, or a row for each visit with several code columns."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import get_args
+
+import polars as pl
+
+from attendb.errors import InputError
+from attendb.etl.sources.bad_rows import BadRows, Source
+from attendb.etl.sources.headers import Wanted
+from attendb.etl.sources.histories.folders import dataset_files, table_files
+from attendb.etl.sources.histories.stage import Stage
+from attendb.etl.sources.table import scan_table
+from attendb.etl.sources.values import require, with_icd_version, with_numbers
+from attendb.etl.study.visits import VisitColumn, VisitsDataset
+
+_REQUIRED = ("patient_id", "code")
+_OPTIONAL = [name for name in get_args(VisitColumn) if name not in _REQUIRED]
+
+
+def files(dataset: VisitsDataset) -> list[Path]:
+    found = dataset_files(dataset)
+    return table_files(found) if dataset.path and dataset.path.is_dir() else found
+
+
+def _batches(dataset: VisitsDataset, stage: Stage) -> Iterator[tuple[Source, pl.DataFrame]]:
+    columns = {str(name): header for name, header in dataset.columns.items()}
+    code = columns.get("code", "")
+    several = ["code"] if not isinstance(code, str) or set(code) & set("*?") else []
+    if dataset.url:
+        from attendb.etl.sources.histories.database import query_batches
+
+        wanted = Wanted(_REQUIRED, _OPTIONAL, columns, several=several)
+        for header, frame in query_batches(dataset):
+            yield "the query", wanted.pick(frame, wanted.places(header, "the query"))
+    for path in stage.each(files(dataset)):
+        for frame in scan_table(
+            path,
+            _REQUIRED,
+            _OPTIONAL,
+            columns=columns,
+            several=several,
+            sheet=dataset.sheet,
+            bad_rows=stage.bad_rows,
+        ):
+            yield path, frame
+
+
+def _with_age(frame: pl.DataFrame, source: Source, bad_rows: BadRows) -> pl.DataFrame:
+    if "age_days" in frame.columns:
+        # As a number of days, 12.345 is as likely to be thirty-three years as twelve days.
+        reason = "`age_days` could have three decimals or grouped thousands. Write whole days, as in 12345"
+        frame = bad_rows.sift(frame, pl.col("age_days").str.contains(r"^[1-9]\d?\.\d{3}$"), source, reason)
+        frame = with_numbers(frame, "age_days", source, bad_rows)
+    elif "age_years" in frame.columns:
+        frame = with_numbers(frame, "age_years", source, bad_rows)
+        frame = frame.with_columns(age_days=(pl.col("age_years") * 365.25).ceil())
+    return frame.drop("age_years", strict=False)
+
+
+def _split_codes(frame: pl.DataFrame, separator: str) -> pl.DataFrame:
+    cells = pl.col("code") if frame["code"].dtype == pl.String else pl.col("code").list.join(separator)
+    return frame.with_columns(
+        cells.str.split(separator).list.eval(pl.element().str.strip_chars().replace("", None))
+    )
+
+
+def read(dataset: VisitsDataset, stage: Stage) -> None:
+    clocks: dict[str, Source] = {}
+    for source, batch in _batches(dataset, stage):
+        clock = next((name for name in ("date", "age_days") if name in batch.columns), None)
+        if clock is None:
+            raise InputError(
+                f"{source} has neither a column `date` nor `age_days`, so its visits have no order. "
+                'Add one, or name yours in the study: columns = { date = "..." }.'
+            )
+        clocks.setdefault(clock, source)
+        if len(clocks) > 1:
+            raise InputError(
+                f"{clocks['date']} has dates and {clocks['age_days']} only ages. Give both the same."
+            )
+        frame = _split_codes(batch, dataset.code_separator) if dataset.code_separator else batch
+        frame = require(stage.with_a_code(frame), clock, source, stage.bad_rows)
+        if "icd_version" in frame.columns:
+            frame = with_icd_version(frame, source, stage.bad_rows)
+        frame = _with_age(frame, source, stage.bad_rows)
+        stage.add("diagnoses", source, frame.rename({"birth_date": "birth"}, strict=False))

@@ -1,0 +1,170 @@
+"""From a dataset's settings to ordered visits, in bounded memory and whatever the order of the rows."""
+
+import logging
+from collections.abc import Iterator
+from importlib import import_module
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Literal, Protocol, cast
+
+import duckdb
+import polars as pl
+
+from attendb.errors import InputError
+from attendb.etl.sources.bad_rows import BadRows
+from attendb.etl.sources.histories.meanings import settle_codes, settle_dates
+from attendb.etl.sources.histories.stage import Stage
+from attendb.etl.study.visits import VisitsDataset
+from attendb.models.progress import Progress, silent
+
+MAX_HISTORY = 200_000
+"""Diagnoses of one patient. More than that is an id that stands for many people, such as `unknown`."""
+
+BATCH_ROWS = 200_000
+
+Part = Literal["visits", "patients", "codes", "rejected", "counts"]
+
+_FAULTS = {
+    1: "the diagnosis has no date, nor a visit of this patient that has one. Add the date or the visit",
+    2: "the age is negative, or the date lies before the birth. Correct it",
+    3: "the age is over 130 years. Correct the age or the birth date, or leave it empty",
+}
+_log = logging.getLogger("attendb")
+
+
+class _Format(Protocol):
+    def files(self, dataset: VisitsDataset) -> list[Path]: ...
+    def read(self, dataset: VisitsDataset, stage: Stage) -> None: ...
+
+
+def _format(dataset: VisitsDataset) -> _Format:
+    return cast(_Format, import_module(f"attendb.etl.sources.histories.formats.{dataset.format}"))
+
+
+def source_files(dataset: VisitsDataset) -> list[Path]:
+    """The files that loading the dataset reads."""
+    return _format(dataset).files(dataset)
+
+
+def _whole_patients(stage: Stage) -> Iterator[pl.DataFrame]:
+    """The staged diagnoses, sorted once on disk and cut so that no patient spans two batches."""
+    held = None
+    for batch in stage.run("by_patient", masks_old_age=stage.masks_old_age).to_arrow_reader(BATCH_ROWS):
+        rows = pl.DataFrame(batch) if held is None else pl.concat([held, pl.DataFrame(batch)])
+        lengths = rows["patient_id"].rle().struct.field("len")
+        if (lengths > MAX_HISTORY).any():
+            source, line = (
+                rows.filter(pl.len().over("patient_id") > MAX_HISTORY).select("source", "line").row(0)
+            )
+            raise InputError(
+                f"{stage.sources[source]}, row {line}: this patient has more than {MAX_HISTORY:,} diagnoses, the "
+                "limit. Check that the id column tells patients apart, and remove placeholder ids."
+            )
+        yield rows[: -lengths[-1]]
+        held = rows[-lengths[-1] :]
+    if held is not None:
+        yield held
+
+
+def _visits(rows: pl.DataFrame) -> pl.DataFrame:
+    """Visits in order of time, then of id; each code once a visit, in order of its text."""
+    visit = ("patient_id", "visit_id", "visit_day")
+    return (
+        rows.lazy()
+        .group_by(visit)
+        .agg(pl.col("moment").min(), pl.col("age_days").min(), pl.col("code").unique().sort())
+        .sort("patient_id", "moment", pl.col("visit_id").str.len_bytes(), "visit_id")
+        .select(
+            "patient_id",
+            visit_index=pl.int_range(pl.len(), dtype=pl.Int32).over("patient_id"),
+            code_index=pl.int_ranges(pl.col("code").list.len(), dtype=pl.Int32),
+            age_days="age_days",
+            code="code",
+        )
+        .explode("code_index", "code")
+        .collect()
+    )
+
+
+def _histories(stage: Stage, tokens: pl.DataFrame) -> Iterator[tuple[Part, pl.DataFrame]]:
+    holders = pl.DataFrame(schema={"code": pl.String, "n_patients": pl.UInt32})
+    for batch in _whole_patients(stage):
+        reason = pl.col("fault").replace_strict(_FAULTS, return_dtype=pl.String)
+        stage.report(batch.drop_nulls("fault").with_columns(reason=reason))
+        rows = batch.filter(pl.col("fault").is_null())
+        if rows.is_empty():
+            continue
+        visits = _visits(rows)
+        patients = rows.group_by("patient_id", maintain_order=True).agg(pl.col("sex", "births_differ").max())
+        starts = visits.filter(code_index=0)
+        stage.counts.update(
+            {
+                "patients": len(patients),
+                "patients with several birth dates": int(patients["births_differ"].sum()),
+                "visits": len(starts),
+                "visits without an age": starts["age_days"].null_count(),
+                "diagnoses read": len(rows),
+                "diagnoses mapped from the other ICD version": int(rows["mapped"].sum()),
+                "diagnoses unmapped": int(rows["unmapped"].sum()),
+                "diagnoses repeated within a visit": len(rows) - len(visits),
+                "diagnoses stored": len(visits),
+            }
+        )
+        held = visits.group_by("code").agg(n_patients=pl.col("patient_id").n_unique())
+        holders = pl.concat([holders, held]).group_by("code").sum()
+        yield "visits", visits
+        yield "patients", patients.select("patient_id", "sex")
+    named = tokens.group_by("code").agg(pl.col("label", "chapter", "unmapped").min())
+    yield "codes", named.join(holders, on="code").sort("code")
+
+
+def _conclude(stage: Stage, dataset: VisitsDataset) -> None:
+    counts, where = stage.counts, dataset.path or "the query"
+    if not counts["visits"]:
+        reasons = "".join(f"; {item}: {n:,}" for item, n in counts.items() if n)
+        first = stage.run("rejected_rows").fetchone()
+        example = f" The first rejected row is {first[0]}, row {first[1]}: {first[2]}." if first else ""
+        raise InputError(f"{where} holds no diagnosis{reasons}. Check the data and the settings.{example}")
+    advice = {
+        "rows rejected": "The view rejected_rows lists them.",
+        "rows without a code": "They are left out.",
+        "diagnoses unmapped": "Each is a token of its own; see the view codes. If they are not ICD, set codes = "
+        '"verbatim"; if a cell holds several, set code_separator.',
+        "patients with several birth dates": "The earliest is used.",
+        "visits without an age": "A model sees them with one unknown age.",
+    }
+    for item, cure in advice.items():
+        if counts[item]:
+            _log.warning("%s: %s: %s. %s", where, item, f"{counts[item]:,}", cure)
+
+
+def load_histories(
+    dataset: VisitsDataset, scratch: Path, memory_limit: str = "1GB", progress: Progress = silent
+) -> Iterator[tuple[Part, pl.DataFrame]]:
+    """The dataset in batches, each with the name of the part that it belongs to.
+
+    visits: patient_id, visit_index, code_index, age_days, code; a batch holds whole patients, in order
+    patients: patient_id, sex
+    codes: code, label, chapter, unmapped, n_patients
+    rejected: file, row, reason
+    counts: item, n
+
+    Working files go in a private folder under `scratch`, which is removed at the end.
+    """
+    with (
+        TemporaryDirectory(prefix="load-", dir=scratch) as folder,
+        duckdb.connect(
+            Path(folder) / "stage.duckdb",
+            config={"memory_limit": memory_limit, "autoinstall_known_extensions": False},
+        ) as connection,
+    ):
+        stage = Stage(connection, BadRows(dataset.bad_rows), progress)
+        _format(dataset).read(dataset, stage)
+        settle_dates(stage, dataset)
+        yield from _histories(stage, settle_codes(stage, dataset))
+        stage.keep_rejected()
+        for batch in stage.run("rejected_rows").to_arrow_reader(BATCH_ROWS):
+            stage.counts["rows rejected"] += len(batch)
+            yield "rejected", pl.DataFrame(batch)
+        _conclude(stage, dataset)
+        yield "counts", pl.DataFrame(sorted(stage.counts.items()), schema=["item", "n"], orient="row")
