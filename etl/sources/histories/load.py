@@ -1,7 +1,6 @@
 """From a dataset's settings to ordered visits, in bounded memory and whatever the order of the rows."""
 
-import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -29,7 +28,12 @@ _FAULTS = {
     2: "the age is negative, or the date lies before the birth. Correct it",
     3: "the age is over 130 years. Correct the age or the birth date, or leave it empty",
 }
-_log = logging.getLogger("attendb")
+_ADVICE = {
+    "rows rejected": "The view rejected_rows lists them.",
+    "rows without a code": "They are left out.",
+    "diagnoses unmapped": "Each such code is a token of its own; the view codes lists them.",
+    "patients with several birth dates": "The earliest is used.",
+}
 
 
 class _Format(Protocol):
@@ -57,8 +61,8 @@ def _whole_patients(stage: Stage) -> Iterator[pl.DataFrame]:
                 rows.filter(pl.len().over("patient_id") > MAX_HISTORY).select("source", "line").row(0)
             )
             raise InputError(
-                f"{stage.sources[source]}, row {line}: this patient has more than {MAX_HISTORY:,} diagnoses, the "
-                "limit. Check that the id column tells patients apart, and remove placeholder ids."
+                f"{stage.sources[source]}, row {line}: this patient has more than {MAX_HISTORY:,} "
+                "diagnoses, the limit. Check that the id column tells patients apart."
             )
         yield rows[: -lengths[-1]]
         held = rows[-lengths[-1] :]
@@ -118,24 +122,28 @@ def _histories(stage: Stage, tokens: pl.DataFrame) -> Iterator[tuple[Part, pl.Da
     yield "codes", named.join(holders, on="code").sort("code")
 
 
-def _conclude(stage: Stage, dataset: VisitsDataset) -> None:
+def _refuse_empty(stage: Stage, dataset: VisitsDataset) -> None:
     counts, where = stage.counts, dataset.path or "the query"
     if not counts["visits"]:
         reasons = "".join(f"; {item}: {n:,}" for item, n in counts.items() if n)
         first = stage.run("rejected_rows").fetchone()
         example = f" The first rejected row is {first[0]}, row {first[1]}: {first[2]}." if first else ""
         raise InputError(f"{where} holds no diagnosis{reasons}. Check the data and the settings.{example}")
-    advice = {
-        "rows rejected": "The view rejected_rows lists them.",
-        "rows without a code": "They are left out.",
-        "diagnoses unmapped": "Each is a token of its own; see the view codes. If they are not ICD, set codes = "
-        '"verbatim"; if a cell holds several, set code_separator.',
-        "patients with several birth dates": "The earliest is used.",
-        "visits without an age": "A model sees them with one unknown age.",
+
+
+def cautions(counts: Mapping[str, int]) -> dict[str, str]:
+    """What the user should hear about a load with these counts, by topic."""
+    advice = dict(_ADVICE)
+    if counts["diagnoses unmapped"] > counts["diagnoses read"] / 2:
+        advice["diagnoses unmapped"] = (
+            'That is most of them. If the codes are not ICD, set codes = "verbatim"; otherwise check '
+            "icd_version, code_separator and, for OMOP, condition_types."
+        )
+    return {
+        item.replace(" ", "_"): f"{item[0].upper()}{item[1:]}: {counts[item]:,}. {cure}"
+        for item, cure in advice.items()
+        if counts.get(item)
     }
-    for item, cure in advice.items():
-        if counts[item]:
-            _log.warning("%s: %s: %s. %s", where, item, f"{counts[item]:,}", cure)
 
 
 def load_histories(
@@ -158,6 +166,7 @@ def load_histories(
             config={"memory_limit": memory_limit, "autoinstall_known_extensions": False},
         ) as connection,
     ):
+        connection.execute("SET enable_progress_bar = false")
         stage = Stage(connection, BadRows(dataset.bad_rows), progress)
         _format(dataset).read(dataset, stage)
         settle_dates(stage, dataset)
@@ -166,5 +175,5 @@ def load_histories(
         for batch in stage.run("rejected_rows").to_arrow_reader(BATCH_ROWS):
             stage.counts["rows rejected"] += len(batch)
             yield "rejected", pl.DataFrame(batch)
-        _conclude(stage, dataset)
+        _refuse_empty(stage, dataset)
         yield "counts", pl.DataFrame(sorted(stage.counts.items()), schema=["item", "n"], orient="row")

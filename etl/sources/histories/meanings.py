@@ -51,8 +51,8 @@ def _refuse_open_versions(stage: Stage, found: list[tuple[str, int | None]], dat
             "add the CONCEPT table" if dataset.format == "omop" else "give each row an icd_version column"
         )
         raise InputError(
-            f"{stage.locate('first_code', codes=either)}: this V or E code could be ICD-9 or ICD-10 (V103 is in "
-            f"both), and other codes can only be ICD-{other}. Set icd_version = 9 or 10; "
+            f"{stage.locate('first_code', codes=either)}: this V or E code could be ICD-9 or ICD-10 "
+            f"(V103 is in both), and other codes can only be ICD-{other}. Set icd_version = 9 or 10; "
             f"if the versions are mixed, {column}."
         )
 

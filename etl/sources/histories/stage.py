@@ -2,18 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from importlib.resources import files
 from pathlib import Path
 from typing import Any, Literal
 
 import duckdb
 import polars as pl
 
+from attendb.etl.queries import SQL
 from attendb.etl.sources.bad_rows import BadRows, Source
 from attendb.etl.sources.dates import split_clock
 from attendb.etl.sources.table import scan_table
 from attendb.etl.sources.values import require
 from attendb.models.progress import Progress
+from attendb.schema.queries import append
 
 Staged = Literal["diagnoses", "encounters", "patients"]
 
@@ -41,13 +42,10 @@ class Stage:
         self.run("create_stage")
 
     def run(self, name: str, **values: Any) -> duckdb.DuckDBPyConnection:
-        sql = files("attendb.etl").joinpath(f"sql/histories/{name}.sql").read_text("utf-8")
-        return self.connection.execute(sql, values or None)
+        return SQL.run(self.connection, f"histories/{name}", **values)
 
     def insert(self, table: str, frame: pl.DataFrame) -> None:
-        self.connection.register("batch", frame.to_arrow())
-        self.connection.execute(f"INSERT INTO {table} BY NAME SELECT * FROM batch")
-        self.connection.unregister("batch")
+        append(self.connection, table, frame)
 
     def each(self, paths: Sequence[Path]) -> Iterator[Path]:
         for done, path in enumerate(paths):
@@ -97,7 +95,7 @@ class Stage:
         self.keep_rejected()
 
     def name_codes(self, pairs: pl.DataFrame) -> None:
-        """Note the source's own (code, label) pairs. Of two labels for a code, the first in order of text stays."""
+        """Note the source's own (code, label) pairs. Of two labels, the first in order of text stays."""
         for code, label in pairs.drop_nulls().unique().iter_rows():
             self.labels[code] = min(label, self.labels.get(code, label))
 

@@ -15,7 +15,7 @@ FROM (
                 WHEN code IN (SELECT unnest($ten::VARCHAR[])) THEN 10
             END AS known
         FROM diagnoses
-    )
+    ) AS shaped
     GROUP BY patient_id, visit
     HAVING min(known) = max(known)
 ) AS visits

@@ -1,0 +1,17 @@
+-- One code that a dataset of visits holds. Rare codes are listed too, so it stays in the warehouse.
+-- rows: person-level
+-- column dataset: The dataset's name in the study.
+-- column code: The normalised code, as in `visits`.
+-- column label: Its name in ICD, or in the source.
+-- column chapter: The title of its ICD chapter.
+-- column unmapped: True if it is no known ICD category, and was kept as a token of its own.
+-- column n_patients: Patients who have it at any visit.
+SELECT
+    r.name AS dataset,
+    f.code,
+    f.label,
+    f.chapter,
+    f.unmapped,
+    f.n_patients
+FROM code_facts AS f
+INNER JOIN results AS r ON f.result_id = r.result_id

@@ -1,0 +1,11 @@
+-- One exact count from loading a dataset: what was read, stored, mapped or left out.
+-- rows: person-level
+-- column dataset: The dataset's name in the study.
+-- column item: What was counted.
+-- column n: How many.
+SELECT
+    r.name AS dataset,
+    f.item,
+    f.n
+FROM load_count_facts AS f
+INNER JOIN results AS r ON f.result_id = r.result_id
