@@ -177,3 +177,8 @@ def load_histories(
             yield "rejected", pl.DataFrame(batch)
         _refuse_empty(stage, dataset)
         yield "counts", pl.DataFrame(sorted(stage.counts.items()), schema=["item", "n"], orient="row")
+
+
+def read_visits(dataset: VisitsDataset, scratch: Path) -> pl.DataFrame:
+    """The visits of a dataset that fits in memory."""
+    return pl.concat(frame for part, frame in load_histories(dataset, scratch) if part == "visits")
