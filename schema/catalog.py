@@ -1,0 +1,85 @@
+"""The documented views: one file each in views/, with a header that becomes its comments.
+
+-- What a row means.
+-- rows: aggregate            (or: person-level)
+-- column audit: What the column means,
+--     on as many lines as it takes.
+SELECT ...
+"""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from functools import cache
+from graphlib import TopologicalSorter
+from pathlib import Path
+
+import duckdb
+
+from attendb.schema.queries import identifier, literal
+
+FOLDER = Path(__file__).with_name("views")
+
+
+@dataclass(frozen=True)
+class View:
+    name: str
+    description: str
+    person_level: bool
+    columns: dict[str, str]
+    select: str
+
+
+def _parse(path: Path) -> View:
+    text = path.read_text(encoding="utf-8")
+    match = re.fullmatch(r"(.*?)^-- rows: (aggregate|person-level)\n((?:--[^\n]*\n)+)(.*)", text, re.S | re.M)
+    if match is None:
+        raise ValueError(f"{path.name} lacks the header that {__name__} describes")
+    description, rows, columns, select = match.groups()
+
+    def unwrap(comment: str) -> str:
+        return " ".join(re.sub(r"(?m)^--", "", comment).split())
+
+    parts = re.split(r"(?m)^-- column (\w+):", columns)
+    comments = {name: unwrap(comment) for name, comment in zip(parts[1::2], parts[2::2], strict=True)}
+    return View(path.stem, unwrap(description), rows == "person-level", comments, select.strip().rstrip(";"))
+
+
+@cache
+def views() -> dict[str, View]:
+    """Every view by name, each after those that it reads."""
+    found = {path.stem: _parse(path) for path in sorted(FOLDER.glob("*.sql"))}
+    reads = {
+        name: sorted(set(re.findall(r"(?:FROM|JOIN)\s+(\w+)", view.select)) & found.keys() - {name})
+        for name, view in found.items()
+    }
+    return {name: found[name] for name in TopologicalSorter(reads).static_order()}
+
+
+def _digest() -> str:
+    return hashlib.sha256(repr(views()).encode()).hexdigest()
+
+
+def views_are_current(con: duckdb.DuckDBPyConnection) -> bool:
+    stored = con.execute("SELECT value FROM warehouse_facts WHERE key = 'views'").fetchall()
+    present = {
+        name for (name,) in con.execute("SELECT view_name FROM duckdb_views() WHERE NOT internal").fetchall()
+    }
+    return stored == [(_digest(),)] and present >= views().keys()
+
+
+def create_views(con: duckdb.DuckDBPyConnection) -> None:
+    """Create or replace our views, and leave alone any that users added."""
+    statements = []
+    for view in views().values():
+        marker = "Person-level. " if view.person_level else ""
+        name = identifier(view.name)
+        statements.append(f"CREATE OR REPLACE VIEW {name} AS {view.select}\n")
+        statements.append(f"COMMENT ON VIEW {name} IS {literal(marker + view.description)}")
+        statements += [
+            f"COMMENT ON COLUMN {name}.{identifier(column)} IS {literal(comment)}"
+            for column, comment in view.columns.items()
+        ]
+    con.execute(";".join(statements))
+    con.execute("DELETE FROM warehouse_facts WHERE key = 'views'")
+    con.execute("INSERT INTO warehouse_facts VALUES ('views', ?)", [_digest()])

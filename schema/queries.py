@@ -1,0 +1,78 @@
+"""The one place that runs the project's .sql files, and the ways that text gets into SQL."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import polars as pl
+import pyarrow as pa
+
+Connection = duckdb.DuckDBPyConnection
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(text: str) -> str:
+    """A quoted string, for the few statements that take no bound parameter."""
+    return "'" + text.replace("'", "''") + "'"
+
+
+def execute(con: Connection, query: str, parameters: Mapping[str, object]) -> Connection:
+    """Run `query`, binding those of `parameters` that it names."""
+    named = set(re.findall(r"\$(\w+)", re.sub(r"--.*", "", query)))
+    try:
+        return con.execute(query, {name: value for name, value in parameters.items() if name in named})
+    except duckdb.Error as error:
+        error.add_note(f"while running:\n{query}")
+        raise
+
+
+def scalar(con: Connection, query: str, **parameters: object) -> Any:
+    return execute(con, query, parameters).fetchall()[0][0]
+
+
+def append(con: Connection, table: str, rows: pl.DataFrame | pa.Table, result_id: int | None = None) -> None:
+    """Append an Arrow batch, matching columns by name."""
+    if len(rows) == 0:
+        return
+    columns = "*" if result_id is None else "*, $result_id AS result_id"
+    con.register("appended", rows.to_arrow() if isinstance(rows, pl.DataFrame) else rows)
+    execute(
+        con,
+        f"INSERT INTO {identifier(table)} BY NAME SELECT {columns} FROM appended",
+        {"result_id": result_id},
+    )
+    con.unregister("appended")
+
+
+@dataclass(frozen=True)
+class Queries:
+    """A folder of .sql files, each one statement with `$name` parameters."""
+
+    folder: Path
+
+    def text(self, name: str, **relations: str) -> str:
+        """The statement in `name`.sql. Each keyword names a file that supplies a relation which it reads."""
+        query = (self.folder / f"{name}.sql").read_text(encoding="utf-8").strip().rstrip(";")
+        if not relations:
+            return query
+        supplied = ", ".join(f"{relation} AS (\n{self.text(file)}\n)" for relation, file in relations.items())
+        return f"WITH {supplied}\nSELECT * FROM (\n{query}\n) AS composed"
+
+    def run(self, con: Connection, name: str, /, **parameters: object) -> Connection:
+        return execute(con, self.text(name), parameters)
+
+    def frame(self, con: Connection, name: str, /, **parameters: object) -> pl.DataFrame:
+        return self.run(con, name, **parameters).pl()
+
+    def store(self, con: Connection, name: str, table: str, result_id: int, /, **parameters: object) -> None:
+        """Insert the rows of a SELECT into `table` as part of a result, without leaving the database."""
+        select = f"SELECT *, $result_id AS result_id FROM (\n{self.text(name)}\n)"
+        execute(
+            con, f"INSERT INTO {identifier(table)} BY NAME {select}", {**parameters, "result_id": result_id}
+        )

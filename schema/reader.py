@@ -1,0 +1,60 @@
+"""Analysts' read-only SQL on a warehouse or a release."""
+
+import re
+import tempfile
+from dataclasses import dataclass
+from typing import Any, Self
+
+import duckdb
+import polars as pl
+
+from attendb.errors import InputError
+from attendb.schema import migration
+from attendb.schema.queries import Connection, literal
+from attendb.schema.warehouse import Warehouse
+
+
+def _only_reads(con: Connection, query: str) -> bool:
+    """A read-only database still obeys COPY TO and ATTACH, which write files, this one included."""
+    for statement in con.extract_statements(query):
+        if statement.type == duckdb.StatementType.EXPLAIN:  # EXPLAIN ANALYZE runs its statement
+            explained = re.match(r"\s*explain(?:\s+analy[sz]e)?\b(.*)", statement.query, re.I | re.S)
+            if explained is None or not _only_reads(con, explained[1]):
+                return False
+        # PIVOT creates a temporary type; the database refuses any CREATE that would last.
+        elif statement.type not in (duckdb.StatementType.SELECT, duckdb.StatementType.CREATE):
+            return False
+    return True
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Holds the database only while a query runs, so that an open notebook never blocks a run."""
+
+    warehouse: Warehouse
+
+    def sql(self, query: str, parameters: list[Any] | dict[str, Any] | None = None) -> pl.DataFrame:
+        """The rows of `query`. Values for `?` or `$name` go in `parameters`."""
+        with tempfile.TemporaryDirectory() as spill, self.warehouse.read() as con:
+            try:
+                if not con.extract_statements(query):
+                    raise InputError("The query is empty. Try: SELECT * FROM results")
+                if not _only_reads(con, query):
+                    raise InputError(
+                        "attendb's SQL is read-only: it runs SELECT, DESCRIBE, SHOW and EXPLAIN."
+                    )
+                self._refuse_newer(con)
+                con.execute(f"SET temp_directory = {literal(spill)}")
+                return con.execute(query, parameters).pl()
+            except duckdb.Error as error:
+                raise InputError(f"The query failed on {self.warehouse.path}: {error}") from error
+
+    def _refuse_newer(self, con: Connection) -> None:
+        if con.execute("FROM duckdb_tables() WHERE table_name = 'warehouse_facts'").fetchall():
+            migration.stored_revision(con, self.warehouse.path)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        """There is nothing to close."""

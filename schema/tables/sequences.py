@@ -1,0 +1,95 @@
+"""Person-level attention: cohorts, sequences, triplets and gradients.
+
+Triplets belong to a sequence, and a result lists its sequences in `member_facts`. So a new result
+shares every unchanged sequence with the one before it, and an interrupted one has lost nothing.
+"""
+
+from sqlalchemy import REAL, BigInteger, Boolean, Column, Integer, SmallInteger, String, Table
+
+from attendb.schema.tables.base import metadata, result_table
+
+Table(
+    "token_facts",
+    metadata,
+    Column("token_id", Integer, nullable=False),
+    Column("token", String, nullable=False),
+)
+
+Table(
+    "lens_facts",
+    metadata,
+    Column("lens_id", Integer, nullable=False),
+    Column("lens", String, nullable=False),
+)
+
+# `content` hashes all that the model is given for the sequence. `cut` is the index of the predicted visit.
+result_table(
+    "cohort_facts",
+    Column("sequence_id", String, nullable=False),
+    Column("pathway_id", String, nullable=False),
+    Column("content", String, nullable=False),
+    Column("cut", Integer),
+)
+
+result_table(
+    "attrition_facts",
+    Column("step", Integer, nullable=False),
+    Column("filter", String, nullable=False),
+    Column("n_pathways", BigInteger, nullable=False),
+)
+
+# `capture` hashes the weights and the settings that the stored values depend on.
+Table(
+    "sequence_facts",
+    metadata,
+    Column("sequence_key", Integer, nullable=False),
+    Column("audit", String, nullable=False),
+    Column("dataset", String),
+    Column("capture", String, nullable=False),
+    Column("content", String),
+    Column("sequence_id", String, nullable=False),
+    Column("pathway_id", String, nullable=False),
+    Column("target", String),
+    Column("rank", Integer),
+    Column("probability", REAL),
+    Column("in_top_k", Boolean, nullable=False),
+    Column("correct", Boolean, nullable=False),
+    Column("truncated", Boolean),
+)
+
+# `pathway_key` numbers the result's pathways from 0, in the order of their ids.
+result_table(
+    "member_facts",
+    Column("sequence_key", Integer, nullable=False),
+    Column("pathway_key", Integer, nullable=False),
+)
+
+Table(
+    "triplet_facts",
+    metadata,
+    Column("sequence_key", Integer, nullable=False),
+    Column("source_pos", SmallInteger),
+    Column("target_pos", SmallInteger),
+    Column("source_id", Integer, nullable=False),
+    Column("target_id", Integer, nullable=False),
+    Column("weight", REAL, nullable=False),
+)
+
+Table(
+    "lens_triplet_facts",
+    metadata,
+    Column("sequence_key", Integer, nullable=False),
+    Column("lens_id", Integer, nullable=False),
+    Column("source_id", Integer, nullable=False),
+    Column("target_id", Integer, nullable=False),
+    Column("weight", REAL, nullable=False),
+)
+
+Table(
+    "gradient_facts",
+    metadata,
+    Column("sequence_key", Integer, nullable=False),
+    Column("position", SmallInteger),
+    Column("token_id", Integer, nullable=False),
+    Column("gradient", REAL, nullable=False),
+)

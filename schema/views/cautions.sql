@@ -1,0 +1,13 @@
+-- One thing to know before trusting a current result. Messages may hold small counts and rare codes.
+-- rows: person-level
+-- column kind: dataset, model, audit, ablation or comparison.
+-- column name: Its name in the study.
+-- column topic: A fixed key for the kind of caution.
+-- column message: The caution in words.
+SELECT
+    r.kind,
+    r.name,
+    f.topic,
+    f.message
+FROM caution_facts AS f
+INNER JOIN results AS r ON f.result_id = r.result_id

@@ -1,0 +1,16 @@
+-- One score of one model on one split. Metrics that start with baseline_ are those of ranking codes by their
+-- frequency in training.
+-- rows: aggregate
+-- column model: The model's name in the study.
+-- column k: Active modules, for mi-RIM. NULL for other models.
+-- column split: train, dev or test.
+-- column metric: Such as aps, auroc, recall_at_2 or f1.
+-- column value: The score.
+SELECT
+    r.name AS model,
+    f.k,
+    f.split,
+    f.metric,
+    f.value
+FROM score_facts AS f
+INNER JOIN results AS r ON f.result_id = r.result_id

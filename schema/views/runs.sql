@@ -1,0 +1,12 @@
+-- One run of a study that has ended.
+-- rows: aggregate
+-- column run_id: Counts up from 1.
+-- column started_at: When it began, in UTC.
+-- column seconds: How long it took. NULL if it was killed.
+-- column outcome: done, failed or interrupted.
+SELECT
+    run_id,
+    started_at,
+    seconds,
+    outcome
+FROM run_facts

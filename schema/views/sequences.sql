@@ -1,0 +1,22 @@
+-- One sequence of an audit's cohort, whether or not the model got it right.
+-- rows: person-level
+-- column audit: The audit's name in the study.
+-- column sequence_id: The sequence: a patient's history, or a document.
+-- column pathway_id: The patient, or the document's author or group.
+-- column target: The best-ranked target that the sequence truly has. NULL if imported.
+-- column correct: Whether it counts as correctly predicted. Only these have triplets and gradients.
+-- column rank: The target's place among the predictions, from 1.
+-- column probability: The probability that the model gave the target.
+-- column truncated: Whether the model's length limit cut it.
+SELECT
+    r.name AS audit,
+    s.sequence_id,
+    s.pathway_id,
+    s.target,
+    s.correct,
+    s.rank,
+    s.probability,
+    s.truncated
+FROM sequence_facts AS s
+INNER JOIN member_facts AS m ON s.sequence_key = m.sequence_key
+INNER JOIN results AS r ON m.result_id = r.result_id

@@ -1,0 +1,135 @@
+"""Opening a warehouse. DuckDB admits one writer or many readers, so everyone holds it briefly and waits."""
+
+import os
+import re
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import duckdb
+from filelock import FileLock
+
+from attendb.errors import InputError, WarehouseBusyError
+from attendb.schema import migration
+from attendb.schema.catalog import create_views, views_are_current
+from attendb.schema.queries import Connection
+
+T = TypeVar("T")
+
+DEFAULT_WAIT = 30.0
+POLL_SECONDS = 0.02
+# What DuckDB says of a file that is held: by another process, on Windows, and by this process.
+_HELD = re.compile(r"set lock on file|used by another process|different configuration|handle conflict", re.I)
+
+
+@contextmanager
+def owner_only() -> Iterator[None]:
+    """Files made inside are private. DuckDB offers no mode for its log and spill files, hence the umask."""
+    previous = os.umask(0o077)
+    try:
+        yield
+    finally:
+        os.umask(previous)
+
+
+@dataclass(frozen=True)
+class Warehouse:
+    path: Path
+    memory_limit: str | None = None
+    wait: float = DEFAULT_WAIT
+
+    @property
+    def folder(self) -> Path:
+        """The private folder beside the database: checkpoints, caches, locks and the run journal."""
+        return self.path.with_name(f"{self.path.name}.files")
+
+    @property
+    def settings(self) -> dict[str, str]:
+        # Nothing may need a network, and a query must not pick up Python variables by name.
+        settings = {"autoinstall_known_extensions": "false", "python_enable_replacements": "false"}
+        return settings | ({"memory_limit": self.memory_limit} if self.memory_limit else {})
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """A read-only connection. Hold it for a query, never across long work."""
+        if not self.path.is_file():
+            raise InputError(f"{self.path} does not exist. Check the path, or create it with `attendb run`.")
+        with self.connect(read_only=True) as con:
+            yield con
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """One transaction, committed unless the block raises. Never catch a DuckDB error inside it."""
+        with self.connect(read_only=False) as con:
+            con.begin()
+            yield con
+            # COMMIT reports success on a transaction that an error has aborted; any other statement fails.
+            con.execute("SELECT 1")
+            con.commit()
+
+    def prepare(self) -> str | None:
+        """Create the warehouse or bring it up to date, and return the format that it had."""
+        if not self.path.exists():
+            self._create()
+            return None
+        with self.read() as con:  # read-only first, so that a file which we refuse stays untouched
+            revision = migration.stored_revision(con, self.path)
+        if revision != migration.revisions()[-1]:
+            self._when_free(lambda: migration.upgrade(self.path, self.settings))
+        with self.write() as con:
+            if not views_are_current(con):
+                create_views(con)
+        return revision
+
+    def _create(self) -> None:
+        """Build it aside and move it in, so that a crash leaves no half-made warehouse."""
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
+            fresh = Path(scratch) / "fresh.duckdb"
+            migration.upgrade(fresh, self.settings)
+            with duckdb.connect(fresh) as con:
+                con.execute("CHECKPOINT")  # closing would hide a failed checkpoint
+            fresh.chmod(0o600)
+            # The log of a deleted warehouse must not be replayed into this one.
+            self.path.with_name(f"{self.path.name}.wal").unlink(missing_ok=True)
+            fresh.replace(self.path)
+
+    def connect(self, read_only: bool) -> Connection:
+        con = self._when_free(
+            lambda: duckdb.connect(self.path, read_only=read_only, config={**self.settings})
+        )
+        return con.execute("SET enable_progress_bar = false")
+
+    def _when_free(self, attempt: Callable[[], T]) -> T:
+        deadline = time.monotonic() + self.wait
+        with ExitStack() as queue:
+            # Whoever waits holds this lock, so a run that commits in a tight loop cannot starve a query.
+            if self.folder.is_dir():
+                with suppress(OSError):  # includes Timeout; a reader may also lack the right to queue
+                    turn = FileLock(self.folder / "turn.lock", mode=0o600)
+                    queue.enter_context(turn.acquire(self.wait, POLL_SECONDS))
+            while True:
+                try:
+                    return attempt()
+                except duckdb.Error as error:
+                    if not _HELD.search(str(error)):
+                        raise self._unopenable(error) from error
+                    if time.monotonic() >= deadline:
+                        raise self._busy(error) from error
+                time.sleep(POLL_SECONDS)
+
+    def _unopenable(self, error: duckdb.Error) -> InputError:
+        if re.search(r"version number|newer version", str(error)):
+            return InputError(f"{self.path} needs a newer DuckDB and was left untouched. Upgrade attendb.")
+        return InputError(f"{self.path} cannot be opened as a DuckDB database: {error}")
+
+    def _busy(self, error: duckdb.Error) -> WarehouseBusyError:
+        holder = re.search(r"held in (.*?\(PID \d+\))", str(error))
+        return WarehouseBusyError(
+            f"{self.path} is held by {holder[1] if holder else 'another connection'}; waited {self.wait:g} s. "
+            "Close that connection or raise --wait. Dashboards should read a release instead."
+        )
