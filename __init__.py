@@ -1,1 +1,134 @@
-"""Audit what a clinical or biomedical model has learned, in SQL."""
+"""Audit what a clinical or biomedical model has learned, in SQL.
+
+Each command is a function here. Heavy imports wait until one is called, so that `attendb --help` is quick.
+"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from attendb.errors import AttendbError, InputError, NewerWarehouseError, StudyError, WarehouseBusyError
+
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from os import PathLike
+    from typing import Any
+
+    import polars as pl
+
+    from attendb.etl.runs.console import LogFormat
+    from attendb.etl.runs.journal import Run
+    from attendb.etl.upkeep import Compaction
+    from attendb.schema.reader import Reader
+
+    StrPath = str | PathLike[str]
+
+__all__ = [
+    "AttendbError", "InputError", "NewerWarehouseError", "StudyError", "WarehouseBusyError",
+    "compact", "connect", "demo", "init", "migrate", "predict", "report", "run", "sql", "status", "worksheet",
+]  # fmt: skip
+
+
+def demo(directory: StrPath = "attendb-demo", *, log: LogFormat = "auto") -> Path:
+    """Write a synthetic study into `directory`, run it, write its report, and return the study's path."""
+    from attendb.etl.demo.study import write_demo
+
+    study = write_demo(Path(directory))
+    run(study, log=log)
+    report(study, study.with_name("report.html"))
+    return study
+
+
+def init(directory: StrPath) -> Path:
+    """Write a commented study.toml into `directory`, and return its path."""
+    from attendb.etl.study.starter import write_starter
+
+    return write_starter(Path(directory))
+
+
+def run(
+    study: StrPath,
+    only: str | None = None,
+    *,
+    wait: float | None = None,
+    log: LogFormat = "auto",
+    objects: Mapping[str, object] | None = None,
+) -> Run:
+    """Do whatever is out of date, and return the record of what was done.
+
+    `only` names one dataset, model, audit or ablation. `objects` supplies models built in Python, by name.
+    """
+    from attendb.etl.pipeline import run_study
+    from attendb.etl.runs.console import console
+    from attendb.etl.runs.workspace import Workspace
+
+    workspace = Workspace.open(study, wait)
+    with console(log) as progress:
+        workspace.progress, workspace.objects = progress, objects or {}
+        return run_study(workspace, only)
+
+
+def status(study: StrPath) -> dict[str, Any]:
+    """The latest runs with their steps, row counts, timings and failures. Answers during a run too."""
+    from attendb.etl.runs.status import read_status
+    from attendb.etl.runs.workspace import Workspace
+
+    return read_status(Workspace.open(study).warehouse)
+
+
+def connect(database: StrPath, *, wait: float = 30.0) -> Reader:
+    """A read-only handle on a warehouse or a release's DuckDB file. Its `sql(query)` returns a polars frame."""
+    from attendb.schema.reader import Reader
+    from attendb.schema.warehouse import Warehouse
+
+    return Reader(Warehouse(Path(database), wait=wait))
+
+
+def sql(database: StrPath, query: str, *, wait: float = 30.0) -> pl.DataFrame:
+    """The rows of one read-only query."""
+    return connect(database, wait=wait).sql(query)
+
+
+def worksheet(study: StrPath, audit: str, out: StrPath) -> Path:
+    """Write the workbook that an expert fills in for `audit`, and return its path."""
+    from attendb.etl.runs.workspace import Workspace
+    from attendb.etl.worksheet import write_worksheet
+
+    return write_worksheet(Workspace.open(study), audit, Path(out))
+
+
+def report(study: StrPath, out: StrPath, *, private: bool = False) -> Path:
+    """Write the study's findings as one offline HTML file, and return its path."""
+    from attendb.etl.reporting import write_report
+    from attendb.etl.runs.workspace import Workspace
+
+    return write_report(Workspace.open(study), Path(out), private=private)
+
+
+def predict(
+    study: StrPath, model: str, input: StrPath, *, objects: Mapping[str, object] | None = None
+) -> pl.DataFrame:
+    """A trained model's predictions for the histories or texts in a file, with what they rested on."""
+    from attendb.etl.prediction import predict_file
+    from attendb.etl.runs.workspace import Workspace
+
+    workspace = Workspace.open(study)
+    workspace.objects = objects or {}
+    return predict_file(workspace, model, Path(input))
+
+
+def migrate(database: StrPath, *, wait: float = 30.0) -> tuple[str | None, str]:
+    """Bring a warehouse to this release's format, and return its format before and after."""
+    from attendb.etl.upkeep import migrate_warehouse
+    from attendb.schema.warehouse import Warehouse
+
+    return migrate_warehouse(Warehouse(Path(database), wait=wait))
+
+
+def compact(study: StrPath, *, prune: bool = False, wait: float | None = None) -> Compaction:
+    """Rewrite the warehouse without deleted rows. `prune` also deletes results that the study no longer names."""
+    from attendb.etl.runs.workspace import Workspace
+    from attendb.etl.upkeep import compact as compact_warehouse
+
+    return compact_warehouse(Workspace.open(study, wait), prune)

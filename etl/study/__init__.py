@@ -1,0 +1,1 @@
+"""The study file: one module to a section, `root` for the whole and `loading` to read it."""

@@ -1,9 +1,19 @@
 """What every section of a study file shares: strict keys, paths relative to the file, splits."""
 
+from collections.abc import Iterable
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo, model_validator
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest of `known`, or lists them all."""
+    choices = sorted(known)
+    if nearest := get_close_matches(word, choices, n=1, cutoff=0.5):
+        return f"Did you mean `{nearest[0]}`?"
+    return f"Choose from: {', '.join(choices)}." if choices else "There is none yet; add one."
 
 
 def _beside_study(path: Path, info: ValidationInfo) -> Path:
@@ -21,6 +31,16 @@ class Section(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, strict=True, allow_inf_nan=False, use_attribute_docstrings=True
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: object) -> object:
+        if isinstance(data, dict):
+            known = [field.alias or name for name, field in cls.model_fields.items()]
+            for key in data:
+                if key not in known:
+                    raise ValueError(f"unknown key `{key}`. {suggest(key, known)}")
+        return data
 
 
 class Split(Section):

@@ -1,0 +1,5 @@
+"""`python -m attendb`."""
+
+from attendb.cli import main
+
+main()

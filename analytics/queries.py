@@ -1,0 +1,7 @@
+"""The SQL that computes statistics."""
+
+from pathlib import Path
+
+from attendb.schema.queries import Queries
+
+SQL = Queries(Path(__file__).with_name("sql"))

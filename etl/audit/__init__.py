@@ -1,0 +1,1 @@
+"""The stages of an attention audit, from cohort to scores."""

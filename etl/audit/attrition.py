@@ -1,0 +1,40 @@
+"""The count of pathways left after each filter, and the message for the filter that leaves none."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from attendb.errors import InputError
+from attendb.etl.runs.results import Result
+from attendb.schema.queries import Connection
+
+
+@dataclass(frozen=True)
+class Filter:
+    name: str
+    n_pathways: int
+    cure: str = ""
+    """What to change if it leaves nobody."""
+
+
+def store_attrition(con: Connection, result: Result, filters: Sequence[Filter], first_step: int = 0) -> None:
+    for step, kept in enumerate(filters, first_step):
+        con.execute(
+            "INSERT INTO attrition_facts VALUES (?, ?, ?, ?)", [result.id, step, kept.name, kept.n_pathways]
+        )
+    result.details |= {"next_step": first_step + len(filters), "n_pathways": filters[-1].n_pathways}
+
+
+def emptied(filters: Sequence[Filter], before: int = 0) -> str | None:
+    """A sentence on the first filter that left no pathway, if one did."""
+    for kept in filters:
+        if kept.n_pathways == 0:
+            return (
+                f'The cohort is empty: the filter "{kept.name}" left none of {before:,} pathways. {kept.cure}'
+            )
+        before = kept.n_pathways
+    return None
+
+
+def refuse_empty(key: str, filters: Sequence[Filter]) -> None:
+    if message := emptied(filters):
+        raise InputError(f"{key}: {message}")

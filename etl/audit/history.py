@@ -1,0 +1,31 @@
+"""Keeping the latest versions of an audit's aggregates, for the drift views."""
+
+from datetime import UTC, datetime
+
+from attendb.schema.queries import Connection
+
+TABLES = ("version_facts", "version_edge_facts", "version_evaluation_facts")
+
+
+def record_version(con: Connection, audit: str, fingerprint: str, n_pathways: int, keep: int) -> None:
+    """Copy the audit's current subgraph and scores, unless the latest version is of this very result."""
+    latest = (
+        "SELECT coalesce(max(version), 0), arg_max(fingerprint, version) FROM version_facts WHERE audit = ?"
+    )
+    [(version, previous)] = con.execute(latest, [audit]).fetchall()
+    if previous != fingerprint:
+        version += 1
+        now = datetime.now(UTC).replace(tzinfo=None)
+        con.execute(
+            "INSERT INTO version_facts VALUES (?, ?, ?, ?, ?)", [audit, version, fingerprint, now, n_pathways]
+        )
+        for table, view, columns in (
+            ("version_edge_facts", "subgraph_edges", "source, target, weight"),
+            ("version_evaluation_facts", "evaluation", "expert, threshold, n_edges, e"),
+        ):
+            con.execute(
+                f"INSERT INTO {table} SELECT audit, ?, {columns} FROM {view} WHERE audit = ?",
+                [version, audit],
+            )
+    for table in TABLES:
+        con.execute(f"DELETE FROM {table} WHERE audit = ? AND version <= ?", [audit, version - keep])

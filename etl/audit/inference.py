@@ -1,0 +1,156 @@
+"""The inference stage: run the model on the cohort's new and changed sequences, and store what it attended to."""
+
+import logging
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from attendb.errors import StudyError
+from attendb.etl.audit.attrition import Filter, emptied, store_attrition
+from attendb.etl.audit.store import Chunk, store_chunk
+from attendb.etl.audit.subject import Case, CaseFile, Cohort, Subject
+from attendb.etl.queries import SQL
+from attendb.etl.runs.results import Result
+from attendb.etl.runs.unit import Unit
+from attendb.etl.study.audits import Audit
+
+if TYPE_CHECKING:
+    from attendb.models.attention.encoded import Encoded
+    from attendb.models.attention.model import AuditedModel
+
+log = logging.getLogger("attendb")
+
+CHUNK_SEQUENCES = 1024
+CHUNK_WEIGHTS = 16_000_000  # bounds the memory of a chunk, even if all of its sequences turn out correct
+SMALL_COHORT = 50
+
+
+@dataclass(frozen=True)
+class Inferrer:
+    """A loaded model with an audit's settings."""
+
+    model: "AuditedModel"
+    labels: Mapping[str, int]
+    settings: Mapping[str, Any]
+    """The fields of `CaptureSettings`."""
+
+    def chunks(self, cases: Iterable[Case]) -> Iterator[Chunk]:
+        lenses = self.settings["lenses"]
+        matrices = 1 + len(lenses) + self.model.n_layers * (2 * bool(lenses) + 12 * ("heads" in lenses))
+        held: list[tuple[Case, Encoded]] = []
+        weights = 0
+        for case in cases:
+            encoded = self.model.encode(case.input)
+            held.append((case, encoded))
+            weights += len(encoded.tokens) ** 2 * (matrices if set(lenses) - {"untrained"} else 2)
+            if len(held) == CHUNK_SEQUENCES or weights >= CHUNK_WEIGHTS:
+                yield self._infer(held)
+                held, weights = [], 0
+        if held:
+            yield self._infer(held)
+
+    def _infer(self, held: list[tuple[Case, "Encoded"]]) -> Chunk:
+        from attendb.models.attention.capture import CaptureSettings, capture
+
+        cases, encoded = [case for case, _ in held], [sequence for _, sequence in held]
+        known = [
+            {self.labels[label]: label for label in case.targets if label in self.labels} for case in cases
+        ]
+        captured = capture(
+            self.model, encoded, [list(own) for own in known], CaptureSettings(**self.settings)
+        )
+        best = captured.sequences.target.tolist()
+        targets = [
+            own.get(index, case.targets[0]) for case, own, index in zip(cases, known, best, strict=True)
+        ]
+        return Chunk(cases, [sequence.truncated for sequence in encoded], targets, captured)
+
+
+def inference_stage(unit: Unit, audit: Audit, subject: Subject, cohort: Cohort, dataset: str) -> Result:
+    lenses = {lens.replace("_", " ") for lens in audit.lenses} | ({"untrained"} if audit.untrained else set())
+    settings = {
+        "top_k": cohort.top_k,
+        "layer": audit.layer,
+        "related": cohort.related,
+        "lenses": sorted(lenses),
+        "precision": audit.precision,
+        "seed": unit.study.seed,
+    }
+    config = {**settings, "model": audit.model, "reading": subject.settings}
+    capture = unit.workspace.digest(settings, subject.settings, subject.weights_hash, dataset)[:16]
+    owner = {"audit": unit.name, "dataset": dataset, "capture": capture}
+
+    def build(result: Result) -> None:
+        with cohort.cases(unit.workspace, "sequences/pending", **owner) as pending:
+            log.info("audit %s: %s sequences to infer", unit.name, f"{pending.count:,}")
+            result.details["n_inferred"] = pending.count
+            if pending.count:
+                inferrer = _load(unit, subject, cohort, {**settings, "batch_size": audit.batch_size})
+                result.extra_rows = _infer_and_store(unit, inferrer, pending, owner)
+        _account(unit, cohort, owner, result)
+
+    return unit.stage(
+        "inference", build, config=config, inputs={"weights": subject.weights_hash}, after=[cohort.result]
+    )
+
+
+def _load(unit: Unit, subject: Subject, cohort: Cohort, settings: dict[str, Any]) -> Inferrer:
+    model = subject.load()
+    labels = subject.label_indices(model)
+    if cohort.targets and not labels.keys() & cohort.targets:
+        raise StudyError(
+            f"{unit.key}.targets: the model cannot predict {', '.join(cohort.targets)}, since it was not trained "
+            "on them. Choose other targets, or train it on data that has these."
+        )
+    if not -model.n_layers <= settings["layer"] < model.n_layers:
+        raise StudyError(
+            f"{unit.key}.layer: the model has the layers 0 to {model.n_layers - 1}; choose one, or -1"
+        )
+    related = None if cohort.related is None else [labels[code] for code in cohort.related if code in labels]
+    return Inferrer(model, labels, {**settings, "related": related})
+
+
+def _infer_and_store(unit: Unit, inferrer: Inferrer, pending: CaseFile, owner: dict[str, str]) -> int:
+    """Each chunk is stored by a second thread while the next is inferred."""
+
+    def store(chunk: Chunk) -> int:
+        with unit.warehouse.write() as con:
+            return store_chunk(con, chunk, **owner)
+
+    starts = range(0, pending.count, CHUNK_SEQUENCES)
+    cases = (case for start in starts for case in pending.read(start, start + CHUNK_SEQUENCES))
+    label, done, rows = f"Inferring {unit.name}", 0, 0
+    storing: Future[int] | None = None
+    unit.workspace.progress(label, done, pending.count)
+    with ThreadPoolExecutor(1) as writer:
+        for chunk in inferrer.chunks(cases):
+            rows += storing.result() if storing else 0
+            storing = writer.submit(store, chunk)
+            done += len(chunk.cases)
+            unit.workspace.progress(label, done, pending.count)
+        return rows + (storing.result() if storing else 0)
+
+
+def _account(unit: Unit, cohort: Cohort, owner: dict[str, str], result: Result) -> None:
+    """List the result's sequences, and count how they fared."""
+    with unit.warehouse.write() as con:
+        SQL.store(con, "sequences/members", "member_facts", result.id, cohort=cohort.result.id, **owner)
+        [(in_top_k, correct, truncated, total)] = SQL.run(
+            con, "sequences/counts", result=result.id
+        ).fetchall()
+        filters = [
+            Filter(f"has a target in the top {cohort.top_k}", in_top_k, "Raise `top_k`, or train longer.")
+        ]
+        if cohort.related is not None:
+            filters.append(Filter("has only related codes beside it", correct, "Add codes to `related`."))
+        store_attrition(con, result, filters, cohort.result.details["next_step"])
+    # A model that gets nothing right is a finding about the model, so it is published rather than refused.
+    if message := emptied(filters, cohort.result.details["n_pathways"]):
+        result.cautions["empty_cohort"] = message
+    elif correct < SMALL_COHORT:
+        result.cautions["small_cohort"] = (
+            f"Only {correct} pathways have a correct sequence, so the medians rest on few observations."
+        )
+    if truncated:
+        result.cautions["truncated"] = f"The model's length limit cut {truncated:,} of {total:,} sequences."

@@ -1,0 +1,91 @@
+"""Writing inferred sequences, their triplets and their gradients as Arrow batches."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from attendb.etl.audit.subject import Case
+from attendb.schema.queries import Connection, append, scalar
+
+if TYPE_CHECKING:
+    from attendb.models.attention.capture import Captured
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Cases that were inferred together, and commit together."""
+
+    cases: Sequence[Case]
+    truncated: Sequence[bool]
+    targets: Sequence[str | None]
+    """Each case's best-ranked target, under the dataset's name for it."""
+    captured: "Captured"
+
+
+def intern(con: Connection, kind: str, texts: Sequence[str] | pl.Series) -> NDArray[np.int32]:
+    """The id of each text in the dictionary of tokens or of lenses, which gains those that it lacks."""
+    table, key = f"{kind}_facts", f"{kind}_id"
+    wanted = pl.DataFrame({kind: pl.Series(texts, dtype=pl.String)})
+    con.register("wanted", wanted.unique().to_arrow())
+    con.execute(f"""
+        INSERT INTO {table} BY NAME
+        SELECT {kind}, (SELECT coalesce(max({key}), 0) FROM {table}) + row_number() OVER (ORDER BY {kind}) AS {key}
+        FROM wanted ANTI JOIN {table} USING ({kind})""")
+    ids = con.execute(f"SELECT {kind}, {key} FROM {table} SEMI JOIN wanted USING ({kind})").pl()
+    con.unregister("wanted")
+    return wanted.join(ids, on=kind, how="left", maintain_order="left")[key].to_numpy()
+
+
+def next_sequence_key(con: Connection) -> int:
+    return int(scalar(con, "SELECT coalesce(max(sequence_key), 0) + 1 FROM sequence_facts"))
+
+
+def store_chunk(con: Connection, chunk: Chunk, **owner: str) -> int:
+    """Append a chunk for `owner` (audit, dataset, capture), and return the number of rows.
+
+    A row of `sequence_facts` is also the record of progress, so it must commit with its triplets.
+    """
+    predictions, units, triplets = chunk.captured.sequences, chunk.captured.units, chunk.captured.triplets
+    keys = np.arange(len(chunk.cases), dtype=np.int32) + next_sequence_key(con)
+    sequences = pl.DataFrame(
+        {
+            "sequence_key": keys,
+            "content": [case.content for case in chunk.cases],
+            "sequence_id": [case.sequence_id for case in chunk.cases],
+            "pathway_id": [case.pathway_id for case in chunk.cases],
+            "target": pl.Series(chunk.targets, dtype=pl.String),
+            "rank": predictions.rank,
+            "probability": predictions.probability,
+            "in_top_k": predictions.in_top_k,
+            "correct": predictions.correct,
+            "truncated": chunk.truncated,
+        }
+    )
+    append(
+        con, "sequence_facts", sequences.with_columns(**{name: pl.lit(text) for name, text in owner.items()})
+    )
+    key, position, token = (
+        keys[units.sequence],
+        units.position.astype(np.int16),
+        intern(con, "token", units.token),
+    )
+    gradients = {"sequence_key": key, "position": position, "token_id": token, "gradient": units.gradient}
+    append(con, "gradient_facts", pa.table(gradients))
+    source, target = triplets.source, triplets.target
+    pairs = {"sequence_key": key[source], "source_id": token[source], "target_id": token[target]}
+    positions = {"source_pos": position[source], "target_pos": position[target]}
+    append(con, "triplet_facts", pa.table({**pairs, **positions, "weight": triplets.weight}))
+    for lens, weights in zip(
+        intern(con, "lens", list(triplets.lenses)), triplets.lenses.values(), strict=True
+    ):
+        append(
+            con,
+            "lens_triplet_facts",
+            pa.table({**pairs, "lens_id": np.full(len(weights), lens), "weight": weights}),
+        )
+    return len(keys) + len(key) + len(source) * (1 + len(triplets.lenses))

@@ -1,0 +1,25 @@
+-- One patient of the dataset: the visit to predict (`cut`), and how many of the cohort's filters they pass.
+WITH marked AS (
+    SELECT
+        patient_id,
+        min(visit_index) FILTER (WHERE list_contains($targets, code)) AS first_target,
+        min(visit_index) FILTER (
+            WHERE list_contains($targets, code) AND visit_index >= $min_history
+        ) AS first_late_target,
+        min(visit_index) FILTER (WHERE list_contains(cast($incident AS VARCHAR[]), code)) AS first_incident
+    FROM visit_facts
+    WHERE result_id = $dataset
+    GROUP BY patient_id
+)
+
+SELECT
+    patient_id,
+    CASE WHEN len(cast($incident AS VARCHAR[])) = 0 THEN first_late_target ELSE first_target END AS cut,
+    CASE
+        WHEN $split NOT IN ('all', split_of($seed, patient_id, $train, $dev)) THEN 0
+        WHEN first_target IS NULL THEN 1
+        WHEN cut IS NULL OR cut < $min_history THEN 2
+        WHEN first_incident < cut THEN 3
+        ELSE 4
+    END AS passed
+FROM marked;

@@ -1,0 +1,15 @@
+-- One code of a chosen patient's history, or one target in the visit that follows it.
+SELECT
+    c.ordinal,
+    c.sequence_id,
+    c.pathway_id,
+    c.content,
+    v.visit_index,
+    v.age_days,
+    v.code
+FROM chosen AS c
+INNER JOIN visit_facts AS v ON c.pathway_id = v.patient_id
+WHERE
+    v.result_id = $dataset
+    AND (v.visit_index < c.cut OR (v.visit_index = c.cut AND list_contains($targets, v.code)))
+ORDER BY c.ordinal, v.visit_index, v.code_index;

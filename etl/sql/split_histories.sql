@@ -1,0 +1,18 @@
+-- One code of one visit of a patient in the given split, in order. `ordinal` numbers the patients.
+WITH patients AS (
+    SELECT
+        patient_id,
+        cast(row_number() OVER (ORDER BY patient_id) AS INTEGER) AS ordinal
+    FROM patient_facts
+    WHERE result_id = $dataset AND split_of($seed, patient_id, $train, $dev) = $split
+)
+
+SELECT
+    p.ordinal,
+    v.visit_index,
+    v.age_days,
+    v.code
+FROM visit_facts AS v
+INNER JOIN patients AS p ON v.patient_id = p.patient_id
+WHERE v.result_id = $dataset
+ORDER BY p.ordinal, v.visit_index, v.code_index;

@@ -1,0 +1,80 @@
+"""Reading a study file, with errors that name the key and the cure."""
+
+import codecs
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from attendb.errors import StudyError
+from attendb.etl.study.base import suggest
+from attendb.etl.study.root import Study
+
+
+def load_study(path: Path) -> Study:
+    data = _parse(path)
+    try:
+        return Study.model_validate(data, context={"folder": path.absolute().parent})
+    except ValidationError as error:
+        problems = dict.fromkeys(_explain(problem, data) for problem in error.errors())
+        raise StudyError("\n".join(f"{path}: {problem}" for problem in problems)) from None
+
+
+def _parse(path: Path) -> dict[str, Any]:
+    try:
+        raw = path.read_bytes()
+    except OSError as error:
+        raise StudyError(
+            f"{path}: {error.strerror}. Name a study file, or write one with `attendb init`."
+        ) from None
+    try:
+        # Windows editors add a byte-order mark, and PowerShell writes UTF-16.
+        wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        text = raw.decode("utf-16" if wide else "utf-8-sig")
+    except UnicodeDecodeError:
+        raise StudyError(f"{path} is not UTF-8 text. Name a study file, saved as UTF-8.") from None
+    try:
+        return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
+    except tomllib.TOMLDecodeError as error:
+        hint = " Put Windows paths in 'single quotes'." if "\\" in text else ""
+        raise StudyError(f"{path} is not valid TOML: {error}.{hint}") from None
+
+
+def _key(location: tuple[int | str, ...], data: Any) -> str:
+    """The dotted key as the user typed it, without the union branches that pydantic adds."""
+    parts = []
+    for part in location:
+        if isinstance(data, dict) and part in data:
+            parts.append(f".{part}")
+            data = data[part]
+        elif isinstance(data, list) and isinstance(part, int):
+            parts.append(f"[{part}]")
+            data = data[part]
+    return "".join(parts).removeprefix(".")
+
+
+def _explain(problem: ErrorDetails, data: dict[str, Any]) -> str:
+    context = problem.get("ctx", {})
+    key = _key(problem["loc"], data)
+    tag = str(context.get("discriminator", "")).strip("'")
+    match problem["type"]:
+        case "value_error":
+            message = str(context["error"])
+        case "missing":
+            message = f"add the key `{problem['loc'][-1]}`"
+        case "union_tag_not_found":
+            message = f"add the key `{tag}`"
+        case "union_tag_invalid":
+            known = [choice.strip("' ") for choice in context["expected_tags"].split(",")]
+            message = f"unknown {tag} `{context['tag']}`. {suggest(str(context['tag']), known)}"
+        case "string_pattern_mismatch":
+            field = Study.model_fields.get(key)
+            message = (
+                f"{problem['input']!r} is not understood. {field.description if field else problem['msg']}"
+            )
+        case _:
+            # The value is not repeated: it could be a URL with a password.
+            message = problem["msg"].replace("Input should", "should")
+    return f"{key}: {message}" if key else message
