@@ -99,6 +99,8 @@ def in_batches(
             length = len(sequences[order[start]])
             size = batch_size or max(1, TOKENS_PER_BATCH[model.device.type] // length)
             rows = order[start : start + max(1, round(size * shrink))]
+            if not model.ignores_padding:
+                rows = [row for row in rows if len(sequences[row]) == length]
             try:
                 work(rows, Batch.of([sequences[row] for row in rows], model.device))
                 start += len(rows)

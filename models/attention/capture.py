@@ -165,12 +165,16 @@ def _explain(
         total = batch.logits(model, probe, settings.precision).gather(1, target[:, None]).sum()
     name = type(model).__name__
     attention = probe.weights if probe.differentiates_attention else {}
-    if probe.embedded is None or not total.requires_grad:
-        raise InputError(f"{name} must compute its logits from what probe.embeddings returns")
+    unmarked = InputError(
+        f"{name} must pass its embeddings, [batch, position, width], through probe.embeddings, "
+        "and compute its logits from the result"
+    )
+    if probe.embedded is None or probe.embedded.shape[:-1] != batch.mask.shape or not total.requires_grad:
+        raise unmarked
     inputs = [probe.embedded, *attention.values()]
     found = torch.autograd.grad(total, [x for x in inputs if x.requires_grad], allow_unused=True)
     if found[0] is None:
-        raise InputError(f"{name} must compute its logits from what probe.embeddings returns")
+        raise unmarked
     if sum(gradient is not None for gradient in found) < len(inputs):
         raise InputError(
             f"{name} reports copies of its attention weights, which have no gradient; "

@@ -23,6 +23,8 @@ class AuditedModel(nn.Module, ABC):
     """Whether probabilities are sigmoids of the logits rather than their softmax."""
     causal: bool = False
     """Whether a position is barred from attending to later ones."""
+    ignores_padding: bool = True
+    """False if `mask` cannot keep padding from changing results; a batch then holds one length."""
 
     @abstractmethod
     def encode(self, item: Any) -> Encoded:
@@ -44,7 +46,7 @@ class AuditedModel(nn.Module, ABC):
         return next(self.parameters()).device
 
     def probabilities(self, logits: Tensor) -> Tensor:
-        return logits.float().sigmoid() if self.multi_label else logits.float().softmax(-1)
+        return logits.sigmoid() if self.multi_label else logits.softmax(-1)
 
     def layer_index(self, layer: int) -> int:
         """`layer` counted from 0, where it may have been counted from the end."""

@@ -57,9 +57,8 @@ class BehrtNetwork(nn.Module):
                 nn.init.normal_(module.weight, std=SPREAD)
             if isinstance(module, nn.Linear):
                 nn.init.zeros_(module.bias)
-        # Near ages and near visits start out alike, which a small cohort could not teach.
+        # Near ages start out alike, which a small cohort could not teach.
         _fill_with_waves(self.embeddings.age_embeddings.weight[FIRST_AGE:])
-        _fill_with_waves(self.embeddings.posi_embeddings.weight)
 
     def hidden_states(self, inputs: Mapping[str, Tensor], mask: Tensor) -> Tensor:
         hidden = self.embeddings(self.embeddings.word_embeddings(inputs["code"]), inputs)

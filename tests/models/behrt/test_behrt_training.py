@@ -34,8 +34,10 @@ def stop_at(phase, step):
 
 
 def test_learns_planted_clusters(tmp_path):
-    config = replace(QUICK, width=32, dropout=0.0, pretrain_epochs=0, epochs=25, learning_rate=1e-2)
-    train(tmp_path, config, planted_histories(600))
+    config = replace(
+        QUICK, width=32, dropout=0.0, pretrain_epochs=0, epochs=5, learning_rate=5e-3, visits_per_patient=1
+    )
+    train(tmp_path, config, planted_histories(4000))
     scores = score_behrt(load_behrt(tmp_path, "cpu"), planted_histories(100, seed=2))
     assert scores["baseline_auroc"] < 0.6
     assert scores["auroc"] > 0.8

@@ -1,0 +1,68 @@
+"""A classifier from a folder or the hub. Code that comes with it is never run."""
+
+import pickle
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+from safetensors import SafetensorError
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+from transformers.utils import logging as library_log
+
+from attendb.errors import InputError
+from attendb.models.device import pick_device
+from attendb.models.huggingface.classifier import Classifier
+from attendb.models.huggingface.words import Unit
+
+
+def load_classifier(
+    name: str,
+    *,
+    revision: str | None = None,
+    unit: Unit = "word",
+    max_tokens: int | None = None,
+    device: str = "auto",
+) -> Classifier:
+    where = pick_device(device)
+    with _quiet():
+        try:
+            network, report = AutoModelForSequenceClassification.from_pretrained(
+                name,
+                revision=revision,
+                trust_remote_code=False,
+                attn_implementation="eager",  # a configuration could otherwise name a kernel to download
+                dtype=torch.float32,
+                output_loading_info=True,
+            )
+            tokenizer = AutoTokenizer.from_pretrained(name, revision=revision, trust_remote_code=False)
+        except (OSError, ValueError, RuntimeError, ImportError, SafetensorError, pickle.PickleError) as error:
+            if "trust_remote_code" in str(error):
+                raise InputError(
+                    f"{name} needs code of its own, which attendb never runs; "
+                    'load it yourself, as a model of kind "custom"'
+                ) from error
+            cause = str(error).strip().partition("\n")[0]
+            raise InputError(
+                f"{name} could not be loaded as a sequence classifier: {cause}\n"
+                "Check the hub id and the network, or give a folder written by save_pretrained."
+            ) from error
+        if missing := sorted(report["missing_keys"]):
+            raise InputError(
+                f"{name} has no weights for {', '.join(missing[:3])}, so its predictions would be random; "
+                "name a model that was fine-tuned to classify"
+            )
+        return Classifier(network, tokenizer, unit, max_tokens).to(where)
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """The library's bars and reports would break a scheduled run's log lines."""
+    verbosity, bars = library_log.get_verbosity(), library_log.is_progress_bar_enabled()
+    library_log.set_verbosity_error()
+    library_log.disable_progress_bar()
+    try:
+        yield
+    finally:
+        library_log.set_verbosity(verbosity)
+        if bars:
+            library_log.enable_progress_bar()
