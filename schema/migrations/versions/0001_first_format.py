@@ -144,6 +144,19 @@ def upgrade() -> None:
         sa.Column("weight", sa.Double(), nullable=False),
     )
     op.create_table(
+        "faithfulness_facts",
+        sa.Column("result_id", sa.Integer(), nullable=False),
+        sa.Column("test", sa.String(), nullable=False),
+        sa.Column("n_pathways", sa.BigInteger()),
+        sa.Column("change", sa.Double()),
+        sa.Column("random_change", sa.Double()),
+        sa.Column("difference_low", sa.Double()),
+        sa.Column("difference_high", sa.Double()),
+        sa.Column("target_drop", sa.Double()),
+        sa.Column("random_target_drop", sa.Double()),
+        sa.Column("finding", sa.String(), nullable=False),
+    )
+    op.create_table(
         "global_edge_facts",
         sa.Column("result_id", sa.Integer(), nullable=False),
         sa.Column("source", sa.String(), nullable=False),
@@ -304,6 +317,23 @@ def upgrade() -> None:
         sa.Column("token", sa.String(), nullable=False),
         sa.Column("gradient", sa.Double(), nullable=False),
         sa.Column("n_pathways", sa.BigInteger(), nullable=False),
+    )
+    op.create_table(
+        "trial_facts",
+        sa.Column("sequence_key", sa.Integer(), nullable=False),
+        sa.Column("position", sa.SmallInteger()),
+        sa.Column("removed", sa.String(), nullable=False),
+        sa.Column("n_removed", sa.Integer(), nullable=False),
+        sa.Column("change", sa.Double(), nullable=False),
+        sa.Column("target_drop", sa.Double(), nullable=False),
+        sa.Column("moved", sa.Boolean(), nullable=False),
+    )
+    op.create_table(
+        "trial_sample_facts",
+        sa.Column("result_id", sa.Integer(), nullable=False),
+        sa.Column("sequence_key", sa.Integer(), nullable=False),
+        sa.Column("position", sa.SmallInteger()),
+        sa.Column("token", sa.String()),
     )
     op.create_table(
         "triplet_facts",
