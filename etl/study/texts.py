@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from attendb.etl.study.base import Section, StudyPath
+from attendb.models.mirim.config import Task
 
 _FORMATS_OF_KEY = {
     "columns": ("text", "biocreative"),
@@ -61,6 +62,10 @@ class TextDataset(Section):
     """Whether a row that cannot be used stops the load, or is listed in `rejected_rows` and left out."""
     sheet: str | None = None
     """The sheet to read, where several in a workbook have the columns."""
+
+    @property
+    def task(self) -> Task:
+        return "classification" if self.format == "text" else "tagging"
 
     @property
     def parts(self) -> dict[str | None, TextFiles]:

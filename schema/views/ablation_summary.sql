@@ -1,0 +1,76 @@
+-- How much one module's activations mattered. In ΔF1, a document gives the mean of the confusion counts
+-- logged for its cases of the module, or its intact counts if it has none.
+-- rows: aggregate
+-- column ablation: The ablation's name in the study.
+-- column model: The mi-RIM model's name in the study.
+-- column k: How many modules were active on each token.
+-- column split: train, dev or test.
+-- column module: The module's name in the study.
+-- column n_cases: Its leave-one-out cases: the times it was active.
+-- column mean_tvd: The mean TVD of those cases. NULL if it was never active.
+-- column delta_f1: F1 with its activations left out one at a time, minus the intact F1.
+-- column delta_f1_off: F1 with the module off on every token, minus the intact F1.
+-- column f1: The intact F1, on strict spans or the positive classes. NULL with no gold or predicted positive.
+-- column n_documents: Documents that were run.
+-- column n_pathways: Distinct pathways among those documents.
+WITH cases AS (
+    SELECT
+        result_id,
+        document_key,
+        module,
+        count(*) AS n_cases,
+        sum(tvd) AS tvd
+    FROM activation_facts
+    WHERE active
+    GROUP BY ALL
+),
+
+ablated AS (
+    SELECT
+        result_id,
+        document_key,
+        module,
+        avg(tp) AS tp,
+        avg(fp + fn) AS errors
+    FROM case_count_facts
+    GROUP BY ALL
+),
+
+totals AS (
+    SELECT
+        d.ablation,
+        d.model,
+        d.k,
+        d.split,
+        o.module,
+        count(*) AS n_documents,
+        count(DISTINCT d.pathway_id) AS n_pathways,
+        coalesce(sum(c.n_cases), 0) AS n_cases,
+        sum(c.tvd) AS tvd,
+        2 * sum(d.tp) / nullif(sum(2 * d.tp + d.fp + d.fn), 0) AS f1,
+        2 * sum(o.tp) / nullif(sum(2 * o.tp + o.fp + o.fn), 0) AS f1_off,
+        2 * sum(coalesce(a.tp, d.tp))
+        / nullif(sum(coalesce(2 * a.tp + a.errors, 2 * d.tp + d.fp + d.fn)), 0) AS f1_ablated
+    FROM module_off_facts AS o
+    INNER JOIN ablation_documents AS d ON o.result_id = d.result_id AND o.document_key = d.document_key
+    LEFT JOIN cases AS c
+        ON o.result_id = c.result_id AND o.document_key = c.document_key AND o.module = c.module
+    LEFT JOIN ablated AS a
+        ON o.result_id = a.result_id AND o.document_key = a.document_key AND o.module = a.module
+    GROUP BY ALL
+)
+
+SELECT
+    ablation,
+    model,
+    k,
+    split,
+    module,
+    cast(n_cases AS BIGINT) AS n_cases,
+    tvd / n_cases AS mean_tvd,
+    f1_ablated - f1 AS delta_f1,
+    f1_off - f1 AS delta_f1_off,
+    f1,
+    n_documents,
+    n_pathways
+FROM totals

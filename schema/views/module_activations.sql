@@ -1,0 +1,38 @@
+-- One module on one token: how much it wanted its input, and whether it was among the k that won.
+-- rows: person-level
+-- column ablation: The ablation's name in the study.
+-- column model: The mi-RIM model's name in the study.
+-- column k: How many modules were active on each token.
+-- column split: train, dev or test.
+-- column direction: forward, or backward for the second competition of a bidirectional model.
+-- column document_id: The document, as in `documents`.
+-- column position: The token's place in the document, from 0.
+-- column token: The token's text.
+-- column module: The module's name in the study.
+-- column selection: Its attention on the real input rather than the null input (equation 1), from 0 to 1.
+-- column active: Whether it read the token.
+-- column hit: For a gazetteer module, whether the token lies in one of its terms. NULL for the others.
+-- column outcome: true positive, false positive, false negative or true negative: that of the token's span,
+--     or in classification of its document.
+-- column start_char: Where the token begins in the document's text, in characters from 0.
+-- column end_char: Where it ends: the first character after it.
+SELECT
+    d.ablation,
+    d.model,
+    d.k,
+    d.split,
+    a.direction,
+    d.document_id,
+    a.position,
+    t.token,
+    a.module,
+    a.selection,
+    a.active,
+    a.hit,
+    t.outcome,
+    t.start_char,
+    t.end_char
+FROM activation_facts AS a
+INNER JOIN ablation_documents AS d ON a.result_id = d.result_id AND a.document_key = d.document_key
+INNER JOIN ablated_token_facts AS t
+    ON a.result_id = t.result_id AND a.document_key = t.document_key AND a.position = t.position
