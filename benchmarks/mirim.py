@@ -10,9 +10,10 @@ import numpy as np
 import torch
 from torch import nn
 
-from attendb.models.mirim.ablation import ablate_mirim, total_variation
+from attendb.models.mirim.ablation import ablate_mirim, leave_one_out, total_variation
 from attendb.models.mirim.config import MirimConfig, ModuleConfig
 from attendb.models.mirim.document import Document, spaced_offsets
+from attendb.models.mirim.inference import runs
 from attendb.models.mirim.modules import Runtime
 from attendb.models.mirim.network import Mirim
 from attendb.models.mirim.training import Trainer
@@ -26,6 +27,8 @@ MODULES = (
 )
 WIDTH = 96
 BATCH = 32
+STRIDE = 3
+"""The baseline reruns every third case of each document. They all cost the same, so its time scales."""
 
 
 def _documents(lengths: Sequence[int]) -> list[Document]:
@@ -54,17 +57,27 @@ def _seconds(work: Callable[[], object]) -> float:
 
 
 @torch.no_grad()
-def _rerun_each_case(model: Mirim, document: Document) -> list[float]:
-    """The baseline uses the fast cell, and embeds and projects the document only once."""
+def _rerun_each_case(model: Mirim, document: Document, expected: np.ndarray) -> float:
+    """The baseline's seconds. It uses the fast cell, and embeds and projects the document only once."""
+    started = time.perf_counter()
     drive = model.drive(model.inputs(model.examples([document])), [len(document.tokens)])
     trace = model.cell(drive, model.config.k)
     intact, tvds = model.scores(trace, drive.present), []
-    for step, module in trace.active[..., 0].T.nonzero().tolist():
+    prepared = time.perf_counter()
+    for step, module in trace.active[..., 0].T.nonzero().tolist()[::STRIDE]:
         schedule = trace.active.clone()
         schedule[module, step] = False
         scores = model.scores(model.cell.replay(drive, schedule), drive.present)
         tvds.append(total_variation(scores, intact).item())
-    return tvds
+    seconds = prepared - started + (time.perf_counter() - prepared) * len(expected) / len(tvds)
+    np.testing.assert_allclose(expected[::STRIDE], tvds, atol=1e-5, rtol=0)
+    return seconds
+
+
+@torch.no_grad()
+def _fork_each_case(model: Mirim, documents: Sequence[Document]) -> object:
+    """The baseline's work: from documents to each case's TVD. `ablate_mirim` adds the controls to it."""
+    return [leave_one_out(model, run) for run in runs(model, model.examples(documents))]
 
 
 def _ablation(quick: bool) -> dict[str, float]:
@@ -72,20 +85,20 @@ def _ablation(quick: bool) -> dict[str, float]:
     model = _model(len(MODULES), documents)
     with torch.no_grad():
         model.output.weight *= 10  # An untrained head barely moves, which would make agreement easy.
-    fast = ablate_mirim(model, documents, seed=0).cases["tvd"]
-    # The reruns take a minute, so they run once, as thousands of repeats. The fast path is timed between
-    # them, so that both sides meet the same load.
-    slow, slow_seconds, fast_seconds = [], 0.0, []
+    cases = ablate_mirim(model, documents, seed=0).cases
+    # The reruns are thousands of repeats in themselves. The fast path is timed between them, so that both
+    # sides meet the same load.
+    slow_seconds, fast_seconds = 0.0, []
     for part in np.array_split(np.arange(len(documents)), 5):
-        started = time.perf_counter()
-        slow += [tvd for index in part for tvd in _rerun_each_case(model, documents[index])]
-        slow_seconds += time.perf_counter() - started
-        np.testing.assert_allclose(fast[: len(slow)], slow, atol=1e-5, rtol=0)
-        fast_seconds.append(_seconds(lambda: ablate_mirim(model, documents, seed=0)))
-    assert len(slow) == len(fast)
+        for index in part:
+            slow_seconds += _rerun_each_case(
+                model, documents[index], cases["tvd"][cases["document"] == index]
+            )
+        fast_seconds.append(_seconds(lambda: _fork_each_case(model, documents)))
     return {
         "ablation_vs_rerun": slow_seconds / statistics.median(fast_seconds),
         "ablation_seconds": statistics.median(fast_seconds),
+        "ablation_with_controls_seconds": _seconds(lambda: ablate_mirim(model, documents, seed=0)),
         "rerun_seconds": slow_seconds,
     }
 

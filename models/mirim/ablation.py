@@ -16,7 +16,6 @@ from attendb.models.mirim.tables import Table
 from attendb.models.mirim.tags import covered
 from attendb.models.progress import Progress, silent
 
-BATCH_TOKENS = 1024
 COUNTS = ("tp", "fp", "fn")
 
 
@@ -36,7 +35,7 @@ def ablate_mirim(
     cases = Table("document direction position module tvd")
     counts = Table("document direction position module tp fp fn")
     module_off = Table("document module tp fp fn")
-    for run in runs(model, model.examples(documents, progress), BATCH_TOKENS):
+    for run in runs(model, model.examples(documents, progress)):
         predictions.add(run)
         totals.add(document=run.indices, **_counts(model, run, run.scores), **_control(model, run, seed))
         for index, document, answer in zip(run.indices, run.documents, run.answers, strict=True):

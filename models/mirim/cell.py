@@ -127,19 +127,16 @@ class Cell(nn.Module):
         """Advance (G, B, H) states by one token. `selection` and `active` are (G, B, 1)."""
         gates = torch.baddbmm(torch.addcmul(self.bias, selection, gates), hidden, self.state_weight)
         doors, candidate = gates.split([3 * self.width, self.width], -1)
+        admit, keep, show = doors.sigmoid().chunk(3, -1)
         candidate = candidate.tanh()
-        fresh, fresh_memory = lstm_update(doors, candidate, memory)  # equation 2
-        hidden = torch.lerp(hidden, torch.where(self.gated, fresh, candidate), active)  # equation 3
+        fresh_memory = torch.addcmul(keep * memory, admit, candidate)
+        fresh = torch.where(self.gated, show * fresh_memory.tanh(), candidate)  # equation 2
+        hidden = torch.lerp(hidden, fresh, active)  # equation 3
         memory = torch.lerp(memory, fresh_memory, active)
 
         # Equation 4: every module offers a key and a value, and the active ones listen.
-        offers = torch.bmm(hidden, self.communication).unflatten(0, (self.directions, -1)).transpose(1, 2)
-        heard = F.scaled_dot_product_attention(*offers.split([KEY, KEY, self.width], -1))  # (D, B, M, H)
-        return torch.addcmul(hidden, active, heard.transpose(1, 2).flatten(0, 1)), memory
-
-
-def lstm_update(doors: Tensor, candidate: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
-    """The new hidden state and memory, from the three gates' logits and the squashed candidate."""
-    admit, keep, show = doors.sigmoid().chunk(3, -1)
-    memory = torch.addcmul(keep * memory, admit, candidate)
-    return show * memory.tanh(), memory
+        offers = torch.bmm(hidden, self.communication).unflatten(0, (self.directions, 1, -1))
+        queries, keys, values = offers.split([KEY, KEY, self.width], -1)  # (D, 1, M, B, ·)
+        # With so few modules, broadcasting is quicker than a product of tiny matrices.
+        attention = ((queries.transpose(1, 2) * keys).sum(-1, keepdim=True) * KEY**-0.5).softmax(2)
+        return torch.addcmul(hidden, active, (attention * values).sum(2).flatten(0, 1)), memory

@@ -32,8 +32,8 @@ class Run:
 
 
 @torch.no_grad()
-def runs(model: Mirim, examples: Sequence[Example], tokens: int = BATCH_TOKENS) -> Iterator[Run]:
-    for batch in batches(examples, tokens):
+def runs(model: Mirim, examples: Sequence[Example]) -> Iterator[Run]:
+    for batch in batches(examples, BATCH_TOKENS):
         documents = [example.document for example in batch]
         drive = model.drive(model.inputs(batch), [len(example) for example in batch])
         trace = model.cell(drive, model.config.k)

@@ -7,8 +7,9 @@ each case adds to the intact scores, and zero where the module was not active.
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
-from attendb.models.mirim.cell import KEY, Cell, Drive, Trace, lstm_update
+from attendb.models.mirim.cell import KEY, Cell, Drive, Trace
 from attendb.models.mirim.network import Mirim
 
 
@@ -49,6 +50,11 @@ def classification_changes(model: Mirim, drive: Drive, trace: Trace) -> Tensor:
     return changes
 
 
+def _tanh_(x: Tensor) -> Tensor:
+    """In place, by way of the sigmoid, which torch computes three times as fast on some processors."""
+    return x.mul_(2).sigmoid_().mul_(2).sub_(1)
+
+
 class _Forks:
     """The states of one direction's R cases.
 
@@ -58,41 +64,53 @@ class _Forks:
 
     def __init__(self, cell: Cell, drive: Drive, trace: Trace, groups: slice, step: Tensor, document: Tensor):
         self.cell, self.drive, self.first, self.document = cell, drive, groups.start, document
+        self.schedule = trace.active[groups]
         self.hidden = trace.hidden[groups, step, document].contiguous()  # (M, R, H)
         self.memory = trace.memory[groups, step, document].contiguous()
-        self.offering = cell.communication[groups, :, KEY:].contiguous()
-        self.offers = torch.bmm(self.hidden, self.offering).transpose(0, 1).contiguous()  # (R, M, KEY + H)
+        offers = torch.bmm(self.hidden, cell.communication[groups, :, KEY:])
+        self.keys = offers[..., :KEY].transpose(0, 1).contiguous()  # (R, M, KEY)
+        self.values = offers[..., KEY:].contiguous()  # (M, R, H)
+        self.value_rows = torch.arange(offers.shape[:2].numel(), device=step.device).view(offers.shape[:2]).T
 
     def advance(self, t: int, on: Tensor) -> None:
         """Take step t with the modules of `on`, (M, cases that have begun), active."""
-        busy = [(module, row.nonzero()[:, 0]) for module, row in enumerate(on) if row.any()]
-        updated = [self._update(t, module, cases) for module, cases in busy]
-        heard = [self._listen(cases, query) for (_, cases), (_, query) in zip(busy, updated, strict=True)]
-        for (module, cases), (hidden, _), message in zip(busy, updated, heard, strict=True):
-            hidden += message
+        busy = {module: cases for module, row in enumerate(on) if len(cases := row.nonzero()[:, 0])}
+        updated = [self._update(t, module, cases) for module, cases in busy.items()]
+        states = [self._listen(cases, *parts) for cases, parts in zip(busy.values(), updated, strict=True)]
+        for (module, cases), hidden in zip(busy.items(), states, strict=True):
             self.hidden[module].index_copy_(0, cases, hidden)
-            self.offers[:, module].index_copy_(0, cases, hidden @ self.offering[module])
+            if t + 1 < self.schedule.shape[1]:
+                # A module that stays active makes a new offer before anyone listens.
+                resting = (~self.schedule[module, t + 1][self.document[cases]]).nonzero()[:, 0]
+                self._offer(module, cases[resting], hidden.index_select(0, resting))
+
+    def _offer(self, module: int, cases: Tensor, hidden: Tensor) -> Tensor:
+        """Store the keys and values of some states, and return their queries."""
+        offer = hidden @ self.cell.communication[self.first + module]
+        self.keys[:, module].index_copy_(0, cases, offer[:, KEY : 2 * KEY])
+        self.values[module].index_copy_(0, cases, offer[:, 2 * KEY :])
+        return offer[:, :KEY]
 
     def _update(self, t: int, module: int, cases: Tensor) -> tuple[Tensor, Tensor]:
-        """Equations 1 and 2. Returns the temporary state and its query."""
+        """Equations 1 and 2. Returns the temporary states and their queries."""
         cell, group, document = self.cell, self.first + module, self.document[cases]
         gated = bool(cell.gated[group])
         used = slice(0 if gated else 3 * cell.width, None)
         hidden = self.hidden[module].index_select(0, cases)
-        selection = (hidden * self.drive.probe[group, t].index_select(0, document)).sum(1, keepdim=True)
-        gates = self.drive.gates[group, t, :, used].index_select(0, document).mul_(selection.sigmoid_())
-        gates.add_(cell.bias[group, :, used]).addmm_(hidden, cell.state_weight[group, :, used])
-        hidden = gates[:, -cell.width :].contiguous().tanh_()
+        logit = self.drive.probe[group, t].index_select(0, document).mul_(hidden).sum(1, keepdim=True)
+        gates = self.drive.gates[group, t, :, used].index_select(0, document)
+        torch.addcmul(cell.bias[group, :, used], logit.sigmoid_(), gates, out=gates)
+        gates.addmm_(hidden, cell.state_weight[group, :, used])
+        hidden = _tanh_(gates[:, -cell.width :])
         if gated:
-            memory = self.memory[module].index_select(0, cases)
-            hidden, memory = lstm_update(gates[:, : -cell.width], hidden, memory)
+            admit, keep, show = gates[:, : -cell.width].sigmoid_().chunk(3, 1)
+            memory = self.memory[module].index_select(0, cases).mul_(keep).addcmul_(admit, hidden)
             self.memory[module].index_copy_(0, cases, memory)
-        offer = hidden @ cell.communication[group]
-        self.offers[:, module].index_copy_(0, cases, offer[:, KEY:])
-        return hidden, offer[:, :KEY]
+            hidden = _tanh_(memory).mul_(show)
+        return hidden, self._offer(module, cases, hidden)
 
-    def _listen(self, cases: Tensor, query: Tensor) -> Tensor:
-        """The attention of equation 4."""
-        offers = self.offers.index_select(0, cases)
-        weights = ((offers[..., :KEY] * query[:, None]).sum(-1) * KEY**-0.5).softmax(-1)
-        return (weights[..., None] * offers[..., KEY:]).sum(1)
+    def _listen(self, cases: Tensor, hidden: Tensor, query: Tensor) -> Tensor:
+        """Equation 4. `embedding_bag` weighs and sums each case's values without copying them out."""
+        logits = self.keys.index_select(0, cases).mul_(query[:, None]).sum(-1).mul_(KEY**-0.5)
+        rows, values = self.value_rows[cases], self.values.flatten(0, 1)
+        return F.embedding_bag(rows, values, mode="sum", per_sample_weights=logits.softmax(-1)).add_(hidden)
