@@ -62,11 +62,39 @@ def upgrade() -> None:
         sa.Column("tvd", sa.REAL()),
     )
     op.create_table(
+        "answer_facts",
+        sa.Column("result_id", sa.Integer(), nullable=False),
+        sa.Column("expert", sa.String(), nullable=False),
+        sa.Column("source", sa.String(), nullable=False),
+        sa.Column("target", sa.String(), nullable=False),
+        sa.Column("answer", sa.String(), nullable=False),
+    )
+    op.create_table(
         "attrition_facts",
         sa.Column("result_id", sa.Integer(), nullable=False),
         sa.Column("step", sa.Integer(), nullable=False),
         sa.Column("filter", sa.String(), nullable=False),
         sa.Column("n_pathways", sa.BigInteger(), nullable=False),
+    )
+    op.create_table(
+        "band_facts",
+        sa.Column("result_id", sa.Integer(), nullable=False),
+        sa.Column("expert", sa.String(), nullable=False),
+        sa.Column("threshold", sa.Double(), nullable=False),
+        sa.Column("e_low", sa.Double()),
+        sa.Column("e_high", sa.Double()),
+        sa.Column("chance_mean", sa.Double()),
+        sa.Column("chance_low", sa.Double()),
+        sa.Column("chance_high", sa.Double()),
+    )
+    op.create_table(
+        "baseline_evaluation_facts",
+        sa.Column("result_id", sa.Integer(), nullable=False),
+        sa.Column("expert", sa.String(), nullable=False),
+        sa.Column("baseline", sa.String(), nullable=False),
+        sa.Column("threshold", sa.Double(), nullable=False),
+        sa.Column("n_edges", sa.BigInteger(), nullable=False),
+        sa.Column("e", sa.Double()),
     )
     op.create_table(
         "case_count_facts",
@@ -103,6 +131,60 @@ def upgrade() -> None:
         sa.Column("cut", sa.Integer()),
     )
     op.create_table(
+        "comparison_edge_facts",
+        sa.Column("result_id", sa.Integer(), nullable=False),
+        sa.Column("source", sa.String(), nullable=False),
+        sa.Column("target", sa.String(), nullable=False),
+        sa.Column("weight_a", sa.Double()),
+        sa.Column("weight_b", sa.Double()),
+        sa.Column("n_pathways_a", sa.BigInteger()),
+        sa.Column("n_pathways_b", sa.BigInteger()),
+        sa.Column("in_subgraph_a", sa.Boolean(), nullable=False),
+        sa.Column("in_subgraph_b", sa.Boolean(), nullable=False),
+    )
+    op.create_table(
+        "component_facts",
+        sa.Column("result_id", sa.Integer(), nullable=False),
+        sa.Column("component", sa.Integer(), nullable=False),
+        sa.Column("threshold", sa.Double(), nullable=False),
+        sa.Column("n_tokens", sa.BigInteger(), nullable=False),
+        sa.Column("n_edges", sa.BigInteger(), nullable=False),
+    )
+    op.create_table(
+        "component_score_facts",
+        sa.Column("result_id", sa.Integer(), nullable=False),
+        sa.Column("expert", sa.String(), nullable=False),
+        sa.Column("component", sa.Integer(), nullable=False),
+        sa.Column("n_confirmed", sa.BigInteger(), nullable=False),
+        sa.Column("e", sa.Double(), nullable=False),
+        sa.Column("e_elsewhere", sa.Double()),
+    )
+    op.create_table(
+        "component_token_facts",
+        sa.Column("result_id", sa.Integer(), nullable=False),
+        sa.Column("component", sa.Integer(), nullable=False),
+        sa.Column("token", sa.String(), nullable=False),
+    )
+    op.create_table(
+        "consensus_edge_facts",
+        sa.Column("result_id", sa.Integer(), nullable=False),
+        sa.Column("rule", sa.String(), nullable=False),
+        sa.Column("source", sa.String(), nullable=False),
+        sa.Column("target", sa.String(), nullable=False),
+        sa.Column("n_confirming", sa.Integer(), nullable=False),
+        sa.Column("n_asked", sa.Integer(), nullable=False),
+    )
+    op.create_table(
+        "consensus_evaluation_facts",
+        sa.Column("result_id", sa.Integer(), nullable=False),
+        sa.Column("rule", sa.String(), nullable=False),
+        sa.Column("threshold", sa.Double(), nullable=False),
+        sa.Column("n_edges", sa.BigInteger(), nullable=False),
+        sa.Column("w_in", sa.Double()),
+        sa.Column("w_out", sa.Double()),
+        sa.Column("e", sa.Double()),
+    )
+    op.create_table(
         "document_facts",
         sa.Column("result_id", sa.Integer(), nullable=False),
         sa.Column("document_index", sa.Integer(), nullable=False),
@@ -134,14 +216,18 @@ def upgrade() -> None:
         sa.Column("w_in", sa.Double()),
         sa.Column("w_out", sa.Double()),
         sa.Column("e", sa.Double()),
+        sa.Column("n_asked", sa.BigInteger(), nullable=False),
+        sa.Column("e_asked", sa.Double()),
+        sa.Column("e_weighted", sa.Double()),
     )
     op.create_table(
-        "expert_edge_facts",
+        "expert_pair_facts",
         sa.Column("result_id", sa.Integer(), nullable=False),
         sa.Column("expert", sa.String(), nullable=False),
         sa.Column("source", sa.String(), nullable=False),
         sa.Column("target", sa.String(), nullable=False),
         sa.Column("weight", sa.Double(), nullable=False),
+        sa.Column("anchor", sa.String()),
     )
     op.create_table(
         "faithfulness_facts",
@@ -272,6 +358,16 @@ def upgrade() -> None:
         sa.Column("value", sa.Double()),
     )
     op.create_table(
+        "scoring_facts",
+        sa.Column("result_id", sa.Integer(), nullable=False),
+        sa.Column("role", sa.String(), nullable=False),
+        sa.Column("scoring", sa.String(), nullable=False),
+        sa.Column("source", sa.String(), nullable=False),
+        sa.Column("target", sa.String(), nullable=False),
+        sa.Column("weight", sa.Double(), nullable=False),
+        sa.Column("lift", sa.Double(), nullable=False),
+    )
+    op.create_table(
         "sequence_facts",
         sa.Column("sequence_key", sa.Integer(), nullable=False),
         sa.Column("audit", sa.String(), nullable=False),
@@ -305,6 +401,16 @@ def upgrade() -> None:
         sa.Column("target", sa.String(), nullable=False),
         sa.Column("weight", sa.Double(), nullable=False),
         sa.Column("n_pathways", sa.BigInteger(), nullable=False),
+    )
+    op.create_table(
+        "subgroup_facts",
+        sa.Column("result_id", sa.Integer(), nullable=False),
+        sa.Column("attribute", sa.String(), nullable=False),
+        sa.Column("subgroup", sa.String(), nullable=False),
+        sa.Column("step", sa.Integer(), nullable=False),
+        sa.Column("filter", sa.String(), nullable=False),
+        sa.Column("in_cohort", sa.Boolean(), nullable=False),
+        sa.Column("n_pathways", sa.BigInteger()),
     )
     op.create_table(
         "token_facts",
@@ -343,6 +449,38 @@ def upgrade() -> None:
         sa.Column("source_id", sa.Integer(), nullable=False),
         sa.Column("target_id", sa.Integer(), nullable=False),
         sa.Column("weight", sa.REAL(), nullable=False),
+    )
+    op.create_table(
+        "verdict_facts",
+        sa.Column("result_id", sa.Integer(), nullable=False),
+        sa.Column("expert", sa.String(), nullable=False),
+        sa.Column("consensus", sa.Boolean(), nullable=False),
+        sa.Column("role", sa.String(), nullable=False),
+        sa.Column("scoring", sa.String(), nullable=False),
+        sa.Column("verdict", sa.String(), nullable=False),
+        sa.Column("reason", sa.String()),
+        sa.Column("n_edges", sa.BigInteger(), nullable=False),
+        sa.Column("n_confirmed", sa.BigInteger(), nullable=False),
+        sa.Column("z", sa.Double()),
+        sa.Column("p_value", sa.Double()),
+        sa.Column("p_rewired", sa.Double()),
+        sa.Column("p_shuffled", sa.Double()),
+        sa.Column("p_corrected", sa.Double()),
+        sa.Column("best_threshold", sa.Double()),
+        sa.Column("e", sa.Double()),
+        sa.Column("e_low", sa.Double()),
+        sa.Column("e_high", sa.Double()),
+        sa.Column("auroc", sa.Double()),
+        sa.Column("auroc_low", sa.Double()),
+        sa.Column("auroc_high", sa.Double()),
+        sa.Column("average_precision", sa.Double()),
+        sa.Column("average_precision_low", sa.Double()),
+        sa.Column("average_precision_high", sa.Double()),
+        sa.Column("rival", sa.String()),
+        sa.Column("auroc_gain", sa.Double()),
+        sa.Column("auroc_gain_low", sa.Double()),
+        sa.Column("auroc_gain_high", sa.Double()),
+        sa.Column("beats_cooccurrence", sa.Boolean()),
     )
     op.create_table(
         "version_edge_facts",
