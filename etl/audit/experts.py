@@ -37,7 +37,7 @@ def experts_stage(unit: Unit, audit: Audit, codes: Codes) -> Result:
         ]
         with unit.warehouse.write() as con:
             for table in tables:
-                append(con, "expert_edge_facts", table, result.id)
+                append(con, "expert_pair_facts", table, result.id)
 
     return unit.stage("experts", build, config={"codes": codes}, inputs=inputs)
 
@@ -46,11 +46,11 @@ def evaluation_stage(unit: Unit, audit: Audit, subgraph: Result, experts: Result
     def build(result: Result) -> None:
         with unit.warehouse.write() as con:
             edges = con.execute("FROM subgraph_edge_facts WHERE result_id = ?", [subgraph.id]).pl()
-            links = con.execute("FROM expert_edge_facts WHERE result_id = ?", [experts.id]).pl()
+            links = con.execute("FROM expert_pair_facts WHERE result_id = ?", [experts.id]).pl()
             thresholds = audit.thresholds or threshold_grid(edges["weight"])
             for name in audit.experts:
                 own = links.filter(pl.col("expert") == name).select("source", "target").iter_rows()
-                curve = evaluate(edges, own, thresholds).with_columns(expert=pl.lit(name))
+                curve = evaluate(edges, own, thresholds).with_columns(expert=pl.lit(name), n_asked="n_edges")
                 append(con, "evaluation_facts", curve, result.id)
 
     return unit.stage("evaluation", build, config={"thresholds": audit.thresholds}, after=[subgraph, experts])

@@ -4,9 +4,13 @@
 -- column expert: The expert's name in the study.
 -- column threshold: Only edges that weigh strictly more are kept.
 -- column n_edges: Edges kept.
--- column w_in: Share of their weight on edges that the expert confirmed.
+-- column w_in: Share of their weight on confirmed edges.
 -- column w_out: Share on the rest.
 -- column e: w_in minus w_out, from -1 to 1. NULL when no edge is left.
+-- column n_asked: Edges kept, less those that the expert was never asked about.
+-- column e_asked: E over those edges alone.
+-- column e_weighted: E where a link confirms only its share of an edge: the expert's weight, divided by that
+--     expert's largest if any exceeds 1.
 SELECT
     r.name AS audit,
     f.expert,
@@ -14,6 +18,9 @@ SELECT
     f.n_edges,
     f.w_in,
     f.w_out,
-    f.e
+    f.e,
+    f.n_asked,
+    f.e_asked,
+    f.e_weighted
 FROM evaluation_facts AS f
 INNER JOIN results AS r ON f.result_id = r.result_id

@@ -11,5 +11,6 @@ SELECT
     f.source,
     f.target,
     f.weight
-FROM expert_edge_facts AS f
+FROM expert_pair_facts AS f
 INNER JOIN results AS r ON f.result_id = r.result_id
+WHERE f.weight > 0

@@ -1,0 +1,37 @@
+-- How alike two audits' graphs are. Self-loops are left out.
+-- rows: aggregate
+-- column comparison: The comparison's name in the study.
+-- column audit_a: The first audit.
+-- column audit_b: The second audit.
+-- column n_shared: Edges in both audits' G.
+-- column n_only_a: Edges in the first alone.
+-- column n_only_b: Edges in the second alone.
+-- column spearman: Rank correlation of the shared edges' weights. NULL if either side does not vary.
+-- column mean_difference: The mean absolute difference of those weights.
+-- column subgraph_jaccard: Edges in both audits' G′, over those in either.
+WITH ranked AS (
+    SELECT
+        *,
+        difference IS NOT NULL AS shared,
+        -- Tied weights share their mean rank, up to a shift and a factor that the correlation ignores.
+        rank() OVER (PARTITION BY comparison, difference IS NULL ORDER BY weight_a ASC)
+        - rank() OVER (PARTITION BY comparison, difference IS NULL ORDER BY weight_a DESC) AS rank_a,
+        rank() OVER (PARTITION BY comparison, difference IS NULL ORDER BY weight_b ASC)
+        - rank() OVER (PARTITION BY comparison, difference IS NULL ORDER BY weight_b DESC) AS rank_b
+    FROM comparison_edges
+    WHERE source <> target
+)
+
+SELECT
+    f.comparison,
+    f.audit_a,
+    f.audit_b,
+    count(*) FILTER (WHERE f.shared) AS n_shared,
+    count(*) FILTER (WHERE f.weight_b IS NULL) AS n_only_a,
+    count(*) FILTER (WHERE f.weight_a IS NULL) AS n_only_b,
+    nullif(corr(f.rank_a, f.rank_b) FILTER (WHERE f.shared), cast('NaN' AS DOUBLE)) AS spearman,
+    avg(abs(f.difference)) AS mean_difference,
+    count_if(f.in_subgraph_a AND f.in_subgraph_b)
+    / nullif(count_if(f.in_subgraph_a OR f.in_subgraph_b), 0) AS subgraph_jaccard
+FROM ranked AS f
+GROUP BY ALL

@@ -1,0 +1,25 @@
+-- One edge of G′, with what one expert said of its pair.
+-- rows: aggregate
+-- column audit: The audit's name in the study.
+-- column expert: The expert's name in the study.
+-- column source: The token that attends.
+-- column target: The token attended to.
+-- column weight: Exact median attention over all occurrences of the pair.
+-- column lift: The median of weight over the mean weight in its sequence. Uniform attention gives 1.
+-- column n_pathways: Distinct pathways that hold the pair.
+-- column answer: confirmed; unrelated; never asked; or not listed, where the expert's file holds only links
+--     and the study does not say what was asked.
+SELECT
+    r.name AS audit,
+    f.expert,
+    f.source,
+    f.target,
+    g.weight,
+    l.lift,
+    g.n_pathways,
+    f.answer
+FROM answer_facts AS f
+INNER JOIN results AS r ON f.result_id = r.result_id
+INNER JOIN subgraph_edges AS g ON r.name = g.audit AND f.source = g.source AND f.target = g.target
+LEFT JOIN lens_edges AS l
+    ON r.name = l.audit AND l.lens = 'attention' AND f.source = l.source AND f.target = l.target
