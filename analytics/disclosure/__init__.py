@@ -1,0 +1,3 @@
+"""Disclosure control: the one way by which figures leave the warehouse. `control.disclose` is the door."""
+
+DEFAULT_FLOOR = 5

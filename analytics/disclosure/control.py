@@ -1,0 +1,124 @@
+"""Deciding, unit by unit, whether new figures may leave, earlier ones must stand, or nothing can be shown."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import polars as pl
+
+from attendb.analytics.disclosure.cohorts import hashed
+from attendb.analytics.disclosure.derived import derive, history
+from attendb.analytics.disclosure.figures import empty_tables, read_figures, text_table
+from attendb.analytics.disclosure.ledger import Figures, Key, Ledger, open_ledger
+from attendb.analytics.disclosure.policy import DERIVED
+from attendb.analytics.queries import SQL
+from attendb.errors import InputError
+from attendb.schema.catalog import views, views_are_current
+from attendb.schema.queries import Connection
+from attendb.schema.warehouse import Warehouse
+
+WITH_COHORT = ("audit", "ablation", "model")
+
+
+@dataclass(frozen=True)
+class Disclosure:
+    """All that may leave a warehouse. Every allowed table is there, if only with its columns."""
+
+    tables: Mapping[str, pl.DataFrame]
+    floor: int
+    ledger_id: str
+
+
+@cache
+def policy_digest() -> str:
+    """Changes with the allow-list, the code that applies it and the views, so that stored figures are redone."""
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    return hashlib.sha256(b"".join(sources) + repr(views()).encode()).hexdigest()
+
+
+def disclose(
+    warehouse: Warehouse, units: Mapping[Key, Sequence[Key]], floor: int, keep_versions: int
+) -> Disclosure:
+    """The tables of `units`, each of which follows those that it needs. The ledger records them as disclosed."""
+    with warehouse.read() as con:  # also refuses a missing warehouse before a ledger is made for it
+        if not views_are_current(con):
+            raise InputError(
+                f"{warehouse.path} is from another release of attendb. Run `attendb migrate` on it."
+            )
+    with open_ledger(warehouse) as ledger, warehouse.read() as con:
+        officer = _Officer(con, ledger, floor, keep_versions, held={})
+        shown = [
+            officer.clear(unit, [name for kind, name in needs if kind == "audit"])
+            for unit, needs in units.items()
+        ]
+        shapes = empty_tables(con)
+    shapes |= history(shapes, None, keep_versions)
+    shown.append(
+        {"held_back": text_table("held_back", [(*unit, *why) for unit, why in officer.held.items()])}
+    )
+    # Figures from the ledger may be older than the allow-list, which has the last word on columns.
+    tables = {
+        name: pl.concat([shape, *(own[name] for own in shown if name in own)], how="diagonal_relaxed").select(
+            shape.columns
+        )
+        for name, shape in shapes.items()
+    }
+    return Disclosure(dict(sorted((tables | derive(DERIVED, tables)).items())), floor, ledger.id)
+
+
+@dataclass(frozen=True)
+class _Officer:
+    con: Connection
+    ledger: Ledger
+    floor: int
+    keep_versions: int
+    held: dict[Key, tuple[str, str]]
+    """What is shown of each unit whose new figures are not, and why."""
+
+    def clear(self, unit: Key, compared: Sequence[str]) -> Mapping[str, pl.DataFrame]:
+        kind, name = unit
+        [(stamp, outdated, min_pathways)] = SQL.run(
+            self.con, "disclosure/state", kind=kind, name=name
+        ).fetchall()
+        if stamp is None:
+            return self._hold(unit, None, "It has no result yet.")
+        if min_pathways is not None and min_pathways < self.floor:
+            return self._hold(
+                unit, None, f"Its min_pathways, {min_pathways}, is under the floor of {self.floor}."
+            )
+        earlier = self.ledger.figures(unit)
+        if earlier and earlier.floor < self.floor:
+            earlier = None
+        # Once people are erased from an outdated result, nobody can tell which cohort its figures came from.
+        if outdated:
+            return self._hold(unit, earlier, "Its inputs have changed, and no run has brought it up to date.")
+        if waiting := [audit for audit in compared if ("audit", audit) in self.held]:
+            return self._hold(unit, earlier, f"It compares the audit `{waiting[0]}`, which is held back.")
+        stamp = f"{stamp} {self.floor} {policy_digest()}"
+        if earlier and earlier.stamp == stamp:
+            return earlier.tables
+        if kind in WITH_COHORT and not self._admit_cohort(unit):
+            reason = (
+                f"Its cohort differs from one that was disclosed by fewer than {self.floor} pathways, so its new "
+                "figures are held back until more differ."
+            )
+            return self._hold(unit, earlier, reason)
+        tables = read_figures(self.con, unit, [name] if kind == "audit" else compared, self.floor)
+        if kind == "audit":
+            tables |= history(tables, earlier.tables if earlier else None, self.keep_versions)
+        self.ledger.record_figures(unit, Figures(stamp, self.floor, tables))
+        return tables
+
+    def _hold(self, unit: Key, earlier: Figures | None, reason: str) -> Mapping[str, pl.DataFrame]:
+        self.held[unit] = ("earlier figures" if earlier else "nothing", reason)
+        return earlier.tables if earlier else {}
+
+    def _admit_cohort(self, unit: Key) -> bool:
+        cohort = hashed(SQL.frame(self.con, f"disclosure/{unit[0]}_cohort", name=unit[1]), self.ledger.key)
+        disclosed = self.ledger.cohorts(unit)
+        finding = disclosed.judge(cohort, self.floor)
+        if finding == "new":
+            self.ledger.record_cohorts(unit, disclosed.adding(cohort))
+        return finding != "too close"

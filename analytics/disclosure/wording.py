@@ -1,0 +1,65 @@
+"""The allow-lists for free text: cautions in fixed words, and the settings that hold no path or address."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+
+_SMALL = "Few pathways, or none, have a correct sequence, so the figures rest on few observations."
+
+# A stored message may quote a count or a code, so only its topic leaves. `{}` is what follows a topic after a
+# space: always a name from the study.
+CAUTIONS: dict[str, str | None] = {
+    "small_cohort": _SMALL,
+    "empty_graph": "G is empty: no pair of tokens passed the pathway filter. It needs a larger cohort.",
+    "empty_subgraph": "G′ is empty: no important token has an edge to another token in G.",
+    "not_held_out": "The cohort may hold pathways that the model was trained or tuned on.",
+    "truncated": "The model's length limit cut some sequences.",
+    "absent_targets": None,
+    "no_untrained": "There is no untrained baseline for this model.",
+    "small_training_set": "The training set is too small to learn from. Treat scores and attention as noise.",
+    "no_ages": "The data has no ages, so every visit has the same unknown-age token.",
+    "below_baseline": "On held-out data the model does not beat its baseline.",
+    "rejected rows": "Some rows of the source could not be used.",
+    "shared pathways": "Some pathways have documents both in train and in dev or test, which flatters the scores.",
+    "unmatched gazetteer": "Gazetteer `{}` matches nothing in the training texts.",
+    "earlier data,": "The model with {} was trained on an earlier version of the data.",
+}
+"""None drops a caution whose very presence would tell a zero from a small count."""
+
+UNLISTED = "The warehouse's view `cautions` has a further caution, which may quote the data."
+
+TEXT_SETTINGS = {
+    "kind", "format", "model", "dataset", "split", "splits", "codes", "preset", "targets", "incident", "related",
+    "lenses", "precision", "unit", "task", "audits", "aggregate",
+}  # fmt: skip
+"""Numbers and switches leave under any key, text only under these."""
+
+
+def reworded(stored: Iterable[str]) -> list[tuple[str, str]]:
+    """The topic and fixed message of each of the `stored` topics."""
+    found = set()
+    for topic in stored:
+        topic = "small_cohort" if topic == "empty_cohort" else topic
+        known = max((key for key in CAUTIONS if f"{topic} ".startswith(f"{key} ")), key=len, default=None)
+        if known is None:
+            found.add(("other", UNLISTED))
+        elif message := CAUTIONS[known]:
+            found.add((topic, message.format(topic.removeprefix(known).strip())))
+    return sorted(found)
+
+
+def settings(configs: Iterable[str]) -> list[tuple[str, str]]:
+    """The keys and values that may leave, of stages' settings in JSON."""
+    return sorted({pair for config in configs for pair in _leaves("", json.loads(config))})
+
+
+def _leaves(key: str, value: object) -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            if re.fullmatch(r"\w+", name):
+                yield from _leaves(f"{key}.{name}" if key else name, inner)
+        return
+    items = value if isinstance(value, list) else [value]
+    allowed = (str, int, float) if key.rpartition(".")[2] in TEXT_SETTINGS else (int, float)
+    if key and items and all(isinstance(item, allowed) for item in items):
+        yield key, ", ".join(item if isinstance(item, str) else json.dumps(item) for item in items)

@@ -1,0 +1,1 @@
+"""Releases: the disclosed tables, written in each format and switched in as a version."""

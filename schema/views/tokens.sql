@@ -1,0 +1,12 @@
+-- One token that passed the pathway filter of any audit. `token` is unique, so a BI tool can relate any token,
+-- source or target column to it. Where datasets give a token different meanings, all stand, with " / " between.
+-- rows: aggregate
+-- column token: The token.
+-- column label: Its name in ICD, or in the source. NULL for words and imported tokens.
+-- column chapter: The title of its ICD chapter.
+SELECT
+    token,
+    string_agg(DISTINCT label, ' / ' ORDER BY label) AS label,
+    string_agg(DISTINCT chapter, ' / ' ORDER BY chapter) AS chapter
+FROM audit_tokens
+GROUP BY token
