@@ -6,20 +6,19 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal, Protocol, cast
 
-import duckdb
 import polars as pl
 
 from attendb.errors import InputError
 from attendb.etl.sources.bad_rows import BadRows
 from attendb.etl.sources.histories.meanings import settle_codes, settle_dates
-from attendb.etl.sources.histories.stage import Stage
+from attendb.etl.sources.histories.stage import Stage, spilling_database
 from attendb.etl.study.visits import VisitsDataset
 from attendb.models.progress import Progress, silent
 
 MAX_HISTORY = 200_000
 """Diagnoses of one patient. More than that is an id that stands for many people, such as `unknown`."""
 
-BATCH_ROWS = 200_000
+BATCH_ROWS = 50_000
 
 Part = Literal["visits", "patients", "codes", "rejected", "counts"]
 
@@ -72,32 +71,45 @@ def _whole_patients(stage: Stage) -> Iterator[pl.DataFrame]:
 
 def _visits(rows: pl.DataFrame) -> pl.DataFrame:
     """Visits in order of time, then of id; each code once a visit, in order of its text."""
-    visit = ("patient_id", "visit_id", "visit_day")
+    visit = ("patient", "visit_id", "visit_day")
+    place = pl.int_range(pl.len(), dtype=pl.Int32)
+
+    def count_within(group: pl.Expr, counter: pl.Expr) -> pl.Expr:
+        return counter - pl.when(group.is_first_distinct()).then(counter).forward_fill()
+
     return (
         rows.lazy()
+        .with_columns(patient=pl.col("patient_id").rle_id())
         .group_by(visit)
-        .agg(pl.col("moment").min(), pl.col("age_days").min(), pl.col("code").unique().sort())
-        .sort("patient_id", "moment", pl.col("visit_id").str.len_bytes(), "visit_id")
+        .agg(pl.col("patient_id").first(), pl.col("moment", "age_days").min(), pl.col("code"))
+        .sort("patient", "moment", pl.col("visit_id").str.len_bytes(), "visit_id")
+        .with_columns(pl.col("code").list.unique().list.sort(), visit=place)
+        .with_columns(visit_index=count_within(pl.col("patient"), place))
+        .select("patient_id", "visit", "visit_index", "age_days", "code")
+        .explode("code")
         .select(
             "patient_id",
-            visit_index=pl.int_range(pl.len(), dtype=pl.Int32).over("patient_id"),
-            code_index=pl.int_ranges(pl.col("code").list.len(), dtype=pl.Int32),
-            age_days="age_days",
-            code="code",
+            "visit_index",
+            count_within(pl.col("visit"), place).alias("code_index"),
+            "age_days",
+            "code",
         )
-        .explode("code_index", "code")
         .collect()
     )
 
 
 def _histories(stage: Stage, tokens: pl.DataFrame) -> Iterator[tuple[Part, pl.DataFrame]]:
-    holders = pl.DataFrame(schema={"code": pl.String, "n_patients": pl.UInt32})
+    # As members of a sorted Enum, codes group and sort as small integers.
+    code = pl.Enum(tokens["code"].unique().sort())
+    spellings = tokens.select(pl.col("code").cast(code), "mapped", "unmapped")
+    holders = pl.DataFrame(schema={"code": code, "n_patients": pl.UInt32})
     for batch in _whole_patients(stage):
         reason = pl.col("fault").replace_strict(_FAULTS, return_dtype=pl.String)
         stage.report(batch.drop_nulls("fault").with_columns(reason=reason))
         rows = batch.filter(pl.col("fault").is_null())
         if rows.is_empty():
             continue
+        rows = rows.hstack(spellings[rows["spelling"]])
         visits = _visits(rows)
         patients = rows.group_by("patient_id", maintain_order=True).agg(pl.col("sex", "births_differ").max())
         starts = visits.filter(code_index=0)
@@ -116,10 +128,10 @@ def _histories(stage: Stage, tokens: pl.DataFrame) -> Iterator[tuple[Part, pl.Da
         )
         held = visits.group_by("code").agg(n_patients=pl.col("patient_id").n_unique())
         holders = pl.concat([holders, held]).group_by("code").sum()
-        yield "visits", visits
+        yield "visits", visits.cast({"code": pl.String})
         yield "patients", patients.select("patient_id", "sex")
     named = tokens.group_by("code").agg(pl.col("label", "chapter", "unmapped").min())
-    yield "codes", named.join(holders, on="code").sort("code")
+    yield "codes", named.join(holders.cast({"code": pl.String}), on="code").sort("code")
 
 
 def _refuse_empty(stage: Stage, dataset: VisitsDataset) -> None:
@@ -161,13 +173,9 @@ def load_histories(
     """
     with (
         TemporaryDirectory(prefix="load-", dir=scratch) as folder,
-        duckdb.connect(
-            Path(folder) / "stage.duckdb",
-            config={"memory_limit": memory_limit, "autoinstall_known_extensions": False},
-        ) as connection,
+        spilling_database(folder, memory_limit) as connection,
     ):
-        connection.execute("SET enable_progress_bar = false")
-        stage = Stage(connection, BadRows(dataset.bad_rows), progress)
+        stage = Stage(connection, Path(folder), BadRows(dataset.bad_rows), progress)
         _format(dataset).read(dataset, stage)
         settle_dates(stage, dataset)
         yield from _histories(stage, settle_codes(stage, dataset))

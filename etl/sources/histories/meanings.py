@@ -13,7 +13,7 @@ MAX_CODES = 1_000_000
 
 
 def settle_dates(stage: Stage, dataset: VisitsDataset) -> None:
-    """Fill the table `days`, and take the rows whose dates cannot be read out of the stage."""
+    """Fill the table `days`, and report the rows whose dates cannot be read."""
     texts = stage.run("date_texts").pl()
     columns = {kind: texts.filter(kind=kind)["written"].to_list() for kind in ("date", "birth")}
     days = read_days(
@@ -28,7 +28,6 @@ def settle_dates(stage: Stage, dataset: VisitsDataset) -> None:
         for batch in stage.run("unreadable_dates").to_arrow_reader():
             stage.report(pl.DataFrame(batch))
         stage.keep_rejected()
-        stage.run("drop_unreadable_dates")
 
 
 def staged_codes(stage: Stage) -> list[tuple[str, int | None]]:
@@ -58,7 +57,7 @@ def _refuse_open_versions(stage: Stage, found: list[tuple[str, int | None]], dat
 
 
 def settle_codes(stage: Stage, dataset: VisitsDataset) -> pl.DataFrame:
-    """Fill the table `tokens` and return it, with each token's label and chapter."""
+    """Fill the table `tokens` with each spelling of a code, and return its token, label and chapter."""
     found, codes = staged_codes(stage), dataset.codes
     if codes != "verbatim" and dataset.icd_version is None:
         _refuse_open_versions(stage, found, dataset)
@@ -77,5 +76,5 @@ def settle_codes(stage: Stage, dataset: VisitsDataset) -> pl.DataFrame:
         | {"unmapped": flag, "mapped": flag}
     )
     tokens = pl.DataFrame(rows, schema=schema, orient="row")
-    stage.insert("tokens", tokens.drop("label", "chapter"))
+    stage.insert("tokens", tokens.select("written", "icd_version").with_row_index("spelling"))
     return tokens

@@ -1,7 +1,9 @@
-"""The scratch database that a format's rows are put in, as written, until every file has been read."""
+"""Where a format's rows wait, as written, until every file has been read."""
 
+import glob
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import count
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,14 +16,41 @@ from attendb.etl.sources.dates import split_clock
 from attendb.etl.sources.table import scan_table
 from attendb.etl.sources.values import require
 from attendb.models.progress import Progress
-from attendb.schema.queries import append
+from attendb.schema.queries import append, scalar
 
 Staged = Literal["diagnoses", "encounters", "patients"]
 
 MAX_CELL = 1000
 """Characters in an id, a code or a date."""
 
+# Bytes. The limit is for the whole process, of which the libraries and one batch take a fixed part.
+_OUTSIDE_DUCKDB = 400_000_000
+_LEAST_FOR_DUCKDB = 100_000_000
+_A_THREAD = 50_000_000
+
+# `source` numbers the file and `line` is the row in it. `day` and `birth` are as written, less the clock.
+_ROW = {"source": pl.Int32(), "line": pl.Int64(), "patient_id": pl.String()}
+_VISIT = {"visit_id": pl.String(), "day": pl.String(), "seconds": pl.Int32()}
+_PERSON = {"birth": pl.String(), "sex": pl.String()}
+_CODE = {"age_days": pl.Float64(), "code": pl.String(), "icd_version": pl.Int8()}
+_SCHEMAS: dict[Staged, pl.Schema] = {
+    "diagnoses": pl.Schema(_ROW | _VISIT | _PERSON | _CODE),
+    "encounters": pl.Schema(_ROW | _VISIT),
+    "patients": pl.Schema(_ROW | _PERSON),
+}
 _SEXES = {"f": "F", "female": "F", "woman": "F", "m": "M", "male": "M", "man": "M"}
+
+
+def spilling_database(folder: str, memory_limit: str) -> duckdb.DuckDBPyConnection:
+    """A database in memory that keeps in `folder` what does not fit."""
+    settings = {"memory_limit": memory_limit, "temp_directory": folder, "autoinstall_known_extensions": False}
+    connection = duckdb.connect(config={**settings})
+    limit = scalar(connection, "SELECT parse_formatted_bytes($limit)", limit=memory_limit)
+    share = max(limit - _OUTSIDE_DUCKDB, _LEAST_FOR_DUCKDB)
+    threads = min(scalar(connection, "SELECT current_setting('threads')"), share // _A_THREAD)
+    return connection.execute(
+        f"SET memory_limit = '{share}B'; SET threads = {threads}; SET enable_progress_bar = false"
+    )
 
 
 class Stage:
@@ -32,14 +61,28 @@ class Stage:
     patients: patient_id, birth, sex
     """
 
-    def __init__(self, connection: duckdb.DuckDBPyConnection, bad_rows: BadRows, progress: Progress) -> None:
-        self.connection, self.bad_rows, self._progress = connection, bad_rows, progress
+    def __init__(
+        self, connection: duckdb.DuckDBPyConnection, folder: Path, bad_rows: BadRows, progress: Progress
+    ) -> None:
+        self.connection, self.bad_rows = connection, bad_rows
+        self._folder, self._progress, self._parts = folder, progress, count()
         self.counts: Counter[str] = Counter()
         self.labels: dict[str, str] = {}
         self.sources: list[str] = []
         self.masks_old_age = False
         """Whether ages over 89 were moved to 300, as in MIMIC-III."""
+        for table, schema in _SCHEMAS.items():
+            self._write(table, pl.DataFrame(schema=schema))
+        connection.execute("SET VARIABLE folder = ?", [glob.escape(str(folder))])
         self.run("create_stage")
+
+    def _write(self, table: Staged, frame: pl.DataFrame) -> None:
+        # Parquet parts take a fifth of the time of inserts, and no memory.
+        whole = frame.cast({name: _SCHEMAS[table][name] for name in frame.columns})
+        whole = whole.match_to_schema(_SCHEMAS[table], missing_columns="insert")
+        whole.write_parquet(
+            self._folder / f"{table}-{next(self._parts)}.parquet", compression="lz4", statistics=False
+        )
 
     def run(self, name: str, **values: Any) -> duckdb.DuckDBPyConnection:
         return SQL.run(self.connection, f"histories/{name}", **values)
@@ -89,7 +132,7 @@ class Stage:
             frame = frame.with_columns(sex=pl.coalesce(known, "sex"))
         if str(source) not in self.sources:
             self.sources.append(str(source))
-        self.insert(
+        self._write(
             table, frame.rename({"_row": "line"}).with_columns(source=self.sources.index(str(source)))
         )
         self.keep_rejected()

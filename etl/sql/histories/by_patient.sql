@@ -1,11 +1,16 @@
--- One row for each staged diagnosis, in order of patient, with its token, its moment and the patient's age.
+-- One row for each staged diagnosis, in order of patient, with its row of `tokens`, its moment and the age.
 -- A visit is a visit_id or, without one, a visit_day. `fault`: 1 no date, 2 negative age, 3 age over 130.
-WITH people AS (
+WITH births AS NOT MATERIALIZED (
+    FROM days
+    WHERE kind = 'birth'
+),
+
+people AS (
     SELECT
         facts.patient_id,
-        min(days.day) AS birth,
-        bool_or(days.short_year) AS short_year,
-        coalesce(min(days.day) < max(days.day), FALSE) AS births_differ,
+        min(births.day) AS birth,
+        bool_or(births.short_year) AS short_year,
+        coalesce(min(births.day) < max(births.day), FALSE) AS births_differ,
         min(facts.sex) AS sex
     FROM (
         SELECT
@@ -21,7 +26,7 @@ WITH people AS (
         FROM diagnoses
         WHERE birth IS NOT NULL OR sex IS NOT NULL
     ) AS facts
-    LEFT JOIN days ON days.kind = 'birth' AND facts.birth = days.written
+    LEFT JOIN births ON facts.birth = births.written
     GROUP BY facts.patient_id
 ),
 
@@ -42,9 +47,7 @@ dated AS (
         diagnoses.patient_id,
         diagnoses.visit_id,
         diagnoses.age_days AS given_age,
-        tokens.code,
-        tokens.unmapped,
-        tokens.mapped,
+        tokens.spelling,
         people.sex,
         people.births_differ,
         coalesce(starts.moment, days.day + to_seconds(diagnoses.seconds)) AS dated_at,
@@ -58,6 +61,10 @@ dated AS (
     LEFT JOIN days ON days.kind = 'date' AND diagnoses.day = days.written
     LEFT JOIN starts ON diagnoses.patient_id = starts.patient_id AND diagnoses.visit_id = starts.visit_id
     LEFT JOIN people ON diagnoses.patient_id = people.patient_id
+    -- Rows with an unreadable date have been rejected.
+    WHERE
+        (diagnoses.day IS NULL OR days.day IS NOT NULL)
+        AND (diagnoses.birth IS NULL OR diagnoses.birth IN (SELECT births.written FROM births))
 ),
 
 aged AS (
@@ -78,9 +85,7 @@ SELECT
     CASE WHEN visit_id IS NULL THEN try_cast(floor(moment) AS INTEGER) END AS visit_day,
     moment,
     try_cast(age AS INTEGER) AS age_days,
-    code,
-    unmapped,
-    mapped,
+    spelling,
     sex,
     births_differ,
     CASE WHEN moment IS NULL THEN 1 WHEN age < 0 THEN 2 WHEN age > 130 * 365.25 THEN 3 END::TINYINT AS fault

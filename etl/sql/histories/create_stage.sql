@@ -1,15 +1,10 @@
--- The scratch tables of one load. `source` numbers the file and `line` is the row in it.
--- `day` and `birth` are as written, less the time of day; `days` and `tokens` say what the texts mean.
-CREATE TABLE diagnoses (
-    source INTEGER, line BIGINT, patient_id VARCHAR, visit_id VARCHAR, day VARCHAR, seconds INTEGER,
-    age_days DOUBLE, birth VARCHAR, sex VARCHAR, code VARCHAR, icd_version TINYINT
-);
-CREATE TABLE encounters (
-    source INTEGER, line BIGINT, patient_id VARCHAR, visit_id VARCHAR, day VARCHAR, seconds INTEGER
-);
-CREATE TABLE patients (source INTEGER, line BIGINT, patient_id VARCHAR, birth VARCHAR, sex VARCHAR);
+-- The relations of one load. The views read the staged rows; `days` and `tokens` say what their texts mean.
+CREATE VIEW staged_diagnoses AS FROM read_parquet(getvariable('folder') || '/diagnoses-*');
+CREATE VIEW diagnoses AS FROM staged_diagnoses;
+CREATE VIEW encounters AS FROM read_parquet(getvariable('folder') || '/encounters-*');
+CREATE VIEW patients AS FROM read_parquet(getvariable('folder') || '/patients-*');
 CREATE TABLE days (kind VARCHAR, written VARCHAR, day DATE, short_year BOOLEAN);
-CREATE TABLE tokens (written VARCHAR, icd_version TINYINT, code VARCHAR, unmapped BOOLEAN, mapped BOOLEAN);
+CREATE TABLE tokens (written VARCHAR, icd_version TINYINT, spelling INTEGER);
 CREATE TABLE rejected (file VARCHAR, line BIGINT, reason VARCHAR);
 
 CREATE VIEW written_dates AS

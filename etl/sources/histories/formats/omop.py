@@ -89,11 +89,12 @@ def read(dataset: VisitsDataset, stage: Stage) -> None:
     if mixed:
         shapes = [(code, possible_versions(code)) for code in codes]
         stage.run(
-            "version_of_visit",
+            "visit_versions",
             nine=[code for code, possible in shapes if possible == [9]],
             ten=[code for code, possible in shapes if possible == [10]],
             either=[code for code, possible in shapes if len(possible) == 2],
         )
+        stage.run("use_visit_versions")
     if dataset.omop_codes == "concept":
         for _, frame in stage.scan(concepts, ["concept_id", "concept_name"]):
             stage.name_codes(frame.filter(pl.col("concept_id").is_in(codes)).drop("_row"))
