@@ -68,7 +68,9 @@ class Inferrer:
 
 
 def inference_stage(unit: Unit, audit: Audit, subject: Subject, cohort: Cohort, dataset: str) -> Result:
-    lenses = {lens.replace("_", " ") for lens in audit.lenses} | ({"untrained"} if audit.untrained else set())
+    lenses = {lens.replace("_", " ") for lens in audit.lenses}
+    if audit.untrained and subject.has_untrained:
+        lenses.add("untrained")
     settings = {
         "top_k": cohort.top_k,
         "layer": audit.layer,
@@ -89,6 +91,10 @@ def inference_stage(unit: Unit, audit: Audit, subject: Subject, cohort: Cohort, 
                 inferrer = _load(unit, subject, cohort, {**settings, "batch_size": audit.batch_size})
                 result.extra_rows = _infer_and_store(unit, inferrer, pending, owner)
         _account(unit, cohort, owner, result)
+        if audit.untrained and not subject.has_untrained:
+            result.cautions["no_untrained"] = (
+                "There is no untrained baseline, since the model has no `untrained` method."
+            )
 
     return unit.stage(
         "inference", build, config=config, inputs={"weights": subject.weights_hash}, after=[cohort.result]
@@ -96,7 +102,7 @@ def inference_stage(unit: Unit, audit: Audit, subject: Subject, cohort: Cohort, 
 
 
 def _load(unit: Unit, subject: Subject, cohort: Cohort, settings: dict[str, Any]) -> Inferrer:
-    model = subject.load()
+    model = subject.model
     labels = subject.label_indices(model)
     if cohort.targets and not labels.keys() & cohort.targets:
         raise StudyError(

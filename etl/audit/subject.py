@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -33,6 +34,12 @@ class Subject:
     """Whatever else decides how it reads a sequence."""
     label_indices: Callable[["AuditedModel"], Mapping[str, int]] = _own_labels
     """The model's output for each of the dataset's labels or codes."""
+    has_untrained: bool = True
+    """Whether its architecture can be made afresh, for the untrained baseline."""
+
+    @cached_property
+    def model(self) -> "AuditedModel":
+        return self.load()
 
 
 @dataclass(frozen=True)

@@ -93,6 +93,7 @@ def _select(
         "min_history": audit.min_history,
         "sample": audit.sample,
     }
+    result.details["parameters"] = parameters
     with unit.warehouse.write() as con:
         define_splits(con)
         execute(con, f"CREATE TEMP TABLE candidates AS {SQL.text('cohort/visit_candidates')}", parameters)

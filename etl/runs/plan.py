@@ -13,7 +13,13 @@ Key = tuple[str, str]  # kind, name
 
 # A model's module has `build(unit, spec)` and `predict(workspace, name, path)`, and, if its attention can be
 # audited, `subject(workspace, name, audit)`.
-MODEL_STEPS = {"behrt": "behrt", "transformers": "transformers", "python": "python_model", "mirim": "mirim"}
+MODEL_STEPS = {
+    "behrt": "behrt",
+    "behrt-checkpoint": "behrt_checkpoint",
+    "transformers": "transformers",
+    "python": "python_model",
+    "mirim": "mirim",
+}
 
 
 def step_module(name: str) -> ModuleType:

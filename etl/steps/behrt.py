@@ -2,6 +2,7 @@
 
 import json
 import logging
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
@@ -16,6 +17,7 @@ from attendb.etl.runs.results import Result
 from attendb.etl.runs.unit import Unit
 from attendb.etl.runs.workspace import Workspace
 from attendb.etl.study.audits import Audit
+from attendb.etl.study.base import Split
 from attendb.etl.study.transformers import BehrtModel
 from attendb.etl.study.visits import VisitsDataset
 from attendb.models.behrt.history import MIN_HISTORY
@@ -48,7 +50,7 @@ def build(unit: Unit, spec: BehrtModel) -> None:
         # Only the data that it was last trained on counts, so that switching `retrain` on does not by itself retrain.
         recorded=data,
         usable=lambda result: (
-            (_folder(workspace, result) / WEIGHTS).is_file()
+            (checkpoint_folder(workspace, result) / WEIGHTS).is_file()
             and (not spec.retrain or result.details["dataset"] == dataset.fingerprint)
         ),
     )
@@ -66,19 +68,33 @@ def build(unit: Unit, spec: BehrtModel) -> None:
 
 
 def subject(workspace: Workspace, name: str, audit: Audit) -> Subject:
-    trained = workspace.current("model", name)["train"]
-
-    def load() -> "AuditedModel":
-        from attendb.models.behrt.checkpoint import load_behrt
-
-        return load_behrt(_folder(workspace, trained), workspace.study.device)
-
-    return Subject(
-        trained.details["weights_hash"], load, cast(BehrtModel, workspace.study.models[name]).split
-    )
+    return checkpoint_subject(workspace, name, cast(BehrtModel, workspace.study.models[name]).split)
 
 
-def _folder(workspace: Workspace, trained: Result) -> Path:
+def predict(workspace: Workspace, name: str, path: Path) -> pl.DataFrame:
+    from attendb.etl.audit.new_input import predict_new
+
+    return predict_new(workspace, name, path, checkpoint_subject(workspace, name, Split()).load)
+
+
+def checkpoint_subject(workspace: Workspace, name: str, split: Split) -> Subject:
+    """The BEHRT that the model `name` has stored, whether trained here or imported."""
+    stored = next((x for x in workspace.current("model", name).values() if "checkpoint" in x.details), None)
+    if stored is None:
+        raise InputError(
+            f"The model `{name}` has no checkpoint yet. Run `attendb run {workspace.path}` first."
+        )
+    load = partial(load_checkpoint, checkpoint_folder(workspace, stored), workspace.study.device)
+    return Subject(stored.details["weights_hash"], load, split)
+
+
+def load_checkpoint(folder: Path, device: str) -> "AuditedModel":
+    from attendb.models.behrt.checkpoint import load_behrt
+
+    return load_behrt(folder, device)
+
+
+def checkpoint_folder(workspace: Workspace, trained: Result) -> Path:
     return workspace.warehouse.folder / "models" / str(trained.details["checkpoint"])
 
 
@@ -138,10 +154,9 @@ def _train(unit: Unit, spec: BehrtModel, dataset: Result, result: Result) -> Non
 
 
 def _score(unit: Unit, spec: BehrtModel, dataset: Result, trained: Result, result: Result) -> None:
-    from attendb.models.behrt.checkpoint import load_behrt
     from attendb.models.behrt.scoring import score_behrt
 
-    model = load_behrt(_folder(unit.workspace, trained), unit.study.device)
+    model = load_checkpoint(checkpoint_folder(unit.workspace, trained), unit.study.device)
     scores = {
         split: score_behrt(model, _histories(unit, spec, dataset, split)) for split in spec.score_splits
     }

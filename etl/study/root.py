@@ -12,12 +12,16 @@ from attendb.etl.study.comparisons import Comparison
 from attendb.etl.study.mirim import Ablation, MirimModel
 from attendb.etl.study.release import Release
 from attendb.etl.study.texts import TextDataset
-from attendb.etl.study.transformers import BehrtModel, TransformersModel
+from attendb.etl.study.transformers import BehrtCheckpoint, BehrtModel, PythonModel, TransformersModel
 from attendb.etl.study.visits import VisitsDataset
 
 Name = Annotated[str, StringConstraints(min_length=1)]
 Dataset = Annotated[VisitsDataset | TextDataset, Field(discriminator="format")]
-Model = Annotated[BehrtModel | TransformersModel | MirimModel, Field(discriminator="kind")]
+Model = Annotated[
+    BehrtModel | BehrtCheckpoint | TransformersModel | PythonModel | MirimModel, Field(discriminator="kind")
+]
+
+_READS = {"behrt": "visits", "behrt-checkpoint": "visits", "transformers": "text", "mirim": "text"}
 
 
 def _refer(key: str, name: str | None, section: Mapping[str, object]) -> None:
@@ -89,9 +93,13 @@ class Study(Section):
 
     def _check_kind(self, key: str, model: str, dataset: str | None) -> None:
         kind = self.models[model].kind
-        reads = {"behrt": "visits", "transformers": "text", "mirim": "text"}.get(kind)
+        reads = _READS.get(kind)
+        if kind == "python":  # whatever its own dataset holds
+            reads = self._holds(str(self.models[model].dataset))
         if dataset is None or reads is None:
             return
-        holds = "visits" if isinstance(self.datasets[dataset], VisitsDataset) else "text"
-        if holds != reads:
+        if (holds := self._holds(dataset)) != reads:
             raise ValueError(f"{key}: a {kind} model reads {reads}, but `{dataset}` holds {holds}")
+
+    def _holds(self, dataset: str) -> str:
+        return "visits" if isinstance(self.datasets[dataset], VisitsDataset) else "text"

@@ -1,11 +1,12 @@
 """The study's attention models: BEHRT trained here or imported, Hugging Face models, and users' own."""
 
 from dataclasses import fields, replace
+from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from attendb.etl.study.base import Section, Split
+from attendb.etl.study.base import Section, Split, StudyPath
 from attendb.models.behrt.config import PRESETS, BehrtConfig
 
 
@@ -67,13 +68,30 @@ class BehrtModel(Section):
         return self
 
 
+class BehrtCheckpoint(Section):
+    """A next-visit model that was trained with deepmedicine/BEHRT. No code in its files is run."""
+
+    kind: Literal["behrt-checkpoint"]
+    """Chooses this kind of model."""
+    dataset: str
+    """The dataset of visits that it reads. All of its patients count as the split `test`."""
+    checkpoint: StudyPath
+    """The fine-tuned model's state_dict, saved by torch or as `.safetensors`."""
+    vocabulary: StudyPath
+    """The pickle, or `.json` file, that holds `token2idx`."""
+    heads: int = Field(ge=1)
+    """The `num_attention_heads` that it was trained with, which a state_dict does not record."""
+    age_step_months: int = Field(default=1, ge=1)
+    """Months that share one age embedding: 12 if its age vocabulary is in years."""
+
+
 class TransformersModel(Section):
     """A trained Hugging Face sequence classifier, audited on a dataset of texts."""
 
     kind: Literal["transformers"]
     """Chooses this kind of model."""
-    dataset: str
-    """The dataset of texts that it classifies."""
+    dataset: str | None = None
+    """The dataset of texts to score it on, and its audits' default. Documents in no split count as `test`."""
     name: str = Field(min_length=1)
     """A folder, relative to the study, or else a hub id. Code that comes with a model is never run."""
     revision: str | None = None
@@ -84,3 +102,42 @@ class TransformersModel(Section):
     """Longest input, in pieces; the rest is cut off and counted. Unset: the model's limit, at most 512."""
     labels: dict[str, str | int] = Field(default={})
     """The model's label, by name or index, for each of the dataset's. Needed only where they differ."""
+
+    @field_validator("name")
+    @classmethod
+    def _folder_beside_study(cls, name: str, info: ValidationInfo) -> str:
+        folder = _beside_study(name, info)
+        return str(folder) if folder.is_dir() or name.startswith((".", "/", "~")) else name
+
+    @property
+    def folder(self) -> Path | None:
+        return Path(self.name) if Path(self.name).is_absolute() else None
+
+
+class PythonModel(Section):
+    """A torch model of your own: a subclass of `attendb.models.attention.model.AuditedModel`."""
+
+    kind: Literal["python"]
+    """Chooses this kind of model."""
+    dataset: str
+    """The visits or texts that it reads. Whatever the dataset puts in no split counts as `test`."""
+    function: str | None = Field(default=None, pattern=r"^.+:\w+$")
+    """`file.py:name` or `package.module:name`, which is run and returns the model. Not needed where the model
+    is passed to `attendb.run` in `objects`."""
+    files: list[StudyPath] = []
+    """All that `function` reads, such as its weights. If given, a run in which they and its own file are
+    unchanged does not call it; otherwise each run builds the model to see whether it has changed."""
+    version: str = ""
+    """Change this to repeat the audits after a change that neither weights nor files show."""
+    labels: dict[str, str | int] = Field(default={})
+    """For texts: the model's label, by name or index, for each of the dataset's, where they differ."""
+
+    @field_validator("function")
+    @classmethod
+    def _file_beside_study(cls, function: str, info: ValidationInfo) -> str:
+        place, _, name = function.rpartition(":")
+        return f"{_beside_study(place, info)}:{name}" if place.endswith(".py") else function
+
+
+def _beside_study(path: str, info: ValidationInfo) -> Path:
+    return Path(info.context["folder"] if info.context else Path.cwd()) / Path(path).expanduser()

@@ -41,7 +41,14 @@ class Batch:
             return torch.from_numpy(table).to(device)
 
         inputs = {name: padded([s.inputs[name] for s in sequences], 0) for name in sequences[0].inputs}
-        return cls(inputs, torch.from_numpy(mask).to(device), padded([s.units for s in sequences], NO_UNIT))
+        units = padded([s.units for s in sequences], NO_UNIT)
+        # Counted from 0 in order, a unit's number is never more than one above all before it.
+        highest = torch.nn.functional.pad(units, (1, 0), value=NO_UNIT).cummax(1).values
+        if (highest.diff() > 1).any() or (highest[:, -1] + 1).tolist() != [len(s.tokens) for s in sequences]:
+            raise InputError(
+                "the `units` that a model's encode returns must number the tokens from 0, in order"
+            )
+        return cls(inputs, torch.from_numpy(mask).to(device), units)
 
     def select(self, rows: Tensor) -> "Batch":
         return Batch({name: x[rows] for name, x in self.inputs.items()}, self.mask[rows], self.units[rows])
@@ -65,6 +72,13 @@ class Batch:
                     f"{name} gave no attention weights of shape [batch, head, position, position] for "
                     f"layer {layer}; pass them through probe.softmax or probe.record"
                 )
+            weights = probe.weights[layer].detach()
+            if weights.min() < 0:
+                raise InputError(
+                    f"{name} gave negative attention in layer {layer}; report it after the softmax"
+                )
+            if (weights.amax(1)[self.mask[..., None] & ~self.mask[:, None]] > 1e-6).any():
+                raise InputError(f"{name} attends to padding; apply `mask`, or set ignores_padding = False")
         return logits
 
 

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from attendb.errors import InputError
+
 NO_UNIT = -1
 
 
@@ -22,6 +24,12 @@ class Encoded:
     """The text of each unit."""
     truncated: bool = False
     """Whether the token limit cut something off."""
+
+    def __post_init__(self) -> None:
+        if not len(self.units) or any(len(values) != len(self.units) for values in self.inputs.values()):
+            raise InputError(
+                "a model's encode must give `units` and each input one entry per position, at least one"
+            )
 
     def __len__(self) -> int:
         return len(self.units)

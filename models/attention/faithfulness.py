@@ -19,11 +19,10 @@ from attendb.models.attention.probe import Probe
 
 STRONGEST_SHARE = 0.2
 RANDOM_DRAWS = 3
-MOST_REMOVALS = 16
 
-Kind = Literal["strongest edges", "random edges", "all edges", "token"]
-_RANDOM: Kind = "random edges"
-_MASKINGS: list[Kind] = ["all edges", "strongest edges", *[_RANDOM] * RANDOM_DRAWS]
+Removed = Literal["strongest edges", "random edges", "all edges", "token", "random token"]
+_RANDOM: Removed = "random edges"
+_MASKINGS: list[Removed] = ["all edges", "strongest edges", *[_RANDOM] * RANDOM_DRAWS]
 
 
 @dataclass(frozen=True)
@@ -31,13 +30,13 @@ class Trial:
     """One run of one sequence with something taken away."""
 
     sequence: int
-    kind: Kind
-    size: int
-    """How many edges or tokens were taken away."""
-    token: str | None
+    position: int | None
+    """That of the token under test; None for edges."""
+    removed: Removed
+    n_removed: int
     change: float
     """The TVD from the intact output; for a multi-label model, the distance in the target's probability."""
-    drop: float
+    target_drop: float
     """The original target's probability, intact less altered."""
     moved: bool
     """Whether any logit changed at all, which a saturated probability could hide."""
@@ -45,14 +44,15 @@ class Trial:
 
 def mask_edges(
     model: AuditedModel, sequences: Sequence[Encoded], targets: Sequence[int], layer: int, seed: int
-) -> list[Trial]:
+) -> list[Trial] | None:
     """Mask, in every head of `layer`, each sequence's strongest edges, as many random ones, and all.
 
     An edge joins two different units. Its attention goes to the source's other targets, as under any mask.
-    A model whose attention cannot be masked gives no trials.
+    Returns None for a model whose attention cannot be masked.
     """
     layer = model.layer_index(layer)
     trials: dict[int, list[Trial]] = {}
+    unmasked: list[int] = []
 
     def work(rows: list[int], batch: Batch) -> None:
         # The intact run takes the masked runs' code path, so that no effect is exactly no change.
@@ -76,41 +76,46 @@ def mask_edges(
             probe = Probe([layer], {layer: blocked})
             altered = batch.logits(model, probe)
             if probe.weights[layer].sum(1)[blocked].any():
+                unmasked.extend(rows)
                 return
             effects = _effects(model, intact, altered, [targets[row] for row in rows])
             for row, size, effect in zip(rows, pairs.sum((1, 2)).int().tolist(), effects, strict=True):
                 if size:
-                    found[row].append(Trial(row, kind, size, None, *effect))
+                    found[row].append(Trial(row, None, kind, size, *effect))
         trials.update(found)
 
     in_batches(model, sequences, None, work)
-    return [trial for row in sorted(trials) for trial in trials[row]]
+    return None if unmasked else [trial for row in sorted(trials) for trial in trials[row]]
 
 
 def remove_tokens(
-    model: AuditedModel, sequences: Sequence[Encoded], targets: Sequence[int], seed: int
+    model: AuditedModel,
+    sequences: Sequence[Encoded],
+    targets: Sequence[int],
+    positions: Sequence[Sequence[int]],
+    seed: int,
 ) -> list[Trial]:
-    """Take out one unit at a time: each of a sequence's, or a random MOST_REMOVALS of them."""
-    cases = [
-        (row, unit)
-        for row, sequence in enumerate(sequences)
-        if len(sequence.tokens) > 1
-        for unit in sorted(
-            _generator(sequence, seed).permutation(len(sequence.tokens))[:MOST_REMOVALS].tolist()
-        )
-    ]
-    rows = [row for row, _ in cases]
-    altered = predict_logits(model, [sequences[row].without(unit) for row, unit in cases])
-    effects = _effects(model, predict_logits(model, sequences)[rows], altered, [targets[row] for row in rows])
-    return [
-        Trial(row, "token", 1, sequences[row].tokens[unit], *effect)
-        for (row, unit), effect in zip(cases, effects, strict=True)
-    ]
+    """Take out the unit at each of a sequence's `positions`; and in its stead, one by one, random others."""
+    cases: list[tuple[int, int, Removed, int]] = []
+    for row, sequence in enumerate(sequences):
+        for position in positions[row] if len(sequence.tokens) > 1 else ():
+            unit = int(sequence.units[position])
+            others = np.delete(np.arange(len(sequence.tokens)), unit)
+            drawn = _generator(sequence, seed, position).choice(others, RANDOM_DRAWS).tolist()
+            cases += [(row, position, "token", unit), *((row, position, "random token", x) for x in drawn)]
+    runs = sorted({(row, unit) for row, _, _, unit in cases})
+    rows = sorted({row for row, _ in runs})
+    intact = predict_logits(model, [sequences[row] for row in rows])[[rows.index(row) for row, _ in runs]]
+    altered = predict_logits(model, [sequences[row].without(unit) for row, unit in runs])
+    effects = dict(
+        zip(runs, _effects(model, intact, altered, [targets[row] for row, _ in runs]), strict=True)
+    )
+    return [Trial(row, position, removed, 1, *effects[row, unit]) for row, position, removed, unit in cases]
 
 
-def _generator(sequence: Encoded, seed: int) -> np.random.Generator:
+def _generator(sequence: Encoded, *seeds: int) -> np.random.Generator:
     """Seeded by the sequence itself, so that its companions do not change its draws."""
-    return np.random.default_rng([seed % 2**64, zlib.crc32(repr(list(sequence.tokens)).encode())])
+    return np.random.default_rng([*seeds, zlib.crc32(repr(list(sequence.tokens)).encode())])
 
 
 def _effects(

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 from transformers.models.bert.modeling_bert import BertPredictionHeadTransform
@@ -16,6 +17,7 @@ from attendb.models.behrt.network import BehrtNetwork
 from attendb.models.behrt.scoring import multi_hot
 from attendb.models.behrt.vocabulary import SPECIALS, Vocabulary
 
+Counts = NDArray[np.int64]
 Example = tuple[History, int]
 """A patient, and how many of their visits the model reads."""
 
@@ -30,17 +32,20 @@ class Objective(nn.Module, ABC):
         self.network, self.config, self.vocabulary = network, config, vocabulary
 
     @abstractmethod
-    def examples(self, histories: Sequence[History], rng: np.random.Generator) -> list[Example]:
-        """One epoch's examples; always equally many."""
+    def draw(self, visits: Counts, rng: np.random.Generator) -> tuple[Counts, Counts]:
+        """From each patient's number of visits, one epoch's examples: the patients, and how far to read."""
 
     @abstractmethod
     def forward(self, examples: Sequence[Example]) -> Tensor:
         """The loss of one batch."""
 
-    def batches(self, examples: Sequence[Example], rng: np.random.Generator) -> Iterator[list[Example]]:
-        size, order = self.config.batch_size, rng.permutation(len(examples))
+    def batches(
+        self, histories: Sequence[History], patients: Counts, ends: Counts, rng: np.random.Generator
+    ) -> Iterator[list[Example]]:
+        """Only one pool's histories are in memory at a time."""
+        size, order = self.config.batch_size, rng.permutation(len(patients))
         for start in range(0, len(order), POOL * size):
-            pool = [examples[index] for index in order[start : start + POOL * size]]
+            pool = [(histories[int(patients[i])], int(ends[i])) for i in order[start : start + POOL * size]]
             pool.sort(key=lambda example: example[1] + sum(map(len, example[0].visits[: example[1]])))
             for first in rng.permutation(range(0, len(pool), size)):
                 yield pool[first : first + size]
@@ -58,12 +63,9 @@ class MaskedCodes(Objective):
         self.transform = BertPredictionHeadTransform(network.bert_config)
         self.bias = nn.Parameter(torch.zeros(len(vocabulary)))
 
-    def examples(self, histories: Sequence[History], rng: np.random.Generator) -> list[Example]:
-        return [
-            (history, len(history.visits))
-            for history in histories
-            if min(len(history.visits), sum(map(len, history.visits))) >= MIN_HISTORY
-        ]
+    def draw(self, visits: Counts, rng: np.random.Generator) -> tuple[Counts, Counts]:
+        patients = np.flatnonzero(visits >= MIN_HISTORY)  # a visit holds a code, so they have 3 codes too
+        return patients, visits[patients]
 
     def forward(self, examples: Sequence[Example]) -> Tensor:
         batch = self.collate(examples)
@@ -82,11 +84,9 @@ class MaskedCodes(Objective):
 class NextVisit(Objective):
     name = "fine-tuning"
 
-    def examples(self, histories: Sequence[History], rng: np.random.Generator) -> list[Example]:
-        usable = [history for history in histories if len(history.visits) > MIN_HISTORY]
-        usable *= self.config.visits_per_patient
-        ends = rng.integers(MIN_HISTORY, [len(history.visits) for history in usable])
-        return list(zip(usable, ends.tolist(), strict=True))
+    def draw(self, visits: Counts, rng: np.random.Generator) -> tuple[Counts, Counts]:
+        patients = np.tile(np.flatnonzero(visits > MIN_HISTORY), self.config.visits_per_patient)
+        return patients, rng.integers(MIN_HISTORY, visits[patients])
 
     def forward(self, examples: Sequence[Example]) -> Tensor:
         batch = self.collate(examples)

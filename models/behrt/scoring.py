@@ -1,6 +1,6 @@
 """How well a model predicts next visits, beside always predicting the most frequent codes."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 import numpy as np
@@ -19,18 +19,17 @@ METRICS = ("aps", "auroc", *(f"recall_at_{k}" for k in RECALL_AT))
 CHUNK = 1024
 
 
-def next_visits(histories: Iterable[History]) -> Iterator[tuple[History, Sequence[str]]]:
-    """Up to SCORED_VISITS evenly spaced visits of each patient, each with the history before it."""
-    for history in histories:
-        later = len(history.visits) - MIN_HISTORY
-        count = min(later, SCORED_VISITS)
-        for step in range(count):
-            visit = MIN_HISTORY + (2 * step + 1) * later // (2 * count)
-            yield history.before(visit), history.visits[visit]
+def next_visits(history: History) -> Iterator[tuple[History, Sequence[str]]]:
+    """Up to SCORED_VISITS evenly spaced visits of a patient, each with the history before it."""
+    later = len(history.visits) - MIN_HISTORY
+    count = min(later, SCORED_VISITS)
+    for step in range(count):
+        visit = MIN_HISTORY + (2 * step + 1) * later // (2 * count)
+        yield history.before(visit), history.visits[visit]
 
 
 def score_behrt(model: AuditedModel, histories: Sequence[History]) -> dict[str, float]:
-    """METRICS averaged over next visits, the same as `baseline_*`, and `n_visits`; empty if there are none.
+    """METRICS averaged over next visits, the same as `baseline_*`, `n_visits` and `n_pathways`; or nothing.
 
     Codes that the model cannot predict are left out. Where the training frequencies are unknown, as for an
     imported model, the baseline takes those of `histories`, which flatters the baseline.
@@ -38,18 +37,25 @@ def score_behrt(model: AuditedModel, histories: Sequence[History]) -> dict[str, 
     known = model.vocabulary.frequencies if isinstance(model, Behrt) else None
     frequencies = torch.tensor(known or next_visit_frequencies(histories, model.labels))
     index = {label: number for number, label in enumerate(model.labels)}
-    cases = ((past, [index[c] for c in codes if c in index]) for past, codes in next_visits(histories))
-    usable = ((past, labels) for past, labels in cases if 0 < len(set(labels)) < len(index))
-    totals, count = np.zeros((2, len(METRICS))), 0
+    usable = (
+        (patient, past, labels)
+        for patient, history in enumerate(histories)
+        for past, codes in next_visits(history)
+        if 0 < len(labels := [index[code] for code in index.keys() & codes]) < len(index)
+    )
+    totals, count, scored = np.zeros((2, len(METRICS))), 0, np.zeros(len(histories), dtype=bool)
     while chunk := list(islice(usable, CHUNK)):
-        truth = multi_hot([labels for _, labels in chunk], len(index))
-        logits = predict_logits(model, [model.encode(past) for past, _ in chunk])
+        patients, pasts, true_labels = zip(*chunk, strict=True)
+        scored[list(patients)] = True
+        truth = multi_hot(true_labels, len(index))
+        logits = predict_logits(model, [model.encode(past) for past in pasts])
         totals += [ranking_metrics(x, truth).sum(0).numpy() for x in (logits, frequencies.expand_as(logits))]
         count += len(chunk)
     if not count:
         return {}
+    sizes = {"n_visits": float(count), "n_pathways": float(scored.sum())}
     names = [*METRICS, *(f"baseline_{name}" for name in METRICS)]
-    return dict(zip(names, (totals.ravel() / count).tolist(), strict=True)) | {"n_visits": float(count)}
+    return dict(zip(names, (totals.ravel() / count).tolist(), strict=True)) | sizes
 
 
 def multi_hot(labels: Sequence[Sequence[int]], n_labels: int) -> Tensor:

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import logging
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -20,7 +19,7 @@ from attendb.models.behrt.config import BehrtConfig
 from attendb.models.behrt.history import MIN_HISTORY, History
 from attendb.models.behrt.inference import Behrt
 from attendb.models.behrt.network import BehrtNetwork
-from attendb.models.behrt.objectives import MaskedCodes, NextVisit, Objective
+from attendb.models.behrt.objectives import Counts, MaskedCodes, NextVisit, Objective
 from attendb.models.behrt.scoring import score_behrt
 from attendb.models.behrt.vocabulary import Vocabulary
 from attendb.models.device import pick_device
@@ -54,13 +53,12 @@ def train_behrt(
     progress: Progress = silent,
 ) -> None:
     """Leave in `folder` the epoch with the best APS on `dev`, or the last where `dev` has no next visit."""
-    if not any(len(history.visits) > MIN_HISTORY for history in train):
+    visits = np.array([len(history.visits) for history in train], dtype=np.int64)
+    if not (visits > MIN_HISTORY).any():
         raise InputError(
             f"none of the {len(train)} training patients has the {MIN_HISTORY + 1} visits that next-visit "
             "training needs; load longer histories, or give the train split a larger share"
         )
-    if all(age is None for history in train for age in history.ages):
-        logging.getLogger("attendb").warning("the data has no ages, so BEHRT uses one unknown-age token")
     state = _State(_fingerprint(train, dev, config, seed))
     if (folder / WEIGHTS).exists() and _trained_on(folder) == state.fingerprint:
         return
@@ -91,7 +89,7 @@ def train_behrt(
             if epoch:
                 optimizer.load_state_dict(state.optimizer)
             rng = np.random.default_rng([seed % 2**64, number])
-            loss = _run_epoch(objective, optimizer, train, rng, epoch, epochs, progress)
+            loss = _run_epoch(objective, optimizer, train, visits, rng, epoch, epochs, progress)
             aps = None
             if objective is following:
                 weights = {name: x.to("cpu", copy=True) for name, x in network.state_dict().items()}
@@ -113,6 +111,7 @@ def _run_epoch(
     objective: Objective,
     optimizer: torch.optim.Optimizer,
     train: Sequence[History],
+    visits: Counts,
     rng: np.random.Generator,
     epoch: int,
     epochs: int,
@@ -121,10 +120,10 @@ def _run_epoch(
     """One pass over the patients; returns the mean loss."""
     config, parameters = objective.config, list(objective.parameters())
     torch.manual_seed(int(rng.integers(2**63)))
-    examples = objective.examples(train, rng)
-    steps = math.ceil(len(examples) / config.batch_size)
+    patients, ends = objective.draw(visits, rng)
+    steps = math.ceil(len(patients) / config.batch_size)
     total = 0.0
-    for step, batch in enumerate(objective.batches(examples, rng), epoch * steps):
+    for step, batch in enumerate(objective.batches(train, patients, ends, rng), epoch * steps):
         elapsed = (step + 0.5) / (epochs * steps)
         rate = config.learning_rate * min(elapsed / WARM_UP, (1 - elapsed) / (1 - WARM_UP))
         optimizer.param_groups[0]["lr"] = rate

@@ -99,7 +99,10 @@ class Classifier(AuditedModel):
         self.n_layers = len(attentions)
         self.causal = not any(weights.triu(1).any() for weights in attentions)
         alone = self._trial(batch_size=1)
-        self.ignores_padding = _agree(alone, self._trial(batch_size=2))
+        try:
+            self.ignores_padding = _agree(alone, self._trial(batch_size=2))
+        except InputError:
+            self.ignores_padding = False
         return alone
 
     def _tune(self, network: Any, expected: Any) -> bool:

@@ -3,11 +3,13 @@
 import pickle
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import torch
 from safetensors import SafetensorError
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 from transformers.utils import logging as library_log
+from transformers.utils.hub import cached_file
 
 from attendb.errors import InputError
 from attendb.models.device import pick_device
@@ -39,19 +41,32 @@ def load_classifier(
             if "trust_remote_code" in str(error):
                 raise InputError(
                     f"{name} needs code of its own, which attendb never runs; "
-                    'load it yourself, as a model of kind "custom"'
+                    'load it yourself, as a model of kind "python"'
                 ) from error
-            cause = str(error).strip().partition("\n")[0]
-            raise InputError(
-                f"{name} could not be loaded as a sequence classifier: {cause}\n"
-                "Check the hub id and the network, or give a folder written by save_pretrained."
-            ) from error
+            raise _unloadable(name, error) from error
         if missing := sorted(report["missing_keys"]):
             raise InputError(
                 f"{name} has no weights for {', '.join(missing[:3])}, so its predictions would be random; "
                 "name a model that was fine-tuned to classify"
             )
         return Classifier(network, tokenizer, unit, max_tokens).to(where)
+
+
+def hub_snapshot(name: str, revision: str | None) -> Path:
+    """The folder in which the hub's client keeps this revision. Its name is the commit."""
+    try:
+        with _quiet():
+            return Path(str(cached_file(name, "config.json", revision=revision))).parent
+    except (OSError, ValueError) as error:
+        raise _unloadable(name, error) from error
+
+
+def _unloadable(name: str, error: Exception) -> InputError:
+    cause = str(error).strip().partition("\n")[0]
+    return InputError(
+        f"{name} could not be loaded as a sequence classifier: {cause}\n"
+        "Check the hub id and the network, or give a folder written by save_pretrained."
+    )
 
 
 @contextmanager

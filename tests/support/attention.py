@@ -60,3 +60,14 @@ def rows_of(captured, sequence, lens=None):
     )
     weights = triplets.lenses[lens] if lens else triplets.weight
     return gradients, dict(zip(pairs, weights[own].tolist(), strict=True))
+
+
+def visits_table(histories):
+    """The text of a visits.csv, in which patient `p7` has the history at index 7."""
+    lines = [
+        f"p{patient},{age},{code}"
+        for patient, history in enumerate(histories)
+        for codes, age in zip(history.visits, history.ages, strict=True)
+        for code in codes
+    ]
+    return "\n".join(["patient_id,age_days,code", *lines, ""])

@@ -83,11 +83,6 @@ def test_a_checkpoint_is_private_and_damage_is_named(tmp_path):
         load_behrt(folder)
 
 
-def test_says_when_there_are_no_ages(tmp_path, caplog):
-    train(tmp_path, histories=[History(x.visits, [None] * len(x.visits)) for x in TRAIN])
-    assert "unknown-age token" in caplog.text
-
-
 def test_refusals(tmp_path):
     with pytest.raises(InputError, match="none of the 64 training patients has the 4 visits"):
         train(tmp_path, histories=[history.before(3) for history in TRAIN])
@@ -100,7 +95,7 @@ def test_refusals(tmp_path):
 @pytest.mark.parametrize(("visits", "scored"), [(3, []), (4, [3]), (6, [3, 4, 5]), (19, [5, 9, 13, 17])])
 def test_scored_visits_follow_their_history(visits, scored):
     history = History([[str(visit)] for visit in range(visits)], [None] * visits)
-    assert [(len(past.visits), codes) for past, codes in next_visits([history])] == [
+    assert [(len(past.visits), codes) for past, codes in next_visits(history)] == [
         (visit, [str(visit)]) for visit in scored
     ]
 

@@ -1,0 +1,196 @@
+"""BEHRT from a study file to the views, trained here or imported."""
+
+import shutil
+import statistics
+
+import pytest
+from safetensors.torch import load_file
+from scipy.stats import ttest_rel
+
+import attendb
+from attendb.errors import InputError
+from attendb.models.behrt.checkpoint import assemble, load_behrt
+from attendb.models.behrt.history import History
+from reference.attention import PlainBehrt, read
+from support.attention import pieces_of, planted_histories, visits_table
+from support.studies import frame, rows, run, write_study
+from support.upstream_behrt import upstream_files
+
+HISTORIES = [
+    History([sorted(codes) for codes in x.visits], x.ages) for x in planted_histories(150, clusters=3)
+]
+DATASET = """
+[datasets.stays]
+format = "visits"
+path = "visits.csv"
+codes = "verbatim"
+"""
+MODEL = """
+[models.next]
+kind = "behrt"
+dataset = "stays"
+width = 16
+feed_forward = 16
+pretrain_epochs = 1
+epochs = 2
+learning_rate = 0.02
+"""
+AUDIT = """
+[audits.last]
+model = "next"
+split = "all"
+targets = ["C00", "C10"]
+incident = []
+top_k = 9
+important = 4
+faithfulness = 40
+"""
+STUDY = DATASET + MODEL + AUDIT + AUDIT.replace("last", "first") + "layer = 0\n"
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    study = write_study(tmp_path_factory.mktemp("behrt"), STUDY, visits_csv=visits_table(HISTORIES))
+    run(study)
+    return study
+
+
+@pytest.fixture
+def copied(study, tmp_path):
+    return shutil.copytree(study.parent, tmp_path / "copy") / "study.toml"
+
+
+@pytest.fixture(scope="module")
+def direct(study):
+    """(the model, for its vocabulary; its weights in a stock BertModel)."""
+    [weights] = study.parent.glob("*.files/models/*/model.safetensors")
+    model = load_behrt(weights.parent, "cpu")
+    return model, PlainBehrt(assemble(load_file(weights), model.config, model.vocabulary))
+
+
+@pytest.mark.parametrize("batch_size", [1, 32])
+def test_stored_rows_equal_a_direct_computation(copied, direct, batch_size):
+    audit = AUDIT.replace("last", "sized").replace(
+        "faithfulness = 40", f"faithfulness = 0\nbatch_size = {batch_size}"
+    )
+    copied.write_text(DATASET + MODEL + audit)
+    run(copied)
+    model, plain = direct
+    triplets, gradients = (
+        frame(copied, f"FROM {view} WHERE audit = 'sized'")
+        for view in ("attention_triplets", "token_gradients")
+    )
+    correct = rows(copied, "SELECT sequence_id, target FROM sequences WHERE audit = 'sized' AND correct")
+    assert len(correct) > 40
+    for patient, target in correct:
+        history = HISTORIES[int(patient[1:])]
+        cut = next(i for i, codes in enumerate(history.visits) if i >= 3 and {"C00", "C10"} & set(codes))
+        encoded = model.encode(history.before(cut))
+        by_position, weights = read(plain.run(encoded), pieces_of(encoded), model.labels.index(target))
+        own = gradients.filter(sequence_id=patient).sort("position")
+        assert own["token"].to_list() == encoded.tokens
+        assert dict(own.select("position", "gradient").iter_rows()) == pytest.approx(by_position, abs=1e-5)
+        stored = triplets.filter(sequence_id=patient).select("source_pos", "target_pos", "weight")
+        assert {(i, j): w for i, j, w in stored.iter_rows()} == pytest.approx(weights["layer 1"], abs=1e-5)
+
+
+def test_says_plainly_that_the_last_layer_cannot_affect_the_prediction(study):
+    edges = frame(study, "FROM faithfulness WHERE test = 'strongest edges' ORDER BY audit")
+    first, last = edges.iter_rows(named=True)
+    assert (last["finding"], last["change"], last["n_pathways"]) == ("cannot affect the prediction", 0, 40)
+    assert "the model does not use it" in last["statement"]
+    assert first["finding"].endswith("more than random")
+    assert first["change"] > 0
+    assert rows(study, "SELECT name FROM cautions WHERE topic = 'unused_layer'") == [("last",)]
+
+
+@pytest.mark.parametrize(
+    ("test", "own", "other"),
+    [("strongest edges", "strongest edges", "random edges"), ("important tokens", "token", "random token")],
+)
+def test_the_summary_is_a_paired_t_interval_over_pathways(study, test, own, other):
+    important = {
+        token
+        for (token,) in rows(study, "SELECT token FROM token_importance WHERE important AND audit = 'first'")
+    }
+    changes = {own: {}, other: {}}
+    for trial in frame(study, "FROM faithfulness_trials WHERE audit = 'first'").iter_rows(named=True):
+        if trial["removed"] in changes and trial["token"] in {None, *important}:
+            changes[trial["removed"]].setdefault(trial["pathway_id"], []).append(trial["change"])
+    ours, random = ([statistics.mean(x) for _, x in sorted(changes[key].items())] for key in (own, other))
+    interval = ttest_rel(ours, random).confidence_interval()
+    [found] = frame(study, f"FROM faithfulness WHERE audit = 'first' AND test = '{test}'").iter_rows(
+        named=True
+    )
+    assert found["n_pathways"] == len(ours) >= 10
+    assert (found["change"], found["random_change"]) == pytest.approx(
+        (statistics.mean(ours), statistics.mean(random))
+    )
+    assert (found["difference_low"], found["difference_high"]) == pytest.approx(
+        interval, abs=1e-3 * (interval.high - interval.low)
+    )
+    assert (found["finding"] == "more than random") == (interval.low > 0)
+
+
+def test_changing_g_does_not_run_the_model(copied, monkeypatch):
+    monkeypatch.setattr("attendb.models.behrt.checkpoint.load_behrt", None)
+    copied.write_text(STUDY.replace("important = 4", "important = 1"))
+    assert not {"inference", "trials"} & {stage for _, stage in run(copied)}
+    query = "SELECT DISTINCT n_pathways, change, finding FROM faithfulness WHERE test = 'important tokens'"
+    assert rows(copied, query) == [(None, None, "too little data")]
+
+
+def test_trials_follow_the_cohort(copied):
+    query = "FROM faithfulness_trials ORDER BY ALL"
+    (copied.parent / "visits.csv").write_text(visits_table(HISTORIES[:100]))
+    run(copied)
+    incremental = frame(copied, query)
+    assert {int(patient[1:]) for patient in incremental["pathway_id"]} <= set(range(100))
+    copied.write_text(STUDY.replace("audits.first", "audits.fresh"))
+    run(copied, only="fresh")
+    fresh, kept = frame(copied, query).filter(audit="fresh"), incremental.filter(audit="first")
+    assert fresh["change"].to_list() == pytest.approx(kept["change"].to_list(), abs=1e-6)
+
+
+def test_predicts_with_what_it_rested_on(study, direct, tmp_path):
+    model, plain = direct
+    (tmp_path / "new.csv").write_text(visits_table([HISTORIES[3], History([["never seen"]], [9000])]))
+    answers = attendb.predict(study, "next", tmp_path / "new.csv")
+    assert answers.select("patient_id", "rank").rows() == [
+        (p, rank) for p in ("p0", "p1") for rank in range(1, 6)
+    ]
+    assert answers["token_1"].null_count() == 5
+    encoded = model.encode(HISTORIES[3])
+    best = plain.run(encoded).logits[0].sigmoid().topk(5)
+    assert answers["label"][:5].to_list() == [model.labels[label] for label in best.indices]
+    assert answers["probability"][:5].to_list() == pytest.approx(best.values.tolist(), abs=1e-5)
+    gradients = list(read(plain.run(encoded), pieces_of(encoded), best.indices[1])[0].values())
+    assert answers["token_1"][1] == encoded.tokens[gradients.index(max(gradients))]
+    assert answers["gradient_1"][1] == pytest.approx(max(gradients), abs=1e-5)
+    (tmp_path / "new.csv").write_text("patient_id,age_days\np,1\n")
+    with pytest.raises(InputError, match=r"new\.csv.*code"):
+        attendb.predict(study, "next", tmp_path / "new.csv")
+
+
+def test_an_imported_checkpoint(tmp_path):
+    imported = """
+    [models.next]
+    kind = "behrt-checkpoint"
+    dataset = "stays"
+    checkpoint = "model.bin"
+    vocabulary = "vocab.pkl"
+    heads = 3
+    """
+    toml = DATASET + imported + AUDIT.replace('split = "all"', "")
+    study = write_study(tmp_path, toml, visits_csv=visits_table(HISTORIES))
+    upstream_files(tmp_path, ["C00", "C01", "C10", "C11"])
+    run(study)
+    assert rows(study, "SELECT n_pathways FROM cohort_attrition WHERE step = 1") == [(150,)]
+    assert rows(study, "SELECT count(*) FROM global_attention") == [(16,)]
+    assert ("unknown_codes",) in rows(study, "SELECT topic FROM cautions")
+    assert len(attendb.predict(study, "next", tmp_path / "visits.csv")) == 150 * 5
+    assert run(study) == []
+    study.write_text(toml.replace("heads = 3", "heads = 2"))
+    before = rows(study, "SELECT sum(weight) FROM global_attention")
+    assert ("last", "inference") in run(study)
+    assert rows(study, "SELECT sum(weight) FROM global_attention") != before
