@@ -14,18 +14,23 @@ _MENTION = re.compile(r"T\S*\t(\S+) (\d{1,9} \d{1,9}(?:;\d{1,9} \d{1,9})*)\t(.*)
 _OTHER = re.compile(r"[REAMN#*]\S*\t.*")  # relations, events, attributes, links and notes
 
 
+def brat_pairs(pattern: Path) -> list[tuple[Path, Path]]:
+    """The text and the annotation file of each document that has either."""
+    stems = {path.with_suffix("") for path in find_files(pattern) if path.suffix in (".txt", ".ann")}
+    return [(Path(f"{stem}.txt"), Path(f"{stem}.ann")) for stem in sorted(stems)]
+
+
 def read_brat(files: TextFiles, load: TextLoad) -> Iterator[RawDocument]:
     """A document's id is its path in the folder. Each fragment of a discontinuous mention is a span."""
-    found = find_files(files.texts)
-    for stem in sorted({path.with_suffix("") for path in found if path.suffix in (".txt", ".ann")}):
-        texts, mentions = Path(f"{stem}.txt"), Path(f"{stem}.ann")
+    root = next(folder for folder in (files.texts, *files.texts.parents) if folder.is_dir())
+    for texts, mentions in brat_pairs(files.texts):
         if not (texts.exists() and mentions.exists()):
             present, absent = (texts, ".ann") if texts.exists() else (mentions, ".txt")
             load.bad(
                 present, 1, f"there is no {absent} file of the same name. Add one, or move this file away"
             )
             continue
-        name = stem.relative_to(files.texts).as_posix() if files.texts.is_dir() else stem.name
+        name = texts.relative_to(root).with_suffix("").as_posix()
         yield _document(name, read_text(texts), mentions, load)
 
 

@@ -11,22 +11,24 @@ from attendb.etl.text.document import RawDocument
 from attendb.models.mirim.document import Span
 
 _TAG = re.compile(r"O|[BIESLU](?:[-_]\S+)?")
+_TAG_LIKE = re.compile(r"[^\W\d]-[^\W\d]+")
 _UNTYPED = "mention"  # the type of a bare B or I
 _OPENS, _CLOSES = "BSU", "ESLU"
 
 
 def read_conll(files: TextFiles, load: TextLoad) -> Iterator[RawDocument]:
     """One document for each sentence. The token is the first column and the tag the last."""
-    lines = ((row, _cells(line)) for row, line in enumerate(read_lines(files.texts), 1))
-    for filled, group in groupby(lines, key=lambda line: bool(line[1])):
-        rows = [(row, cells) for row, cells in group if filled and not _is_remark(cells)]
-        faults = [(row, fault) for row, cells in rows if (fault := _fault(cells))]
-        if faults:
-            load.bad(files.texts, *faults[0])
+    lines = enumerate(read_lines(files.texts), 1)
+    for filled, group in groupby(lines, key=lambda line: bool(line[1].strip())):
+        rows = [(row, _cells(line)) for row, line in group if filled and not _is_remark(line)]
+        tagged = [cells for _, cells in rows if len(cells) > 1 and _TAG.fullmatch(cells[-1])]
+        if len(tagged) < len(rows):
+            row, cells = next((row, cells) for row, cells in rows if cells not in tagged)
+            load.bad(files.texts, row, _fault(cells, tagged))
         elif rows:
             # Spaces part the tokens in the stored text, so one inside a token becomes a no-break space.
-            words = [cells[0].replace(" ", "\xa0") for _, cells in rows]
-            spans = tuple(_spans(words, [cells[-1] for _, cells in rows]))
+            words = [cells[0].replace(" ", "\xa0") for cells in tagged]
+            spans = tuple(_spans(words, [cells[-1] for cells in tagged]))
             yield RawDocument(" ".join(words), spans=spans, tokenizer="spaces", row=rows[0][0])
 
 
@@ -34,19 +36,22 @@ def _cells(line: str) -> list[str]:
     return [cell for part in line.split("\t" if "\t" in line.strip() else " ") if (cell := part.strip(" \t"))]
 
 
-def _is_remark(cells: Sequence[str]) -> bool:
-    """`#` is also a token, so a line that starts with it is a comment only if it does not end in a tag."""
-    return cells[0] == "-DOCSTART-" or (cells[0].startswith("#") and not _TAG.fullmatch(cells[-1]))
+def _is_remark(line: str) -> bool:
+    """`#` is also a token, so a line that starts with it is a comment only if it cannot be a token's."""
+    if not line.startswith("#") or "\t" in line:
+        return line.startswith("-DOCSTART-")
+    return " = " in line or not _TAG.fullmatch(line.split()[-1])
 
 
-def _fault(cells: Sequence[str]) -> str | None:
+def _fault(cells: Sequence[str], tagged: Sequence[Sequence[str]]) -> str:
     if len(cells) < 2:
-        return "the line has one column; it needs a token and a tag, parted by a tab or a space"
-    if _TAG.fullmatch(cells[-1]):
-        return None
-    # A last column that is not shaped like a tag may be a word of the document, which no message may quote.
-    shown = f" {cells[-1]!r}" if re.fullmatch(r"\w[-_]\w+|[o0]", cells[-1]) else ""
-    return f"unknown tag{shown} in the last column; use O, or B-, I-, E- or S- before a type"
+        return "the line has one column. Give a token and a tag, parted by a tab or a space"
+    # Unless the lines around it show that tags stand there, the cell may be a word, which no message may quote.
+    is_tag = 2 * sum(len(other) == len(cells) for other in tagged) > len(tagged) or _TAG_LIKE.fullmatch(
+        cells[-1]
+    )
+    shown = f" {cells[-1][:30]!r}" if is_tag else ""
+    return f"unknown tag{shown} in the last column. Use O, or B-, I-, E- or S- before a type"
 
 
 def _spans(words: Sequence[str], tags: Sequence[str]) -> list[Span]:

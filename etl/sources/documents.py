@@ -8,7 +8,7 @@ from pathlib import Path
 
 from attendb.errors import InputError, StudyError
 from attendb.etl.sources.biocreative import companions, read_biocreative
-from attendb.etl.sources.brat import read_brat
+from attendb.etl.sources.brat import brat_pairs, read_brat
 from attendb.etl.sources.conll import read_conll
 from attendb.etl.sources.files import find_files
 from attendb.etl.sources.labelled_text import read_labelled_text
@@ -20,6 +20,7 @@ from attendb.models.mirim.document import Span
 
 LONGEST_DOCUMENT = 100_000
 """Characters. A discharge summary has about a tenth of this."""
+TOO_LONG = f"the document is longer than {LONGEST_DOCUMENT:,} characters, the limit. Split it"
 
 _READERS: dict[str, Callable[[TextFiles, TextLoad], Iterable[RawDocument]]] = {
     "text": read_labelled_text,
@@ -38,40 +39,42 @@ def source_files(dataset: TextDataset) -> list[Path]:
         for path in (files.texts, files.labels, files.alternatives, *companions(files))
         if path
     ]
+    if dataset.format == "brat":
+        return [file for path in named for pair in brat_pairs(path) for file in pair if file.exists()]
     return sorted({found for path in named for found in find_files(path)})
 
 
 def read_documents(load: TextLoad) -> Iterator[RawDocument]:
     """The documents of every split. Afterwards, `load` holds the counts and the rejected rows."""
-    dataset = load.dataset
-    ids, found = DocumentIds(), set[str]()
+    dataset, ids = load.dataset, _DocumentIds()
     for split, given in dataset.parts.items():
         before = load.counts["documents"]
         for files in _each_file(given, dataset):
             for document in _READERS[dataset.format](files, load):
+                path = (
+                    files.texts / f"{document.document_id}.txt" if dataset.format == "brat" else files.texts
+                )
                 if len(document.text) > LONGEST_DOCUMENT:
-                    reason = (
-                        f"the document is longer than {LONGEST_DOCUMENT:,} characters, the limit. Split it"
-                    )
-                    load.bad(files.texts, document.row, reason)
-                elif not (name := ids.claim(document, split)):
-                    reason = (
-                        "its id is also that of an earlier document. Give each its own, or remove the repeat"
-                    )
-                    load.bad(files.texts, document.row, reason)
-                else:
-                    found.update(
-                        [document.label] if document.label else (span.label for span in document.spans)
-                    )
+                    load.bad(path, document.row, TOO_LONG)
+                elif name := ids.claim(document, split):
                     yield _settled(replace(document, document_id=name, split=split), load)
+                else:
+                    load.bad(path, document.row, "an earlier document has its id. Give each its own")
         if load.counts["documents"] == before:
-            raise InputError(
-                f"{given.texts} holds no usable document. Check it, and format = {dataset.format!r}."
-            )
-    if unknown := sorted(set(dataset.types or ()) - found):
-        raise StudyError(
-            f"`types` names {', '.join(unknown)}, but the mentions' types are {', '.join(sorted(found)) or 'none'}."
-        )
+            rejected = load.bad_rows.take()
+            why = " Row {1} was the first rejected: {2}.".format(*rejected.row(0)) if len(rejected) else ""
+            raise InputError(f"{given.texts} holds no usable document of format {dataset.format!r}.{why}")
+    _check_names(load)
+
+
+def _check_names(load: TextLoad) -> None:
+    """A mistyped name in the study would otherwise leave a model nothing to learn."""
+    dataset = load.dataset
+    known = f"The dataset has {', '.join(sorted(load.labels)[:20]) or 'none'}."
+    if unknown := sorted(set(dataset.types or ()) - load.labels):
+        raise StudyError(f"`types`: no mention has the type {' or '.join(unknown)}. {known}")
+    if dataset.labels and not load.labels & dataset.labels.keys():
+        raise StudyError(f"`labels` renames nothing: its keys must be the labels in the files. {known}")
 
 
 def _each_file(files: TextFiles, dataset: TextDataset) -> list[TextFiles]:
@@ -84,14 +87,14 @@ def _each_file(files: TextFiles, dataset: TextDataset) -> list[TextFiles]:
     return [files.model_copy(update={"texts": path}) for path in find_files(files.texts)]
 
 
-class DocumentIds:
+class _DocumentIds:
     """Hands out ids that are unique in a dataset and stay the same when other documents come and go."""
 
     def __init__(self) -> None:
         self._taken: dict[str, str | None] = {}
         self._repeats: Counter[str] = Counter()
 
-    def claim(self, document: RawDocument, split: str | None = None) -> str | None:
+    def claim(self, document: RawDocument, split: str | None) -> str | None:
         """None if the document's own id is taken within its split."""
         name = document.document_id
         if not name:
@@ -115,6 +118,7 @@ def _settled(document: RawDocument, load: TextLoad) -> RawDocument:
         wanted = (span for span in spans if dataset.types is None or span.label in dataset.types)
         return [span._replace(label=dataset.labels.get(span.label, span.label)) for span in wanted]
 
+    load.labels.update([document.label] if document.label else (span.label for span in document.spans))
     spans = kept(document.spans)
     distinct = tuple(sorted(set(spans)))
     load.counts["documents"] += 1

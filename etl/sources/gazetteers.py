@@ -1,16 +1,20 @@
 """Term lists: plain lists, columns of a table, DrugBank's vocabulary, NCBI's gene_info and MeSH."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 
 from attendb.errors import InputError
 from attendb.etl.sources.files import read_lines
 from attendb.etl.sources.mesh import mesh_terms
-from attendb.etl.sources.table import read_table
+from attendb.etl.sources.table import read_table, table_kind
 from attendb.etl.study.gazetteers import TermList
 from attendb.etl.text.gazetteer import Gazetteer, Term
 
 LONGEST_ACRONYM = 5
+
+_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
+_AS_TABLE = 'For a table, set format = "table" and name its `columns`.'
 
 
 def load_gazetteer(sources: Sequence[TermList]) -> Gazetteer:
@@ -51,7 +55,18 @@ def _values(cell: object, separator: str | None) -> list[str]:
 
 
 def _list(source: TermList) -> Iterator[Term]:
-    return _names(term for line in read_lines(source.path) if (term := line.strip()))
+    """A spreadsheet that saves one column puts quotes round a term with a comma, and may pad the line."""
+    if table_kind(source.path) != "text":
+        raise InputError(f"{source.path} is not a plain list. {_AS_TABLE}")
+    for row, line in enumerate(read_lines(source.path), 1):
+        term = line.strip().rstrip(",;").strip()
+        if "\t" in term:
+            raise InputError(
+                f"{source.path}, row {row}: a list has one term a line, and no tabs. {_AS_TABLE}"
+            )
+        if quoted := _QUOTED.fullmatch(term):
+            term = quoted[1].replace('""', '"')
+        yield from _names(_values(term, None))
 
 
 def _table(source: TermList) -> Iterator[Term]:

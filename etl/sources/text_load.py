@@ -14,6 +14,8 @@ class TextLoad:
     dataset: TextDataset
     bad_rows: BadRows = field(init=False)
     counts: Counter[str] = field(default_factory=Counter)
+    labels: set[str] = field(default_factory=set)
+    """The labels or mention types seen so far, as the files spell them."""
 
     def __post_init__(self) -> None:
         self.bad_rows = BadRows(self.dataset.bad_rows)

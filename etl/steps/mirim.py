@@ -15,6 +15,7 @@ from attendb.etl.steps.texts import split_documents, stored_documents
 from attendb.etl.study.mirim import MirimModel
 from attendb.etl.text.features import Features
 from attendb.etl.text.prediction import explained, read_new_texts
+from attendb.etl.text.tokens import Tokenizer
 from attendb.etl.text.trained import (
     load_model,
     model_folder,
@@ -176,11 +177,12 @@ def predict(workspace: Workspace, name: str, path: Path) -> pl.DataFrame:
     features, answers = Features.of(spec), []
     for trained in (results[train_stage(k)] for k in spec.ks):
         model = load_model(workspace, trained, cached=False)
-        tweets = trained.details["tokenizer"] == "tweet"  # new texts are never tokenized already
+        # New texts are never tokenized already. Any label will do for the counts, which are not used.
+        tokenizer: Tokenizer = "tweet" if trained.details["tokenizer"] == "tweet" else "abstract"
         for start in range(0, len(texts), BATCH):
             batch = texts[start : start + BATCH]
             documents = [
-                features(replace(text, tokenizer="tweet" if tweets else "abstract")) for text in batch
+                features(replace(text, tokenizer=tokenizer, label=model.head.labels[0])) for text in batch
             ]
             ablation = ablate_mirim(model, documents, seed=workspace.study.seed)
             answers.append(explained(ablation, batch, documents, model.config))

@@ -24,6 +24,8 @@ _PLAIN_COLUMNS = ("document_id", "pathway_id", "split", "text", "label", "tokeni
 
 def build(unit: Unit, spec: TextDataset) -> None:
     inputs = unit.workspace.hashes(source_files(spec), unit.key)
+    if spec.format == "brat":  # its files are named after documents, and provenance goes into releases
+        inputs = {"BRAT files": unit.workspace.digest(inputs)}
     unit.stage("load", lambda result: _load(unit, spec, result), config=spec, inputs=inputs)
 
 
@@ -47,6 +49,12 @@ def _load(unit: Unit, spec: TextDataset, result: Result) -> None:
     result.details["tokenizer"] = tokenizers.most_common(1)[0][0]
     if len(rejected):
         result.cautions["rejected rows"] = "Some rows could not be used. The view `rejected_rows` lists them."
+    labels = {spec.labels.get(label, label) for label in load.labels}
+    if len({label.casefold().removesuffix(".0") for label in labels}) < len(labels):
+        result.cautions["similar labels"] = (
+            "Some labels differ only in letter case or by a `.0`, and count as different. "
+            "If they are one, give them one name with `labels`."
+        )
     if pathways:
         result.cautions["shared pathways"] = (
             "Some pathways have documents both in train and in dev or test, which flatters the scores. "

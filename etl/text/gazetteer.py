@@ -20,6 +20,8 @@ class Term(NamedTuple):
 @lru_cache(maxsize=200_000)
 def _key(text: str) -> str:
     """Terms and tokens are cut into the same pieces, so "IL-2" matches however a corpus tokenized it."""
+    if text.isascii() and text.isalnum():
+        return text
     plain = _DASHES.sub("-", unicodedata.normalize("NFKC", text)).replace("’", "'")
     return " ".join(PIECE.findall(plain))
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from attendb.errors import InputError
-from attendb.etl.sources.documents import LONGEST_DOCUMENT
+from attendb.etl.sources.documents import LONGEST_DOCUMENT, TOO_LONG
 from attendb.etl.sources.files import read_lines
 from attendb.etl.sources.labelled_text import as_documents, read_columns
 from attendb.etl.sources.text_load import TextLoad
@@ -31,9 +31,7 @@ def read_new_texts(path: Path, dataset: TextDataset) -> list[RawDocument]:
         )
     for text in texts:
         if len(text.text) > LONGEST_DOCUMENT:
-            raise InputError(
-                f"{path}, row {text.row}: over {LONGEST_DOCUMENT:,} characters, the limit. Split it."
-            )
+            raise InputError(f"{path}, row {text.row}: {TOO_LONG}.")
     return texts
 
 

@@ -17,7 +17,7 @@ class Token(NamedTuple):
 
 
 # \w leaves out combining accents, which would cut a decomposed "é" in two.
-_WORD = r"(?:[^\W_][\u0300-\u036f]*)+"
+_WORD = r"[^\W_]+(?:[\u0300-\u036f]+[^\W_]*)*"
 # Invisible characters (controls, soft hyphen, zero widths, emoji modifiers) are no tokens.
 _MARK = r"[^\s\x00-\x1f\x7f-\x9f\xad\u200b-\u200f\u2060\ufe0e\ufe0f\ufeff]"
 

@@ -1,0 +1,69 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from seqeval.metrics.sequence_labeling import get_entities
+
+from attendb.errors import InputError
+from support.texts import mentions, read
+
+WORDS = ["a", "b", "c", "d", "e", "f"]
+
+
+def conll(folder, text, **keys):
+    return read(folder, {"x.tsv": text}, format="conll", path="x.tsv", **keys)
+
+
+def lines(words, tags):
+    return "".join(f"{word}\t{tag}\n" for word, tag in zip(words, tags, strict=True))
+
+
+@pytest.mark.parametrize(
+    "tags",
+    ["I-G I-G B-G O I-D I-G", "B-G I-G B-G O B-D B-G", "B-G E-G S-G O S-D S-G", "B-G L-G U-G O U-D U-G"],
+)
+def test_every_scheme_gives_the_same_mentions(tmp_path, tags):
+    (document,), _ = conll(tmp_path, lines(WORDS, tags.split()))
+    assert mentions(document) == [("a b", "G"), ("c", "G"), ("e", "D"), ("f", "G")]
+
+
+@settings(max_examples=100)
+@given(st.lists(st.sampled_from(["O", *(f"{p}-{t}" for p in "BIES" for t in "GD")]), min_size=6, max_size=6))
+def test_any_tag_sequence_reads_as_seqeval_reads_it(tmp_path, tags):
+    (document,), _ = conll(tmp_path, lines(WORDS, tags))
+    assert mentions(document) == [(" ".join(WORDS[a : b + 1]), label) for label, a, b in get_entities(tags)]
+
+
+def test_marks_are_tokens_and_remarks_are_not(tmp_path):
+    text = (
+        '-DOCSTART- -X- O\r\n\r\n# text = vitamin B\r\n"  NN  O\r\n# NN B-G\r\n \r\n\r\nNew York\tB\r\n#\tI'
+    )
+    documents, _ = conll(tmp_path, text.encode("utf-16"))
+    assert [(d.text, d.row, mentions(d)) for d in documents] == [
+        ('" #', 4, [("#", "G")]),
+        ("New\xa0York #", 8, [("New\xa0York #", "mention")]),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("b\tX-G", "unknown tag 'X-G'"),
+        ("b\tGENE", "unknown tag 'GENE'"),
+        ("#\t0", "tag '0'"),
+        ("b", "one column"),
+    ],
+)
+def test_a_bad_line_stops_the_load_or_rejects_its_sentence(tmp_path, line, message):
+    text = f"z\tO\n\na\tO\n{line}\n"
+    with pytest.raises(InputError, match=rf"x\.tsv, row 4: .*{message}"):
+        conll(tmp_path, text)
+    documents, load = conll(tmp_path, text, bad_rows="reject")
+    assert [document.text for document in documents] == ["z"]
+    assert load.bad_rows.take()["row"].to_list() == [4]
+
+
+@pytest.mark.parametrize("bad_rows", ["stop", "reject"])
+def test_prose_is_refused_without_being_quoted(tmp_path, bad_rows):
+    with pytest.raises(InputError, match="unknown tag") as error:
+        conll(tmp_path, "The patient is Marker\n", bad_rows=bad_rows)
+    assert "Marker" not in str(error.value)
