@@ -221,6 +221,13 @@ def upgrade() -> None:
         sa.Column("e_weighted", sa.Double()),
     )
     op.create_table(
+        "expert_facts",
+        sa.Column("result_id", sa.Integer(), nullable=False),
+        sa.Column("expert", sa.String(), nullable=False),
+        sa.Column("format", sa.String(), nullable=False),
+        sa.Column("asked", sa.String()),
+    )
+    op.create_table(
         "expert_pair_facts",
         sa.Column("result_id", sa.Integer(), nullable=False),
         sa.Column("expert", sa.String(), nullable=False),
