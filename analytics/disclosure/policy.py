@@ -4,36 +4,84 @@ A view's first column names the audit, model, ablation or comparison that a row 
 are `kind` and `name`. Every decimal is rounded to four significant digits, whichever list it is in.
 """
 
+from attendb.analytics.disclosure.adjustments import (
+    blur_counting,
+    enough_cases,
+    enough_scored,
+    recall_of_rounded,
+)
 from attendb.analytics.disclosure.rules import Rule
 
-_EDGES = Rule("audit weight", tokens="source target", support="n_pathways")
+_PAIR = "source target"
+_EDGES = Rule("audit weight", tokens=_PAIR, support="n_pathways")
+_TEST = "p_value verdict reason auroc average_precision"
+_VERDICT = f"{_TEST} best_threshold e beats_cooccurrence n_edges n_confirmed"
+_CURVE = "threshold n_edges w_in w_out e"
 _RUN = "ablation model k split"
 
 ALLOWED: dict[str, Rule] = {
     "provenance": Rule("kind name stage created_at seed inputs_hash weights_hash versions"),
+    # Audits and their cohorts
     "audits": Rule(
-        "audit model dataset targets layer n_important min_pathways updated_at", people="n_pathways"
+        "audit model dataset input targets layer n_important min_pathways updated_at", people="n_pathways"
     ),
     "audit_tokens": Rule("audit label chapter", tokens="token"),
     "cohort_attrition": Rule("audit step filter", people="n_pathways"),
+    "subgroup_attrition": Rule("audit attribute subgroup step filter", support="n_pathways"),
+    "subgroup_recall": Rule(
+        "audit attribute subgroup recall", people="n_correct", support="n_pathways", adjust=recall_of_rounded
+    ),
+    # Graphs
     "global_attention": _EDGES,
     "subgraph_edges": _EDGES,
     "token_importance": Rule("audit gradient rank important", tokens="token", support="n_pathways"),
-    # An expert's list is not data, but it may have been drawn up from data, so it gets the same filter.
-    "expert_edges": Rule("audit expert weight", tokens="source target"),
-    "evaluation": Rule("audit expert threshold n_edges w_in w_out e"),
+    "components": Rule("audit component threshold n_tokens n_edges"),
+    "component_tokens": Rule("audit component", tokens="token"),
+    "component_scores": Rule("audit expert component n_tokens n_edges n_confirmed e e_elsewhere"),
+    # An expert's list is not data, but it may have been drawn up from data, so its codes get the same filter.
+    "expert_edges": Rule("audit expert weight", tokens=_PAIR),
+    "unrelated_pairs": Rule("audit expert", tokens=_PAIR),
+    "consensus_edges": Rule("audit rule n_confirming n_asked", tokens=_PAIR),
+    "expert_agreement": Rule("audit expert other n_pairs n_both agreement kappa"),
+    "judged_edges": Rule("audit expert weight lift answer", tokens=_PAIR, support="n_pathways"),
+    "unconfirmed_edges": Rule("audit expert weight lift answer rank", tokens=_PAIR, support="n_pathways"),
+    "missed_edges": Rule("audit expert expert_weight reason weight lift", tokens=_PAIR, people="n_pathways"),
+    # Scores and verdicts
+    "evaluation": Rule(f"audit expert {_CURVE} n_asked e_asked e_weighted"),
+    "consensus_evaluation": Rule(f"audit rule {_CURVE}"),
+    "evaluation_bands": Rule(
+        "audit expert threshold n_edges e e_low e_high chance_mean chance_low chance_high"
+    ),
+    "baseline_evaluation": Rule("audit expert baseline threshold n_edges e", adjust=blur_counting),
+    "verdicts": Rule(
+        f"audit expert {_VERDICT} p_rewired p_shuffled e_low e_high auroc_low auroc_high average_precision_low "
+        "average_precision_high rival auroc_gain auroc_gain_low auroc_gain_high"
+    ),
+    "consensus_verdicts": Rule(f"audit rule {_VERDICT}"),
+    "baseline_verdicts": Rule(f"audit expert baseline {_TEST}"),
+    "lens_ranking": Rule(f"audit expert lens layer head rank z p_corrected {_TEST}"),
     "faithfulness": Rule(
         "audit test change random_change difference_low difference_high target_drop random_target_drop "
         "finding statement",
-        support="n_pathways",
+        people="n_pathways",  # the view itself blanks a row that rests on fewer than min_pathways
     ),
-    "model_scores": Rule("model k split metric value"),
+    # Comparisons
+    "comparison_edges": Rule(
+        "comparison audit_a audit_b weight_a weight_b difference in_subgraph_a in_subgraph_b",
+        tokens=_PAIR,
+        people="n_pathways_a n_pathways_b",
+    ),
+    "comparison_summary": Rule(
+        "comparison audit_a audit_b n_shared n_only_a n_only_b spearman mean_difference subgraph_jaccard"
+    ),
+    # Models and ablations. Counts of tokens and cases are rounded too, since they follow one document's length.
+    "model_scores": Rule("model k split metric value", adjust=enough_scored),
     "training_epochs": Rule("model k phase epoch metric value"),
     "ablation_summary": Rule(
         f"{_RUN} module mean_tvd delta_f1 delta_f1_off f1",
         people="n_cases n_documents",
         support="n_pathways",
-        blank_unless={"n_cases": "mean_tvd delta_f1 delta_f1_off"},
+        adjust=enough_cases,
     ),
     "activity_share": Rule(
         f"{_RUN} direction module share mean_selection", people="n_tokens", support="n_pathways"
@@ -59,7 +107,10 @@ DERIVED = ("tokens",)
 """Worked out anew from the disclosed tables."""
 
 WITHHELD: dict[str, str] = {
+    "baseline_edges": "The count baseline is an exact count of pathways, and PMI is a ratio of such counts.",
+    "lens_edges": "A quantile near 0 or 1 is one pathway's own weight. `judged_edges` has the audit's own lift.",
     "results": "Its JSON holds paths, URLs, file names and exact counts. `provenance` and `settings` stand in.",
     "runs": "Run times follow the amount of new data, and say nothing about a model.",
+    "unmatched_codes": "It names codes that did not pass the pathway filter.",
 }
 """Why each other aggregate view stays behind. Person-level views need no reason."""

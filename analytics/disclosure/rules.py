@@ -1,6 +1,6 @@
 """What the allow-list can ask for a view, and how each request is carried out."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -19,11 +19,9 @@ class Rule:
     people: str = ""
     """Counts that are rounded down to a multiple of the floor."""
     support: str = ""
-    """Likewise, and the row goes if one is under the floor."""
-    ratios: Mapping[str, tuple[str, str]] = field(default_factory=dict)
-    """Recomputed from a rounded numerator and denominator, since 0.4286 gives away 3 of 7."""
-    blank_unless: Mapping[str, str] = field(default_factory=dict)
-    """For a count: the figures that become NULL where it is under the floor."""
+    """Likewise, and the row goes if one is NULL or under the floor."""
+    adjust: Callable[[pl.DataFrame, int], pl.DataFrame] | None = None
+    """What else the view needs, given its rows with the counts rounded, and the floor."""
     withheld: Mapping[str, str] = field(default_factory=dict)
     """Why each of the other columns stays behind."""
 
@@ -33,7 +31,7 @@ class Rule:
 
     @property
     def columns(self) -> set[str]:
-        return {*self.keep.split(), *self.tokens.split(), *self.counts, *self.ratios}
+        return {*self.keep.split(), *self.tokens.split(), *self.counts}
 
 
 def apply_rule(rule: Rule, rows: pl.DataFrame, floor: int, cleared: pl.Series) -> pl.DataFrame:
@@ -42,17 +40,10 @@ def apply_rule(rule: Rule, rows: pl.DataFrame, floor: int, cleared: pl.Series) -
     rows = rows.filter(
         True,
         *(pl.col(name).is_null() | pl.col(name).is_in(cleared.implode()) for name in rule.tokens.split()),
-        *(pl.col(name).is_null() | (pl.col(name) >= floor) for name in rule.support.split()),
+        *(pl.col(name) >= floor for name in rule.support.split()),
     )
-    for count, figures in rule.blank_unless.items():
-        rows = rows.with_columns(
-            pl.when(pl.col(count) >= floor).then(pl.col(name)).alias(name) for name in figures.split()
-        )
     rows = rows.with_columns(pl.col(name).cast(pl.Int64) // floor * floor for name in rule.counts)
-    rows = rows.with_columns(
-        (pl.col(part) / pl.col(whole)).alias(name) for name, (part, whole) in rule.ratios.items()
-    )
-    return plain(rows)
+    return plain(rule.adjust(rows, floor) if rule.adjust else rows)
 
 
 def plain(rows: pl.DataFrame) -> pl.DataFrame:

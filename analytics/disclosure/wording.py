@@ -4,12 +4,28 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 
-_SMALL = "Few pathways, or none, have a correct sequence, so the figures rest on few observations."
+_UNIT = {"kind": "dataset, model, audit, ablation or comparison.", "name": "Its name in the study."}
+
+OWN_TABLES: dict[str, tuple[str, dict[str, str]]] = {
+    "cautions": (
+        "One thing to know before trusting a result, in fixed words.",
+        _UNIT | {"topic": "A fixed key for the kind of caution.", "message": "The caution in words."},
+    ),
+    "settings": (
+        "One setting behind a result. Paths, addresses and queries are left out.",
+        _UNIT | {"key": "The setting's name.", "value": "Its value; a list has commas between."},
+    ),
+    "held_back": (
+        "One part of the study whose newest figures are not here.",
+        _UNIT | {"shown": "What stands in their place: `earlier figures` or `nothing`.", "reason": "Why."},
+    ),
+}
+"""The disclosed tables that no view defines: what a row means, and each column."""
 
 # A stored message may quote a count or a code, so only its topic leaves. `{}` is what follows a topic after a
 # space: always a name from the study.
 CAUTIONS: dict[str, str | None] = {
-    "small_cohort": _SMALL,
+    "small_cohort": "Few pathways, or none, have a correct sequence, so the figures rest on few observations.",
     "empty_graph": "G is empty: no pair of tokens passed the pathway filter. It needs a larger cohort.",
     "empty_subgraph": "G′ is empty: no important token has an edge to another token in G.",
     "not_held_out": "The cohort may hold pathways that the model was trained or tuned on.",
