@@ -285,6 +285,7 @@ def upgrade() -> None:
         sa.Column("source_id", sa.Integer(), nullable=False),
         sa.Column("target_id", sa.Integer(), nullable=False),
         sa.Column("weight", sa.REAL(), nullable=False),
+        sa.Column("counted", sa.Boolean()),
     )
     op.create_table(
         "load_count_facts",
@@ -456,6 +457,7 @@ def upgrade() -> None:
         sa.Column("source_id", sa.Integer(), nullable=False),
         sa.Column("target_id", sa.Integer(), nullable=False),
         sa.Column("weight", sa.REAL(), nullable=False),
+        sa.Column("counted", sa.Boolean()),
     )
     op.create_table(
         "verdict_facts",
