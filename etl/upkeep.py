@@ -12,7 +12,7 @@ from attendb.etl.runs.results import delete_results, tables_with
 from attendb.etl.runs.workspace import Workspace
 from attendb.schema.migration import revisions, stored_revision
 from attendb.schema.queries import Connection, execute, identifier, literal, scalar
-from attendb.schema.warehouse import Warehouse
+from attendb.schema.warehouse import BLOCK_BYTES, Warehouse
 
 KEPT_RUNS = 1000
 
@@ -102,7 +102,7 @@ def _rewrite(workspace: Workspace) -> None:
         copy = scratch / "compact.duckdb"
         con.execute("CHECKPOINT")  # leaves no log that could be replayed into the copy
         source = identifier(scalar(con, "SELECT current_database()"))
-        con.execute(f"ATTACH {literal(str(copy))} AS attendb_compacted")
+        con.execute(f"ATTACH {literal(str(copy))} AS attendb_compacted (BLOCK_SIZE {BLOCK_BYTES})")
         con.execute(f"COPY FROM DATABASE {source} TO attendb_compacted")
         con.execute("CHECKPOINT attendb_compacted")
         con.execute("DETACH attendb_compacted")

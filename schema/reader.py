@@ -27,6 +27,14 @@ def _only_reads(con: Connection, query: str) -> bool:
     return True
 
 
+def _frame(result: Connection) -> pl.DataFrame:
+    if not any("INTERVAL" in str(kind) for _, kind, *_ in result.description):
+        return result.pl()
+    # polars cannot take Arrow's intervals, but it takes the timedeltas that DuckDB makes of them.
+    names = [name for name, *_ in result.description]
+    return pl.DataFrame(result.fetchall(), names, orient="row", infer_schema_length=None)
+
+
 @dataclass(frozen=True)
 class Reader:
     """Holds the database only while a query runs, so that an open notebook never blocks a run."""
@@ -45,7 +53,7 @@ class Reader:
                     )
                 self._refuse_newer(con)
                 con.execute(f"SET temp_directory = {literal(spill)}")
-                return con.execute(query, parameters).pl()
+                return _frame(con.execute(query, parameters))
             except duckdb.Error as error:
                 raise InputError(f"The query failed on {self.warehouse.path}: {error}") from error
 

@@ -21,6 +21,8 @@ from attendb.schema.queries import Connection
 T = TypeVar("T")
 
 DEFAULT_WAIT = 30.0
+# Each column of a row group wastes part of a block: DuckDB's default of 256 KiB costs a fifth more space.
+BLOCK_BYTES = 32768
 POLL_SECONDS = 0.02
 # What DuckDB says of a file that is held: by another process, on Windows, and by this process.
 _HELD = re.compile(r"set lock on file|used by another process|different configuration|handle conflict", re.I)
@@ -73,6 +75,8 @@ class Warehouse:
 
     def prepare(self) -> str | None:
         """Create the warehouse or bring it up to date, and return the format that it had."""
+        if "?" in str(self.path):  # DuckDB takes it for the start of a URL's query, and misplaces its log
+            raise InputError(f"DuckDB cannot write to {self.path}, which holds a `?`. Choose another path.")
         if not self.path.exists():
             self._create()
             return None
@@ -90,7 +94,7 @@ class Warehouse:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
             fresh = Path(scratch) / "fresh.duckdb"
-            migration.upgrade(fresh, self.settings)
+            migration.upgrade(fresh, self.settings | {"default_block_size": str(BLOCK_BYTES)})
             with duckdb.connect(fresh) as con:
                 con.execute("CHECKPOINT")  # closing would hide a failed checkpoint
             fresh.chmod(0o600)

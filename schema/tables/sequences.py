@@ -64,6 +64,7 @@ result_table(
     Column("pathway_key", Integer, nullable=False),
 )
 
+# `counted` is true on exactly one row of each pair within a sequence, or NULL on them all.
 Table(
     "triplet_facts",
     metadata,
@@ -73,6 +74,7 @@ Table(
     Column("source_id", Integer, nullable=False),
     Column("target_id", Integer, nullable=False),
     Column("weight", REAL, nullable=False),
+    Column("counted", Boolean),
 )
 
 Table(
@@ -83,6 +85,7 @@ Table(
     Column("source_id", Integer, nullable=False),
     Column("target_id", Integer, nullable=False),
     Column("weight", REAL, nullable=False),
+    Column("counted", Boolean),
 )
 
 Table(
