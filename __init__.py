@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     import polars as pl
+    from matplotlib.figure import Figure
 
     from attendb.etl.runs.console import LogFormat
     from attendb.etl.runs.journal import Run
@@ -26,7 +27,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "AttendbError", "InputError", "NewerWarehouseError", "StudyError", "WarehouseBusyError",
-    "compact", "connect", "demo", "init", "migrate", "predict", "report", "run", "sql", "status", "worksheet",
+    "compact", "connect", "demo", "figures", "init", "migrate", "predict", "report", "run", "sql", "status",
+    "worksheet",
 ]  # fmt: skip
 
 
@@ -104,6 +106,14 @@ def report(study: StrPath, out: StrPath, *, private: bool = False) -> Path:
     from attendb.etl.runs.workspace import Workspace
 
     return write_report(Workspace.open(study), Path(out), private=private)
+
+
+def figures(study: StrPath, out: StrPath | None = None) -> dict[str, Figure]:
+    """The report's main figures by name. They show in a notebook; `out` is a folder for SVG and PNG copies."""
+    from attendb.etl.reporting import study_figures
+    from attendb.etl.runs.workspace import Workspace
+
+    return study_figures(Workspace.open(study), None if out is None else Path(out))
 
 
 def predict(

@@ -60,7 +60,7 @@ def options(
 
 @app.command()
 def demo(
-    directory: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("attendb-demo"),
+    directory: Annotated[Path, typer.Argument(metavar="DIR")] = Path("attendb-demo"),
     log: Logging = Log.auto,
 ) -> None:
     """Write a synthetic study into DIR and run it."""
@@ -135,9 +135,14 @@ def report(
     private: Annotated[
         bool, typer.Option("--private", help="Add person-level figures; do not share it.")
     ] = False,
+    figures: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Also save the main figures in DIR, as SVG and PNG.")
+    ] = None,
 ) -> None:
     """Write the findings as one HTML file that works offline."""
     print(f"Wrote {attendb.report(study, out, private=private)}")
+    if figures:
+        print(f"Saved {len(attendb.figures(study, figures))} figures in {figures}")
 
 
 @app.command()

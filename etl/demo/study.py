@@ -1,9 +1,12 @@
 """Writing the demo's files."""
 
+import shutil
+import tempfile
 from pathlib import Path
 
 from attendb.errors import InputError
 from attendb.etl.demo.cohort import synthetic_reference, synthetic_visits
+from attendb.etl.demo.notes import write_notes
 from attendb.etl.study.starter import make_folder, template
 
 PATIENTS = 4000
@@ -18,14 +21,14 @@ def write_demo(folder: Path) -> Path:
             raise InputError(f"{study} exists and is not the demo's. Choose another folder.")
     elif (folder / "warehouse.duckdb").exists():
         raise InputError(f"{folder} holds a warehouse that is not the demo's. Choose another folder.")
-    files = {
-        "study.toml": text,
-        "synthetic_visits.csv": synthetic_visits(PATIENTS, seed=0).write_csv(),
-        "synthetic_reference_a.csv": synthetic_reference(found=0.9, invented=0.01, seed=1).write_csv(),
-        "synthetic_reference_b.csv": synthetic_reference(found=0.7, invented=0.03, seed=2).write_csv(),
-    }
     make_folder(folder)
-    for name, content in files.items():
-        if not (folder / name).exists():
-            (folder / name).write_text(content, encoding="utf-8")
+    with tempfile.TemporaryDirectory() as scratch:
+        fresh = Path(scratch)
+        synthetic_visits(PATIENTS, seed=0).write_csv(fresh / "synthetic_visits.csv")
+        synthetic_reference(found=0.9, invented=0.01, seed=1).write_csv(fresh / "synthetic_reference_a.csv")
+        synthetic_reference(found=0.7, invented=0.03, seed=2).write_csv(fresh / "synthetic_reference_b.csv")
+        (fresh / "study.toml").write_text(text + write_notes(fresh), encoding="utf-8")
+        for path in fresh.iterdir():
+            if not (folder / path.name).exists():
+                shutil.copyfile(path, folder / path.name)
     return study

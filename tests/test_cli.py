@@ -1,0 +1,70 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from typer.main import get_command
+from typer.testing import CliRunner
+
+import attendb
+from attendb.cli import app
+from support.studies import cli, empty_warehouse
+
+TYPES = """
+    SELECT '007' AS code, NULL::DOUBLE AS nothing, 0.125::DOUBLE AS weight, -1.5 AS fixed, sum(2) AS total,
+        TRUE AS flag, DATE '2020-01-02' AS day, ['a', 'b'] AS codes, INTERVAL 1 DAY AS gap, '=1+1' AS formula"""
+
+
+def printed(query, shape):
+    done = CliRunner().invoke(
+        app, ["sql", str(empty_warehouse()), query, "--format", shape], catch_exceptions=False
+    )
+    return done.stdout
+
+
+def test_each_command_is_a_function():
+    assert set(get_command(app).commands) <= set(attendb.__all__)
+    assert all(callable(getattr(attendb, name)) for name in attendb.__all__)
+
+
+def test_help_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "attendb", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert "typer" in imported
+    assert not imported & {"duckdb", "polars", "pydantic", "torch", "numpy", "rich"}
+
+
+def test_csv_has_empty_nulls_and_inert_text():
+    assert printed(TYPES, "csv").splitlines()[1] == (
+        '007,,0.125,-1.5,2,true,2020-01-02,"[""a"", ""b""]","1 day, 0:00:00",\'=1+1'
+    )
+    assert printed("FROM model_scores", "csv") == "model,k,split,metric,value\n"
+
+
+def test_json_keeps_types_and_text():
+    assert json.loads(printed(TYPES, "json")) == [
+        {"code": "007", "nothing": None, "weight": 0.125, "fixed": -1.5, "total": 2, "flag": True, "day": "2020-01-02",
+         "codes": ["a", "b"], "gap": "1 day, 0:00:00", "formula": "=1+1"}
+    ]  # fmt: skip
+
+
+def test_a_table_says_when_it_is_cut_and_escapes_control_codes():
+    lines = printed("SELECT range AS n, chr(27) || '[2J' AS token FROM range(500)", "table").splitlines()
+    assert lines[2].split() == ["0", "\\x1b[2J"]
+    assert "first 200 of 500 rows" in lines[-1]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["run", "{folder}/absent.toml"], "absent.toml"),
+        (["sql", "{warehouse}", "SELECT nothing FROM evaluation"], "nothing"),
+        (["sql", "{warehouse}", ""], "empty"),
+    ],
+)
+def test_bad_input_exits_2_without_a_traceback(tmp_path, arguments, message):
+    done = cli(*(argument.format(folder=tmp_path, warehouse=empty_warehouse()) for argument in arguments))
+    assert (done.returncode, done.stdout) == (2, "")
+    assert message in done.stderr
+    assert "Traceback" not in done.stderr
