@@ -1,10 +1,14 @@
 """E (equation 5): how much of a graph's weight lies on edges that an expert confirmed."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import igraph
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
+
+from attendb.analytics.experts import NEVER_ASKED, Expert
 
 GRID_STEPS = 50
 # Weights are stored in four bytes, where 0.1 becomes 0.10000000149. That is not "more than 0.1".
@@ -13,7 +17,7 @@ STORAGE_ROUNDING = 1 + 2.0**-24
 
 def threshold_grid(weights: pl.Series) -> list[float]:
     """Round thresholds from 0 up to the largest weight."""
-    largest = max(weights, default=0.0)
+    largest = float(weights.to_numpy().max(initial=0.0))
     if largest <= 0:
         return [0.0]
     exponent = math.floor(math.log10(largest / GRID_STEPS))
@@ -21,36 +25,51 @@ def threshold_grid(weights: pl.Series) -> list[float]:
     return [float(f"{step * i}e{exponent}") for i in range(math.ceil(largest / (step * 10.0**exponent)))]
 
 
+def tokens_of(edges: pl.DataFrame) -> pl.Series:
+    """The nodes of a table of edges, in order of their text."""
+    return pl.concat([edges["source"], edges["target"]]).unique().sort()
+
+
+def numbered(pairs: pl.DataFrame, tokens: pl.Series) -> NDArray[np.int64]:
+    """(pairs, 2): each end's place in `tokens`, for the pairs that have both ends there."""
+    places = pl.col("source", "target").cast(pl.Enum(tokens), strict=False).to_physical()
+    return pairs.select(places).drop_nulls().to_numpy().astype(np.int64).reshape(-1, 2)
+
+
 def attention_graph(edges: pl.DataFrame) -> igraph.Graph:
     """The directed graph of a table of source, target and weight."""
-    return igraph.Graph.TupleList(
-        edges.select("source", "target", "weight").iter_rows(), directed=True, weights=True
-    )
+    tokens = tokens_of(edges)
+    graph = igraph.Graph(len(tokens), numbered(edges, tokens).tolist(), directed=True)
+    graph.vs["name"], graph.es["weight"] = tokens.to_list(), edges["weight"].to_list()
+    return graph
 
 
-def mark_confirmed(graph: igraph.Graph, links: Iterable[tuple[str, str]]) -> None:
-    """Set each edge's `confirmed`. The expert's graph is undirected, and has the nodes of `graph`."""
-    index = {node["name"]: node.index for node in graph.vs}
-    expert = igraph.Graph(len(index), [(index[a], index[b]) for a, b in links if a in index and b in index])
-    graph.es["confirmed"] = [edge >= 0 for edge in expert.get_eids(graph.get_edgelist(), error=False)]
+def _score(graph: igraph.Graph) -> dict[str, float | None]:
+    weight, credit, asked = (np.array(graph.es[name]) for name in ("weight", "credit", "asked"))
+    total, inside = math.fsum(weight), math.fsum(weight[credit > 0])
+    w_in, w_out = inside / total, math.fsum(weight[credit == 0]) / total
+    return {
+        "n_edges": graph.ecount(),
+        "w_in": w_in,
+        "w_out": w_out,
+        "e": w_in - w_out,
+        "n_asked": int(asked.sum()),
+        "e_asked": 2 * inside / math.fsum(weight[asked]) - 1 if asked.any() else None,
+        "e_weighted": 2 * math.fsum(weight * credit) / total - 1,
+    }
 
 
-def evaluate(
-    edges: pl.DataFrame, links: Iterable[tuple[str, str]], thresholds: Sequence[float]
-) -> pl.DataFrame:
-    """One row for each threshold: threshold, n_edges, w_in, w_out and e."""
+def evaluate(edges: pl.DataFrame, expert: Expert, thresholds: Sequence[float]) -> pl.DataFrame:
+    """One row for each threshold, with the columns of the view `evaluation`."""
     graph = attention_graph(edges)
-    mark_confirmed(graph, links)
+    scale = expert.pairs["weight"].to_numpy().max(initial=1.0)
+    graph.es["credit"] = (expert.weights(edges).fill_null(0) / scale).to_list()
+    graph.es["asked"] = (expert.answers(edges) != NEVER_ASKED).to_list()
     rows = []
     for threshold in sorted(set(thresholds)):
         if graph.ecount():  # thresholds rise, so each graph is cut from the last; isolated nodes go too
             graph = graph.subgraph_edges(graph.es.select(weight_gt=threshold * STORAGE_ROUNDING))
-        w_in = w_out = e = None
-        if graph.ecount():
-            total = math.fsum(graph.es["weight"])
-            w_in = math.fsum(graph.es.select(confirmed=True)["weight"]) / total
-            w_out = math.fsum(graph.es.select(confirmed=False)["weight"]) / total
-            e = w_in - w_out
-        rows.append((threshold, graph.ecount(), w_in, w_out, e))
-    schema = {"threshold": float, "n_edges": int, "w_in": float, "w_out": float, "e": float}
-    return pl.DataFrame(rows, schema=schema, orient="row")
+        score = _score(graph) if graph.ecount() else {"n_edges": 0, "n_asked": 0}
+        rows.append({"threshold": threshold, **score})
+    figures = dict.fromkeys(("threshold", "w_in", "w_out", "e", "e_asked", "e_weighted"), float)
+    return pl.DataFrame(rows, schema=figures | {"n_edges": int, "n_asked": int})

@@ -1,56 +1,84 @@
-"""The stages that load experts' edges and score G′ against them."""
-
-from pathlib import Path
+"""The stage that loads what experts said, and reading it back for the stages that score."""
 
 import polars as pl
 
-from attendb.analytics.evaluation import evaluate, threshold_grid
+from attendb.analytics.experts import PAIR, Expert, consensus, undirected
 from attendb.etl.runs.results import Result
 from attendb.etl.runs.unit import Unit
-from attendb.etl.sources.icd import Codes, normalise_code
-from attendb.etl.sources.table import read_table
-from attendb.etl.sources.values import require
+from attendb.etl.sources.experts.groups import read_grouping
+from attendb.etl.sources.experts.pairs import read_pairs
+from attendb.etl.sources.icd import Codes
 from attendb.etl.study.audits import Audit
-from attendb.schema.queries import append
+from attendb.etl.study.experts import ExpertSource
+from attendb.schema.queries import Connection, append
 
 
-def _read(path: Path, codes: Codes) -> pl.DataFrame:
-    rows = read_table(path, ["source", "target"])
-    for column in ("source", "target"):
-        require(rows, column, path)
-    ends = [
-        rows[name].replace({code: normalise_code(code, codes) for code in rows[name].unique()})
-        for name in ("source", "target")
-    ]
-    return pl.select(source=pl.min_horizontal(ends), target=pl.max_horizontal(ends), weight=1.0).unique()
+def _read(key: str, spec: ExpertSource, codes: Codes) -> pl.DataFrame:
+    """Each pair once, with its largest weight, and whether it was also called unrelated."""
+    codes = spec.codes or codes
+    if spec.format == "pairs" and spec.path:
+        rows = read_pairs(spec.path, spec, codes)
+    else:
+        rows = read_grouping(key, spec, codes)
+    if spec.unrelated:
+        ends = spec.model_copy(
+            update={"columns": {end: spec.columns[end] for end in PAIR if end in spec.columns}}
+        )
+        rows = pl.concat([rows, read_pairs(spec.unrelated, ends, codes).with_columns(weight=0.0)])
+    weight = pl.col("weight")
+    pairs = undirected(rows).filter(pl.col("source") != pl.col("target")).group_by(PAIR)
+    return pairs.agg(
+        weight.max(), pl.col("anchor").max(), both=(weight.min() == 0) & (weight.max() > 0)
+    ).sort(PAIR)
 
 
 def experts_stage(unit: Unit, audit: Audit, codes: Codes) -> Result:
     inputs = {
-        name: unit.workspace.hash_cache.of(path, f"{unit.key}.experts.{name}")
-        for name, path in audit.experts.items()
+        label: unit.workspace.hash_cache.of(path, f"{unit.key}.experts.{label}")
+        for name, spec in audit.experts.items()
+        for label, path in ((name, spec.path), (f"{name}.unrelated", spec.unrelated))
+        if path
     }
 
     def build(result: Result) -> None:
-        tables = [
-            _read(path, codes).with_columns(expert=pl.lit(name)) for name, path in audit.experts.items()
-        ]
+        tables = {
+            name: _read(f"{unit.key}.experts.{name}", spec, codes) for name, spec in audit.experts.items()
+        }
         with unit.warehouse.write() as con:
-            for table in tables:
-                append(con, "expert_pair_facts", table, result.id)
+            for name, pairs in tables.items():
+                spec, worksheet = audit.experts[name], pairs["anchor"].is_not_null().any()
+                asked = spec.asked or ("listed" if worksheet or (pairs["weight"] == 0).any() else None)
+                record = [result.id, name, "worksheet" if worksheet else spec.format, asked]
+                con.execute("INSERT INTO expert_facts VALUES (?, ?, ?, ?)", record)
+                append(
+                    con, "expert_pair_facts", pairs.drop("both").with_columns(expert=pl.lit(name)), result.id
+                )
+                if len(torn := pairs.filter("both")):
+                    result.cautions[f"contradiction {name}"] = (
+                        f"The expert `{name}` calls {len(torn):,} pairs both related and unrelated, such as "
+                        f"{torn['source'][0]} and {torn['target'][0]}. They count as related."
+                    )
 
-    return unit.stage("experts", build, config={"codes": codes}, inputs=inputs)
+    return unit.stage("experts", build, config={"codes": codes, "experts": audit.experts}, inputs=inputs)
 
 
-def evaluation_stage(unit: Unit, audit: Audit, subgraph: Result, experts: Result) -> Result:
-    def build(result: Result) -> None:
-        with unit.warehouse.write() as con:
-            edges = con.execute("FROM subgraph_edge_facts WHERE result_id = ?", [subgraph.id]).pl()
-            links = con.execute("FROM expert_pair_facts WHERE result_id = ?", [experts.id]).pl()
-            thresholds = audit.thresholds or threshold_grid(edges["weight"])
-            for name in audit.experts:
-                own = links.filter(pl.col("expert") == name).select("source", "target").iter_rows()
-                curve = evaluate(edges, own, thresholds).with_columns(expert=pl.lit(name), n_asked="n_edges")
-                append(con, "evaluation_facts", curve, result.id)
+def load_experts(con: Connection, experts: Result, subgraph: Result | None = None) -> list[Expert]:
+    """The stored experts. Those without a worksheet are taken to have seen the important tokens of `subgraph`."""
+    query = "SELECT token FROM importance_facts WHERE result_id = ? AND important"
+    important = frozenset(con.execute(query, [subgraph.id]).pl()["token"] if subgraph else ())
+    stored = con.execute("FROM expert_pair_facts WHERE result_id = ?", [experts.id]).pl()
+    query = "SELECT expert, asked FROM expert_facts WHERE result_id = ? ORDER BY expert"
+    loaded = []
+    for name, asked in con.execute(query, [experts.id]).fetchall():
+        own = stored.filter(pl.col("expert") == name)
+        anchors = frozenset(own["anchor"].drop_nulls())
+        anchored = bool(anchors) or asked == "important-to-other"
+        loaded.append(Expert(name, own.select(*PAIR, "weight"), anchors or important, asked, anchored))
+    return loaded
 
-    return unit.stage("evaluation", build, config={"thresholds": audit.thresholds}, after=[subgraph, experts])
+
+def panel_consensus(audit: Audit, experts: list[Expert]) -> list[Expert]:
+    people = [name for name, spec in audit.experts.items() if spec.format == "pairs"]
+    return consensus(
+        [expert for expert in experts if expert.name in (people if audit.panel is None else audit.panel)]
+    )

@@ -1,10 +1,13 @@
 """An attention audit, stage by stage."""
 
-from attendb.etl.audit.experts import evaluation_stage, experts_stage
+from attendb.etl.audit.evaluation import components_stage, evaluation_stage
+from attendb.etl.audit.experts import experts_stage
+from attendb.etl.audit.faithfulness import faithfulness_stages
 from attendb.etl.audit.graph import graph_stage, subgraph_stage
 from attendb.etl.audit.history import record_version
 from attendb.etl.audit.imports import import_stage
-from attendb.etl.audit.model_stages import model_stages
+from attendb.etl.audit.model_stages import infer
+from attendb.etl.audit.verdicts import lift_stage, verdict_stage
 from attendb.etl.runs.unit import Unit
 from attendb.etl.sources.icd import Codes
 from attendb.etl.study.audits import Audit
@@ -19,14 +22,22 @@ def build(unit: Unit, audit: Audit) -> None:
     spec = study.datasets[dataset] if dataset else None
     codes: Codes = spec.codes if isinstance(spec, VisitsDataset) else "verbatim"
     experts = experts_stage(unit, audit, codes)  # first, so that a bad file is refused before the long work
-    if audit.model and dataset:
-        sequences = model_stages(unit, audit, audit.model, dataset)
+    inferred = infer(unit, audit, audit.model, dataset) if audit.model and dataset else None
+    if inferred:
+        sequences = inferred.sequences
     else:
         assert audit.triplets and audit.gradients
         sequences = import_stage(unit, audit.triplets, audit.gradients)
     graph = graph_stage(unit, audit, sequences)
     subgraph = subgraph_stage(unit, audit, graph)
-    evaluation = evaluation_stage(unit, audit, subgraph, experts)
+    evaluation = evaluation_stage(unit, audit, graph, subgraph, experts)
+    components_stage(unit, audit, graph, experts)
+    if audit.experts or audit.lenses or audit.aggregates:
+        lift_stage(unit, audit, sequences, subgraph)
+    if audit.experts:
+        verdict_stage(unit, audit, sequences)
+    if inferred:
+        faithfulness_stages(unit, audit, inferred, graph, subgraph)
 
     def tidy(con: Connection) -> None:
         delete_sequences(con, "unused_sequences", audit=unit.name)

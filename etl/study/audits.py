@@ -2,17 +2,24 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
-from attendb.etl.study.base import Section, StudyPath
+from attendb.etl.study.base import Section, StudyPath, suggest
+from attendb.etl.study.experts import ExpertSource
 
 Lens = Literal["layers", "heads", "rollout", "attention_x_gradient"]
 
 # Keys that mean nothing when another program computed the attention.
 _MODEL_KEYS = {
     "dataset", "split", "targets", "incident", "related", "min_history", "sample", "top_k", "layer", "unit",
-    "lenses", "untrained", "faithfulness", "batch_size", "precision",
+    "lenses", "untrained", "faithfulness", "batch_size", "precision", "age_bands",
 }  # fmt: skip
+
+
+def _aggregate(value: object) -> object:
+    if value != "mean" and not (isinstance(value, int | float) and 0 <= value <= 1):
+        raise ValueError('give "mean", or a quantile from 0 to 1')
+    return value
 
 
 class Audit(Section):
@@ -45,7 +52,8 @@ class Audit(Section):
     untrained: bool = True
     """Also capture the same architecture untrained, as a baseline. It doubles the stored weights."""
     faithfulness: int = Field(default=200, ge=0)
-    """Sequences on which to mask edges and remove tokens. 0 turns the check off."""
+    """How many sequences have their edges masked, and how many occurrences of the leading tokens are removed.
+    0 turns the check off."""
     batch_size: int | None = Field(default=None, ge=1)
     """Sequences to a forward pass. It changes no result. Default: sized by their lengths."""
     precision: Literal["float32", "bfloat16"] = "float32"
@@ -64,8 +72,16 @@ class Audit(Section):
     """Keep a token's attention to itself in G′."""
     thresholds: list[Annotated[float, Field(ge=0)]] | None = Field(default=None, min_length=1)
     """Where to compute E. Default: a grid that covers the weights."""
-    experts: dict[str, StudyPath] = {}
-    """Each expert's table of source, target and optional weight."""
+    experts: dict[Annotated[str, Field(min_length=1)], ExpertSource] = {}
+    """By name, each expert's table of source, target and optional weight, filled worksheet, or grouping."""
+    panel: list[str] | None = None
+    """The experts whose consensus is scored too, if they are two or more. Default: all but the groupings."""
+    aggregates: list[Annotated[float | Literal["mean"], BeforeValidator(_aggregate)]] = []
+    """Also score the audited layer by these instead of the median: `"mean"`, or a quantile such as `0.9`."""
+    component_threshold: float | None = Field(default=None, ge=0)
+    """Where to cut G into components. Default: the lowest threshold that gives the most of three tokens or more."""
+    age_bands: list[Annotated[int, Field(gt=0)]] = [18, 40, 65, 80]
+    """The ages in years at which a new band begins, for attrition and recall by age."""
 
     @model_validator(mode="after")
     def _one_origin(self) -> Self:
@@ -78,4 +94,10 @@ class Audit(Section):
             )
         if imported and (unused := sorted(self.model_fields_set & _MODEL_KEYS)):
             raise ValueError(f"`{unused[0]}` applies to a model, not to imported triplets; remove it")
+        return self
+
+    @model_validator(mode="after")
+    def _known_panel(self) -> Self:
+        for name in set(self.panel or ()) - self.experts.keys():
+            raise ValueError(f"panel: the audit has no expert `{name}`. {suggest(name, self.experts)}")
         return self

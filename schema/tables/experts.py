@@ -16,6 +16,13 @@ def _curve() -> list[Column[Any]]:
     return [*counts, *(Column(name, Double) for name in ("w_in", "w_out", "e"))]
 
 
+result_table(
+    "expert_facts",
+    Column("expert", String, nullable=False),
+    Column("format", String, nullable=False),
+    Column("asked", String),
+)
+
 # A weight of 0 says that the pair is unrelated. `anchor` is the end that stood on a worksheet's gradient list.
 result_table(
     "expert_pair_facts",

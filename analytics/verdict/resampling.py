@@ -1,0 +1,111 @@
+"""How much the figures would vary in another cohort: pathways are redrawn with replacement, and G′ reweighed."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from attendb.analytics.evaluation import STORAGE_ROUNDING
+from attendb.analytics.queries import SQL
+from attendb.analytics.verdict.nulls import Flags, Floats, Integers
+from attendb.analytics.verdict.ranking import ranking_scores
+from attendb.schema.queries import Connection, execute
+
+RESAMPLES = 200
+MOST_TRIPLETS = 2_000_000
+FEWEST_PATHWAYS = 30
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The pathways that are redrawn, numbered from 0. Each array of pairs is (2, rows)."""
+
+    n_pathways: int
+    n_cohort: int
+    occurrences: Integers
+    """Edge and pathway of each triplet on G′, in order of edge and then of weight."""
+    weights: Floats
+    edges_held: Integers
+    tokens_held: Integers
+    ends: Integers
+    """Each edge's two tokens."""
+
+
+def read_sample(con: Connection, sequences: int, edges: pl.DataFrame, seed: int) -> Sample:
+    """All pathways, or a random share of a large cohort. `edges` is the result of edge_ids.sql."""
+    relation, parameters = SQL.text("audit_triplets"), {"sequences": sequences}
+    query = f"SELECT pathway_key, count(*) AS size FROM (\n{relation}\n) GROUP BY ALL ORDER BY ALL"
+    sizes = execute(con, query, parameters).pl()
+    wanted = max(FEWEST_PATHWAYS, MOST_TRIPLETS * len(sizes) // int(sizes["size"].sum()))
+    keys = np.sort(np.random.default_rng([seed, 2]).permutation(sizes["pathway_key"].to_numpy())[:wanted])
+    con.register("sampled", pl.DataFrame({"pathway_key": keys}).with_row_index("pathway").to_arrow())
+    query = (
+        f"SELECT pathway, source_id, target_id, weight FROM (\n{relation}\n) JOIN sampled USING (pathway_key)"
+    )
+    triplets = execute(con, query, parameters).pl()
+    con.unregister("sampled")
+    found = triplets.join(edges.select("edge", "source_id", "target_id"), ["source_id", "target_id"])
+    found = found.sort("edge", "weight")
+    tokens = [triplets.select(token=end, pathway="pathway").unique() for end in ("source_id", "target_id")]
+    ids = np.unique(edges.select("source_id", "target_id").to_numpy())
+    held = pl.concat(tokens).unique().filter(pl.col("token").is_in(ids.tolist()))
+
+    def pairs(frame: pl.DataFrame) -> Integers:
+        return np.ascontiguousarray(frame.to_numpy().T, np.int64)
+
+    return Sample(
+        len(keys),
+        len(sizes),
+        pairs(found.select("edge", "pathway")),
+        found["weight"].to_numpy().astype(np.float64),
+        pairs(found.select("edge", "pathway").unique()),
+        np.array([np.searchsorted(ids, held["token"]), held["pathway"].to_numpy()], np.int64),
+        np.searchsorted(ids, pairs(edges.select("source_id", "target_id"))),
+    )
+
+
+def reweigh(sample: Sample, copies: Integers) -> tuple[Flags, Floats, Floats, Floats]:
+    """With so many copies of each pathway: the edges that still occur, and their median, count and PMI ratio."""
+    edge, pathway = sample.occurrences
+    n_edges = sample.ends.shape[1]
+    passed = np.zeros(len(edge) + 1, np.int64)  # copies that come before each occurrence
+    np.cumsum(copies[pathway], out=passed[1:])
+    bounds = passed[np.searchsorted(edge, np.arange(n_edges + 1))]
+    occurs = np.diff(bounds) > 0
+    first, size = bounds[:-1][occurs], np.diff(bounds)[occurs]
+    middle = np.searchsorted(passed, [first + (size + 1) // 2, first + size // 2 + 1]) - 1
+    count = np.bincount(sample.edges_held[0], copies[sample.edges_held[1]], n_edges)[occurs].astype(
+        np.float64
+    )
+    holders = np.bincount(sample.tokens_held[0], copies[sample.tokens_held[1]])
+    ratio = count * sample.n_pathways / holders[sample.ends[:, occurs]].prod(axis=0)
+    return occurs, sample.weights[middle].mean(axis=0), count, ratio
+
+
+def _curves(weight: Floats, confirmed: Flags, thresholds: Floats) -> Floats:
+    """(experts, thresholds): E, or NaN where no edge is left."""
+    exceeded = np.searchsorted(thresholds * STORAGE_ROUNDING, weight)
+
+    def above(weights: Floats) -> Floats:
+        return np.cumsum(np.bincount(exceeded, weights, len(thresholds) + 1)[:0:-1], dtype=np.float64)[::-1]
+
+    total = above(weight)
+    return np.array([2 * above(weight * own) / np.where(total > 0, total, np.nan) - 1 for own in confirmed])
+
+
+def deviations(
+    sample: Sample, confirmed: Flags, thresholds: Floats, rng: np.random.Generator
+) -> dict[str, Floats]:
+    """The standard deviation of each figure over the resamples, with one row for each row of `confirmed`."""
+    draws = []
+    for _ in range(RESAMPLES):
+        copies = np.bincount(rng.integers(sample.n_pathways, size=sample.n_pathways), None, sample.n_pathways)
+        occurs, weight, count, ratio = reweigh(sample, copies)
+        answers = confirmed[:, occurs]
+        auroc, precision = ranking_scores(weight, answers)
+        rival = np.maximum(ranking_scores(count, answers)[0], ranking_scores(ratio, answers)[0])
+        draws.append((_curves(weight, answers, thresholds), auroc, precision, auroc - rival))
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # a figure that no resample has
+        spreads = [np.nanstd(figure, axis=0, ddof=1) for figure in zip(*draws, strict=True)]
+    return dict(zip(("e", "auroc", "average_precision", "auroc_gain"), spreads, strict=True))

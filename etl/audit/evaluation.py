@@ -1,0 +1,93 @@
+"""The stages that score G′, and the components of G, against the experts. igraph loads only if one is built."""
+
+import polars as pl
+
+from attendb.analytics.experts import PAIR, Expert
+from attendb.etl.audit.experts import load_experts, panel_consensus
+from attendb.etl.runs.results import Result
+from attendb.etl.runs.unit import Unit
+from attendb.etl.study.audits import Audit
+from attendb.schema.queries import Connection, append, execute
+
+CODES_NAMED = 12
+
+
+def store(unit: Unit, result: Result, tables: list[tuple[str, pl.DataFrame]]) -> None:
+    with unit.warehouse.write() as con:
+        for table, rows in tables:
+            append(con, table, rows, result.id)
+
+
+def _known_tokens(con: Connection, graph: Result) -> set[str]:
+    query = """
+        SELECT token FROM token_median_facts WHERE result_id = $graph
+        UNION SELECT unnest([source, target]) FROM global_edge_facts WHERE result_id = $graph"""
+    return set(execute(con, query, {"graph": graph.id}).pl()["token"])
+
+
+def _unmatched(expert: Expert, known: set[str], min_pathways: int) -> str | None:
+    named = {*expert.pairs["source"], *expert.pairs["target"]}
+    if not (codes := sorted(named - known)):
+        return None
+    more = " and others, listed in the view `unmatched_codes`" if len(codes) > CODES_NAMED else ""
+    return (
+        f"Of the {len(named):,} codes of the expert `{expert.name}`, {len(codes):,} match no token that occurs in "
+        f"at least {min_pathways} pathways: {', '.join(codes[:CODES_NAMED])}{more}."
+    )
+
+
+def evaluation_stage(unit: Unit, audit: Audit, graph: Result, subgraph: Result, experts: Result) -> Result:
+    def build(result: Result) -> None:
+        from attendb.analytics.evaluation import evaluate, threshold_grid
+
+        with unit.warehouse.read() as con:
+            query = "FROM subgraph_edge_facts WHERE result_id = ? ORDER BY source, target"
+            edges = con.execute(query, [subgraph.id]).pl()
+            loaded, known = load_experts(con, experts, subgraph), _known_tokens(con, graph)
+        thresholds = result.details["thresholds"] = audit.thresholds or threshold_grid(edges["weight"])
+        tables = []
+        for expert in loaded:
+            name = pl.lit(expert.name).alias("expert")
+            tables.append(("evaluation_facts", evaluate(edges, expert, thresholds).with_columns(name)))
+            tables.append(("answer_facts", edges.select(PAIR).with_columns(expert.answers(edges), name)))
+            unmatched = _unmatched(expert, known, audit.min_pathways)
+            if (
+                unmatched and audit.experts[expert.name].format == "pairs"
+            ):  # a grouping names every code there is
+                result.cautions[f"unmatched {expert.name}"] = unmatched
+        for agreed in panel_consensus(audit, loaded):
+            rule = pl.lit(agreed.name).alias("rule")
+            curve = evaluate(edges, agreed, thresholds).drop("n_asked", "e_asked", "e_weighted")
+            tables.append(("consensus_evaluation_facts", curve.with_columns(rule)))
+            tables.append(("consensus_edge_facts", agreed.pairs.drop("weight").with_columns(rule)))
+        store(unit, result, tables)
+
+    config = audit.model_dump(include={"thresholds", "panel"})
+    return unit.stage("evaluation", build, config=config, after=[subgraph, experts])
+
+
+def components_stage(unit: Unit, audit: Audit, graph: Result, experts: Result) -> Result:
+    def build(result: Result) -> None:
+        from attendb.analytics.components import find_components, place_edges, score_components
+
+        with unit.warehouse.read() as con:
+            query = """
+                SELECT source, target, weight FROM global_edge_facts
+                WHERE result_id = ? AND weight > 0 AND source <> target ORDER BY source, target"""
+            edges, loaded = con.execute(query, [graph.id]).pl(), load_experts(con, experts)
+        threshold, tokens = find_components(edges, audit.component_threshold)
+        placed = place_edges(edges, tokens, threshold)
+        sizes = tokens.group_by("component").len("n_tokens").with_columns(threshold=threshold)
+        sizes = sizes.join(placed.group_by("component").len("n_edges"), "component").sort("component")
+        scores = [
+            (
+                "component_score_facts",
+                score_components(placed, expert).with_columns(expert=pl.lit(expert.name)),
+            )
+            for expert in loaded
+        ]
+        store(unit, result, [("component_token_facts", tokens), ("component_facts", sizes), *scores])
+
+    return unit.stage(
+        "components", build, config={"threshold": audit.component_threshold}, after=[graph, experts]
+    )

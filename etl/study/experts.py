@@ -1,0 +1,60 @@
+"""One entry of an audit's `experts`."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from attendb.etl.study.base import Section, StudyPath, suggest
+
+_KEYS = {
+    "pairs": {"path", "unrelated", "columns", "asked", "icd_version"},
+    "icd10-blocks": set[str](),
+    "ccs": {"path", "columns", "level", "icd_version"},
+    "elixhauser": {"path", "columns", "icd_version"},
+    "groups": {"path", "columns", "icd_version"},
+}
+
+
+class ExpertSource(Section):
+    """An expert's answers, or a grouping of codes that stands in for them. A bare path means `{ path = ... }`."""
+
+    format: Literal["pairs", "icd10-blocks", "ccs", "elixhauser", "groups"] = "pairs"
+    """`pairs` is a table of source, target and optional weight or related, or a filled worksheet. The others link
+    all codes that share a group: an ICD-10 block, a CCS or Elixhauser category, or one from a table of group, code."""
+    path: StudyPath | None = None
+    """The table. Only `icd10-blocks` needs none."""
+    unrelated: StudyPath | None = None
+    """A second table, of pairs that were judged unrelated."""
+    columns: dict[str, str] = {}
+    """The file's headers where they differ, such as `{ source = "from" }`."""
+    asked: Literal["listed", "important-to-other", "all"] | None = None
+    """Which pairs were put to the expert; of those, any that is not linked counts as unrelated. Default: `listed`
+    for a worksheet or if any pair is marked unrelated, and otherwise unknown."""
+    codes: Literal["icd10", "icd9", "verbatim"] | None = None
+    """What to turn the codes into. Default: as the dataset's. Set it for imported tokens that are ICD categories."""
+    icd_version: Literal[9, 10] | None = None
+    """The version of the file's codes. Default: what each code's shape shows, or else that of `codes`."""
+    level: int = Field(default=2, ge=1, le=4)
+    """For `ccs`: the level of the multi-level categories."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_path(cls, data: object) -> object:
+        if isinstance(data, str):
+            return {"path": data}
+        if not isinstance(data, dict):
+            raise ValueError(
+                'give a path such as "doctor.csv", or a table such as { format = "icd10-blocks" }'
+            )
+        return data
+
+    @model_validator(mode="after")
+    def _fits_format(self) -> Self:
+        if unused := sorted(self.model_fields_set - _KEYS[self.format] - {"format", "codes"}):
+            raise ValueError(f"`{unused[0]}` does not apply to the format `{self.format}`; remove it")
+        if self.path is None and "path" in _KEYS[self.format]:
+            raise ValueError("add the key `path`")
+        known = ("source", "target", "weight", "related") if self.format == "pairs" else ("group", "code")
+        for name in self.columns.keys() - known:
+            raise ValueError(f"columns: unknown column `{name}`. {suggest(name, known)}")
+        return self
