@@ -20,6 +20,7 @@ BLOCK = 2 << 20
 _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\x1f"  # for a single column, in which a comma is part of the text
 _SEP_LINE = re.compile(r'"?sep=([^"])"?[,;\t| ]*', re.IGNORECASE)
+_LONGEST_HEADER = 200_000
 _WIDEST_PLAIN = 300  # beyond this, the pattern of a plain line outgrows the regex engine
 
 csv.field_size_limit(max(MAX_LINE, csv.field_size_limit()))
@@ -39,7 +40,7 @@ def _find_header(lines: list[str], wanted: Wanted, path: Path) -> _Header:
         if (declared and number == 1) or not line.strip(_SEPARATORS + ' "'):
             continue
         rows = {
-            separator: next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+            separator: next(csv.reader([line[:_LONGEST_HEADER]], delimiter=separator, skipinitialspace=True))
             for separator in (declared[1] if declared else _SEPARATORS)
         }
         seen += [max(rows.values(), key=len)]
@@ -122,7 +123,9 @@ def _untidy_block(
         elif "".join(cells[width:]).strip():
             reason = f"it has {len(cells)} cells and the header {width}. Quote cells that hold the separator"
         elif len(cells) < needed:
-            reason = f"it has {len(cells)} cells and the header {width}. Complete the row or remove it"
+            reason = (
+                f"it ends after {len(cells)} of the header's {width} cells. Complete the row or remove it"
+            )
         else:
             cells += [""] * (width - len(cells))
             rows.append([line, *(cells[place] for place in keep)])
@@ -143,7 +146,7 @@ def _without_repeats(frame: pl.DataFrame, header: _Header, keep: list[int]) -> p
 def scan_delimited(path: Path, wanted: Wanted, bad_rows: BadRows) -> Iterator[pl.DataFrame]:
     blocks = read_blocks(path, BLOCK)
     start = ""
-    while start.count("\n") < HEADER_ROWS and (block := next(blocks, "")):
+    while start.count("\n") < HEADER_ROWS and len(start) < MAX_LINE and (block := next(blocks, "")):
         start += block
     *top, rest = start.split("\n", HEADER_ROWS)
     header = _find_header(top, wanted, path)

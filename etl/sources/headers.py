@@ -1,6 +1,7 @@
 """Find a table's header row, match its cells to the columns asked for, and tidy what lies under them."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -21,12 +22,17 @@ _SPACE = " \t\n\r\u00a0\u2007\u202f\u3000\u200b\ufeff"
 
 
 def header_key(header: str) -> str:
-    """What is left of a header once case, spaces and punctuation are set aside."""
-    return re.sub(r"[^\w*?]|_", "", header.casefold())
+    """What is left of a header once case, accents, spaces and punctuation are set aside."""
+    return re.sub(r"[^\w*?]|_", "", unicodedata.normalize("NFKD", header).casefold())
 
 
-def _fits(cell: str, header: str) -> bool:
-    return fnmatchcase(re.sub(r"[*?]", "", header_key(cell)), header_key(header))
+def _fitting(cells: Sequence[str], header: str, numbered: bool) -> list[int]:
+    """The places of the cells that are this header or, if there is none, that add a number to it."""
+    keys, pattern = [re.sub(r"[*?]", "", header_key(cell)) for cell in cells], header_key(header)
+    if not pattern:  # a header of punctuation alone, such as #
+        return [i for i, cell in enumerate(cells) if cell.strip() == header]
+    found = [i for i, key in enumerate(keys) if key and fnmatchcase(key, pattern)]
+    return found or [i for i, key in enumerate(keys) if numbered and key.rstrip("0123456789") == pattern]
 
 
 def as_text(column: pl.Series) -> pl.Series:
@@ -52,14 +58,14 @@ class Wanted:
         header = self.columns.get(name, name)
         return [header] if isinstance(header, str) else header
 
+    def _found(self, name: str, cells: Sequence[str]) -> dict[str, list[int]]:
+        return {header: _fitting(cells, header, name in self.several) for header in self.headers(name)}
+
     def missing(self, cells: Sequence[str]) -> list[str]:
         """The headers that the row lacks. An optional column that the user named has to be there."""
-        names = [*self.required, *(name for name in self.optional if name in self.columns)]
         lacking = []
-        for name in names:
-            absent = [
-                header for header in self.headers(name) if not any(_fits(cell, header) for cell in cells)
-            ]
+        for name in (*self.required, *(name for name in self.optional if name in self.columns)):
+            absent = [header for header, found in self._found(name, cells).items() if not found]
             if name in self.several:
                 lacking += absent
             elif len(absent) == len(self.headers(name)):
@@ -71,15 +77,14 @@ class Wanted:
         if self.missing(cells):
             raise self.not_found([cells], source)
         places: dict[str, list[int]] = {}
-        # The user's choices go first: with columns = { date = "code" }, no other name may claim `code`.
+        # The user's choices go first: with columns = { patient_id = "date" }, that column is no date.
         for name in sorted([*self.required, *self.optional], key=lambda name: name not in self.columns):
-            headers = [header for header in self.headers(name) if any(_fits(cell, header) for cell in cells)]
-            headers = headers if name in self.several else headers[:1]
-            found = [i for i, cell in enumerate(cells) if any(_fits(cell, header) for header in headers)]
+            each = [found for found in self._found(name, cells).values() if found]
+            found = sorted(set().union(*(each if name in self.several else each[:1])))
             if name not in self.columns and name not in self.required:
                 found = [i for i in found if not any(i in taken for taken in places.values())]
             if len(found) > 1 and name not in self.several:
-                found = [i for i in found if cells[i] in headers] or found
+                found = [i for i in found if cells[i] in self.headers(name)] or found
             if len(found) > 1 and name not in self.several:
                 numbers = " and ".join(str(i + 1) for i in found)
                 raise InputError(f"{source}: columns {numbers} could each be `{name}`. Rename all but one.")
@@ -108,7 +113,7 @@ class Wanted:
         picked = []
         for name, found in places.items():
             cells = [self._tidy(frame[str(i)], name) for i in found]
-            if name in self.several:
+            if len(cells) > 1:
                 cells = [pl.DataFrame(cells).select(pl.concat_list(pl.all())).to_series()]
             picked.append(cells[0].alias(name))
         return pl.DataFrame([*picked, frame["_row"].cast(pl.Int64)])
@@ -116,8 +121,16 @@ class Wanted:
     def _tidy(self, cells: pl.Series, name: str) -> pl.Series:
         if name in self.as_is and cells.dtype.is_numeric():
             return cells
+        if name in self.several and cells.dtype == pl.List:
+            return cells.cast(pl.List(pl.String)).list.eval(
+                pl.element().str.strip_chars(_SPACE).replace("", None)
+            )
         text = as_text(cells)
-        return (text if name in self.as_is else text.str.strip_chars(_SPACE)).replace("", None)
+        if name not in self.as_is:
+            text = text.str.strip_chars(_SPACE)
+            # A Mac may store é as two characters. The check spares plain columns the slow step.
+            text = text.str.normalize("NFC") if text.str.contains(r"\p{Mn}").any() else text
+        return text.replace("", None)
 
 
 def used(places: Mapping[str, Sequence[int]]) -> list[int]:

@@ -46,7 +46,8 @@ def scan_table(
     absent optional column is absent. `_row` is the row's number as its author would find it.
 
     `columns` gives the file's header for a name. Columns in `as_is` keep their spaces, and stay numbers where
-    the file types them so. A name in `several` may match many headers (`["main", "other*"]`) and is a list.
+    the file types them so. A name in `several` may match many headers (`["main", "other*"]`, or `dx` for
+    dx1, dx2 and so on), and is then a list.
     """
     wanted = Wanted(required, optional, columns or {}, as_is, several)
     match table_kind(path):

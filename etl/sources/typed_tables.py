@@ -1,8 +1,11 @@
 """Tables whose cells carry a type: Parquet, workbooks and SAS data sets."""
 
+import fnmatch
+import re
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import reduce
 from itertools import count
 from pathlib import Path
 
@@ -13,6 +16,11 @@ from attendb.etl.sources.files import check_expansion, check_whole, reading
 from attendb.etl.sources.headers import HEADER_ROWS, Wanted, used
 
 BATCH_ROWS = 100_000
+MAX_SHEET_CELLS = 50_000_000
+"""From A1 to a sheet's furthest value. The reader sets memory aside for every one, empty or not."""
+
+_STATED_SIZE = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*>')
 
 
 @contextmanager
@@ -69,6 +77,34 @@ def scan_sas(path: Path, wanted: Wanted) -> Iterator[pl.DataFrame]:
                 return
 
 
+def _area(corners: Iterable[tuple[bytes, bytes]]) -> int:
+    """The cells from A1 to the furthest of these (column, row) references."""
+    width = height = 0
+    for letters, row in corners:
+        width = max(width, reduce(lambda number, letter: 26 * number + letter - ord("A") + 1, letters, 0))
+        height = max(height, int(row))
+    return width * height
+
+
+def _check_size(path: Path) -> None:
+    with zipfile.ZipFile(path) as archive:
+        size = sum(member.file_size for member in archive.infolist())
+        check_expansion(path, path.stat().st_size, size)
+        check_whole(path, size)
+        for name in fnmatch.filter(archive.namelist(), "xl/worksheets/*.xml"):
+            with archive.open(name) as sheet:
+                start = sheet.read(4096)
+                # The stated size counts cells that are only formatted, so a large one needs a closer look.
+                if _area(_STATED_SIZE.findall(start)) <= MAX_SHEET_CELLS:
+                    continue
+                filled = (cell.group(1, 2) for cell in _FILLED_CELL.finditer(start + sheet.read()))
+            if _area(filled) > MAX_SHEET_CELLS:
+                raise InputError(
+                    f"{path} has a sheet that spans more than {MAX_SHEET_CELLS:,} cells, the limit. "
+                    "Clear stray cells far from the table, or save it as CSV."
+                )
+
+
 def _header_row(sheet: pl.DataFrame, wanted: Wanted) -> int | None:
     rows = enumerate(sheet.head(HEADER_ROWS).rows())
     return next((i for i, row in rows if any(row) and not wanted.missing(row)), None)
@@ -85,10 +121,7 @@ def scan_workbook(path: Path, wanted: Wanted, sheet: str | None) -> Iterator[pl.
 
     with _parsing(path, "a workbook", fastexcel.FastExcelError):
         if zipfile.is_zipfile(path):
-            with zipfile.ZipFile(path) as archive:
-                size = sum(member.file_size for member in archive.infolist())
-            check_expansion(path, path.stat().st_size, size)
-            check_whole(path, size)
+            _check_size(path)
         book = fastexcel.read_excel(path)
         if sheet is not None and sheet not in book.sheet_names:
             raise InputError(f"{path} has no sheet `{sheet}`. Choose among {', '.join(book.sheet_names)}.")

@@ -15,7 +15,9 @@ VisitColumn = Literal[
 ]
 
 _FORMAT_OF_KEY = {
-    **dict.fromkeys(("columns", "code_separator", "sheet", "url", "query", "password_env"), "visits"),
+    **dict.fromkeys(
+        ("columns", "code_separator", "missing", "sheet", "url", "query", "password_env"), "visits"
+    ),
     **dict.fromkeys(("omop_codes", "condition_types"), "omop"),
     "code_prefixes": "meds",
     "code_system": "fhir",
@@ -60,10 +62,12 @@ class VisitsDataset(Section):
     bad_rows: Literal["stop", "reject"] = "stop"
     """Whether a row that cannot be used stops the load, or is listed in `rejected_rows` and left out."""
     columns: dict[VisitColumn, str | list[str]] = Field(default_factory=dict)
-    """Your headers, where they differ from ours. For a wide table, give `code` a list or a pattern, such as
-    `["main", "other*"]`."""
+    """Your headers, where they differ from ours. For a wide table, `code = "dx"` takes dx1, dx2 and so on,
+    and `code = ["main", "other*"]` takes what each name or pattern matches."""
     code_separator: str | None = Field(default=None, min_length=1)
     """What stands between the codes, where one cell holds several."""
+    missing: list[str] = Field(default_factory=list)
+    """What the table writes for an empty cell, such as `["NA"]` from R or `["."]` from SAS."""
     sheet: str | None = None
     """The sheet to read, where several in a workbook have the columns."""
     url: Annotated[str, AfterValidator(_safe_url)] | None = None

@@ -14,6 +14,8 @@ from attendb.etl.study.visits import VisitsDataset
 
 BATCH_ROWS = 50_000
 
+_READ_ONLY = {"sqlite": "PRAGMA query_only = ON", "postgresql": "SET TRANSACTION READ ONLY"}
+
 
 def _url(dataset: VisitsDataset) -> sa.URL:
     url = sa.make_url(dataset.url or "")
@@ -58,8 +60,11 @@ def query_batches(dataset: VisitsDataset) -> Iterator[tuple[list[str], pl.DataFr
         url = _url(dataset)
         options = {"read_only": True} if url.get_backend_name() == "duckdb" else {}
         engine = sa.create_engine(url, poolclass=sa.NullPool, connect_args=options)
-        with engine.connect().execution_options(stream_results=True, no_parameters=True) as connection:
-            result = connection.exec_driver_sql(dataset.query or "")
+        with engine.connect() as connection:
+            if read_only := _READ_ONLY.get(url.get_backend_name()):
+                connection.exec_driver_sql(read_only)
+            streamed = {"stream_results": True, "no_parameters": True}
+            result = connection.exec_driver_sql(dataset.query or "", execution_options=streamed)
             header, first = list(result.keys()), 1
             while (rows := result.fetchmany(BATCH_ROWS)) or first == 1:
                 cells = {str(i): [_text(row[i]) for row in rows] for i in range(len(header))}

@@ -109,6 +109,7 @@ def _histories(stage: Stage, tokens: pl.DataFrame) -> Iterator[tuple[Part, pl.Da
         rows = batch.filter(pl.col("fault").is_null())
         if rows.is_empty():
             continue
+        stage.progress("diagnoses", stage.counts["diagnoses read"] + len(rows), stage.n_diagnoses)
         rows = rows.hstack(spellings[rows["spelling"]])
         visits = _visits(rows)
         patients = rows.group_by("patient_id", maintain_order=True).agg(pl.col("sex", "births_differ").max())
@@ -149,7 +150,7 @@ def cautions(counts: Mapping[str, int]) -> dict[str, str]:
     if counts["diagnoses unmapped"] > counts["diagnoses read"] / 2:
         advice["diagnoses unmapped"] = (
             'That is most of them. If the codes are not ICD, set codes = "verbatim"; otherwise check '
-            "icd_version, code_separator and, for OMOP, condition_types."
+            "icd_version, code_separator, missing and, for OMOP, condition_types."
         )
     return {
         item.replace(" ", "_"): f"{item[0].upper()}{item[1:]}: {counts[item]:,}. {cure}"

@@ -65,10 +65,11 @@ class Stage:
         self, connection: duckdb.DuckDBPyConnection, folder: Path, bad_rows: BadRows, progress: Progress
     ) -> None:
         self.connection, self.bad_rows = connection, bad_rows
-        self._folder, self._progress, self._parts = folder, progress, count()
+        self._folder, self.progress, self._parts = folder, progress, count()
         self.counts: Counter[str] = Counter()
         self.labels: dict[str, str] = {}
         self.sources: list[str] = []
+        self.n_diagnoses = 0
         self.masks_old_age = False
         """Whether ages over 89 were moved to 300, as in MIMIC-III."""
         for table, schema in _SCHEMAS.items():
@@ -77,11 +78,12 @@ class Stage:
         self.run("create_stage")
 
     def _write(self, table: Staged, frame: pl.DataFrame) -> None:
-        # Parquet parts take a fifth of the time of inserts, and no memory.
+        # Parquet parts are quicker than inserts and take no memory. The suffix keeps them from passing for
+        # input where the study lies in the dataset's folder.
         whole = frame.cast({name: _SCHEMAS[table][name] for name in frame.columns})
         whole = whole.match_to_schema(_SCHEMAS[table], missing_columns="insert")
         whole.write_parquet(
-            self._folder / f"{table}-{next(self._parts)}.parquet", compression="lz4", statistics=False
+            self._folder / f"{table}-{next(self._parts)}.part", compression="lz4", statistics=False
         )
 
     def run(self, name: str, **values: Any) -> duckdb.DuckDBPyConnection:
@@ -92,9 +94,9 @@ class Stage:
 
     def each(self, paths: Sequence[Path]) -> Iterator[Path]:
         for done, path in enumerate(paths):
-            self._progress("files", done, len(paths))
+            self.progress("files", done, len(paths))
             yield path
-        self._progress("files", len(paths), len(paths))
+        self.progress("files", len(paths), len(paths))
 
     def scan(
         self, paths: Sequence[Path], required: Sequence[str], optional: Sequence[str] = (), **options: Any
@@ -135,6 +137,7 @@ class Stage:
         self._write(
             table, frame.rename({"_row": "line"}).with_columns(source=self.sources.index(str(source)))
         )
+        self.n_diagnoses += len(frame) if table == "diagnoses" else 0
         self.keep_rejected()
 
     def name_codes(self, pairs: pl.DataFrame) -> None:

@@ -26,8 +26,7 @@ def files(dataset: VisitsDataset) -> list[Path]:
 
 def _batches(dataset: VisitsDataset, stage: Stage) -> Iterator[tuple[Source, pl.DataFrame]]:
     columns = {str(name): header for name, header in dataset.columns.items()}
-    code = columns.get("code", "")
-    several = ["code"] if not isinstance(code, str) or set(code) & set("*?") else []
+    several = ["code"]
     if dataset.url:
         from attendb.etl.sources.histories.database import query_batches
 
@@ -66,6 +65,12 @@ def _split_codes(frame: pl.DataFrame, separator: str) -> pl.DataFrame:
     )
 
 
+def _emptied(frame: pl.DataFrame, missing: list[str]) -> pl.DataFrame:
+    empty = dict.fromkeys(missing)
+    lists = pl.col(pl.List(pl.String)).list.eval(pl.element().replace(empty))
+    return frame.with_columns(pl.col(pl.String).replace(empty), lists)
+
+
 def read(dataset: VisitsDataset, stage: Stage) -> None:
     clocks: dict[str, Source] = {}
     for source, batch in _batches(dataset, stage):
@@ -81,6 +86,7 @@ def read(dataset: VisitsDataset, stage: Stage) -> None:
                 f"{clocks['date']} has dates and {clocks['age_days']} only ages. Give both the same."
             )
         frame = _split_codes(batch, dataset.code_separator) if dataset.code_separator else batch
+        frame = _emptied(frame, dataset.missing) if dataset.missing else frame
         frame = require(stage.with_a_code(frame), clock, source, stage.bad_rows)
         if "icd_version" in frame.columns:
             frame = with_icd_version(frame, source, stage.bad_rows)

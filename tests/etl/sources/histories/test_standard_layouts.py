@@ -1,0 +1,187 @@
+import json
+from datetime import datetime
+
+import polars as pl
+import pytest
+
+from attendb.errors import InputError
+from support.histories import load, write
+
+ICD10 = "http://hl7.org/fhir/sid/icd-10-cm"
+SNOMED = "http://snomed.info/sct"
+
+
+def mimic_iv(folder, diagnoses="1,11,V103,9\n1,10,I109,10\n"):
+    write(folder / "patients.csv", "subject_id,gender,anchor_age,anchor_year\n1,F,1,2101\n")
+    write(
+        folder / "admissions.csv", "subject_id,hadm_id,admittime\n1,10,2100-01-21 09:00:00\n1,11,2100-01-11\n"
+    )
+    write(folder / "diagnoses_icd.csv", "subject_id,hadm_id,icd_code,icd_version\n" + diagnoses)
+
+
+def test_mimic_iv_by_admission_time(tmp_path):
+    mimic_iv(tmp_path / "hosp")
+    assert load(tmp_path, "mimic").histories() == {"1": [(10, ["Z85"]), (20, ["I10"])]}
+
+
+def test_mimic_iii_is_icd9_and_its_masked_age_is_91(tmp_path):
+    write(tmp_path / "PATIENTS.csv", "SUBJECT_ID,GENDER,DOB\n1,M,1800-06-01 00:00:00\n")
+    write(tmp_path / "ADMISSIONS.csv", "SUBJECT_ID,HADM_ID,ADMITTIME\n1,10,2100-06-01 09:00:00\n")
+    write(tmp_path / "DIAGNOSES_ICD.csv", "SUBJECT_ID,HADM_ID,ICD9_CODE\n1,10,V103\n1,10,\n")
+    loaded = load(tmp_path, "mimic")
+    [(age, codes)] = loaded.histories()["1"]
+    assert (round(age / 365.25), codes, loaded.counts["rows without a code"]) == (91, ["Z85"], 1)
+
+
+def test_a_diagnosis_without_its_admission_is_a_bad_row(tmp_path):
+    mimic_iv(tmp_path, "1,10,I10,10\n1,99,I10,10\n")
+    with pytest.raises(InputError, match=r"diagnoses_icd\.csv, row 3: the diagnosis has no date"):
+        load(tmp_path, "mimic")
+
+
+def test_a_table_that_is_missing_or_there_twice(tmp_path):
+    mimic_iv(tmp_path / "old")
+    mimic_iv(tmp_path / "new")
+    with pytest.raises(InputError, match="both hold a table diagnoses_icd"):
+        load(tmp_path, "mimic")
+    (tmp_path / "new" / "admissions.csv").unlink()
+    with pytest.raises(InputError, match='has no table admissions, which format "mimic" needs'):
+        load(tmp_path / "new", "mimic")
+
+
+@pytest.fixture
+def omop(tmp_path):
+    conditions = {
+        "PERSON_ID": 1,
+        "VISIT_OCCURRENCE_ID": [7, 7, None, 7],
+        "CONDITION_START_DATE": ["2000-01-12", "2000-01-13", "2000-01-21", "2000-01-12"],
+        "CONDITION_SOURCE_VALUE": ["4019  ", "V103", "E871", "Sinus rhythm"],
+        "CONDITION_SOURCE_CONCEPT_ID": [0, 0, 55, 0],
+        "CONDITION_CONCEPT_ID": [320128, 0, 435515, 0],
+        "CONDITION_TYPE_CONCEPT_ID": [32821, 32821, 32821, 32817],
+    }
+    (tmp_path / "CONDITION_OCCURRENCE").mkdir()
+    for number, part in enumerate(pl.DataFrame(conditions).iter_slices(2)):
+        part.write_parquet(tmp_path / "CONDITION_OCCURRENCE" / f"part-{number}.snappy.parquet")
+    write(tmp_path / "Person.csv", "person_id,year_of_birth,month_of_birth,gender_concept_id\n1,2000,,8532\n")
+    write(
+        tmp_path / "visit_occurrence.csv", "person_id,visit_occurrence_id,visit_start_date\n1,7,2000-01-11\n"
+    )
+    concepts = (
+        'concept_id\tconcept_name\tvocabulary_id\n55\t"Low" sodium\tICD10CM\n320128\tHypertension\tSNOMED\n'
+    )
+    write(tmp_path / "CONCEPT.csv", concepts)
+    return tmp_path
+
+
+def test_omop_source_codes_take_their_version_from_concept_or_visit(omop):
+    loaded = load(omop, "omop", condition_types=[32821])
+    assert loaded.histories() == {"1": [(10, ["I10", "Z85"]), (20, ["E87"])]}
+    assert (loaded.counts["rows of other condition types"], loaded.patients.rows()) == (1, [("1", "F")])
+    (omop / "CONCEPT.csv").unlink()
+    with pytest.raises(InputError, match=r"part-1\.snappy\.parquet, row 1: .*add the CONCEPT table"):
+        load(omop, "omop")
+
+
+def test_omop_concept_ids(omop):
+    loaded = load(omop, "omop", omop_codes="concept")
+    assert loaded.codes.select("code", "label").rows() == [("320128", "Hypertension"), ("435515", None)]
+    assert loaded.counts["rows without a code"] == 2
+
+
+def test_meds_shards_under_data(tmp_path):
+    shards = {
+        "train": [(None, "GENDER//F"), (1, "MEDS_BIRTH"), (11, "DIAGNOSIS//ICD//9//V103"), (11, "LAB//1")],
+        "tuning": [(21, "ICD10CM/E11.9"), (21, "SNOMED/38341003")],
+    }
+    for name, events in shards.items():
+        (tmp_path / "data" / name).mkdir(parents=True)
+        rows = [(1, day and datetime(2000, 1, day), code) for day, code in events]
+        pl.DataFrame(rows, ["subject_id", "time", "code"], orient="row").write_parquet(
+            tmp_path / "data" / name / "0.parquet"
+        )
+    write(tmp_path / "metadata" / "codes.csv", "code,description\n")
+    loaded = load(tmp_path, "meds")
+    assert loaded.histories() == {"1": [(10, ["Z85"]), (20, ["E11"])]}
+    assert (loaded.counts["rows of other events"], loaded.patients.rows()) == (4, [("1", "F")])
+    snomed = load(tmp_path, "meds", code_prefixes=["SNOMED/"], codes="verbatim")
+    assert snomed.histories() == {"1": [(20, ["SNOMED/38341003"])]}
+
+
+def test_synpuf_joins_a_claim_to_its_continuation(tmp_path):
+    write(
+        tmp_path / "DE1_0_2008_to_2010_Inpatient_Claims_Sample_1.csv",
+        """
+        DESYNPUF_ID,CLM_ID,CLM_ADMSN_DT,ADMTNG_ICD9_DGNS_CD,ICD9_DGNS_CD_1,ICD9_DGNS_CD_2,ICD9_PRCDR_CD_1
+        00E1,1,20000111,650,,4019,0389
+        00E1,1,20000111,650,V103,,
+        """,
+    )
+    for year in (2008, 2009):
+        people = "DESYNPUF_ID,BENE_BIRTH_DT,BENE_SEX_IDENT_CD\n00E1,20000101,2\n"
+        write(tmp_path / f"DE1_0_{year}_Beneficiary_Summary_File_Sample_1.csv", people)
+    loaded = load(tmp_path, "synpuf")
+    assert (loaded.histories(), loaded.patients.rows()) == ({"00E1": [(10, ["I10", "Z85"])]}, [("00E1", "F")])
+
+
+def test_synthea_keeps_snomed_codes_and_their_names(tmp_path):
+    write(
+        tmp_path / "conditions.csv",
+        "START,PATIENT,ENCOUNTER,CODE,DESCRIPTION\n2000-01-12,p,e,38341003,High\n",
+    )
+    write(tmp_path / "encounters.csv", "Id,START,PATIENT\ne,2000-01-11T23:00:00Z,p\n")
+    write(tmp_path / "patients.csv", "Id,BIRTHDATE,GENDER\np,2000-01-01,M\n")
+    loaded = load(tmp_path, "synthea")
+    assert (loaded.histories(), loaded.codes["label"].to_list()) == ({"p": [(10, ["38341003"])]}, ["High"])
+
+
+def condition(*codings, **fields):
+    code = {"coding": [{"system": system, "code": code} for system, code in codings]}
+    return {"resourceType": "Condition", "subject": {"reference": "Patient/p"}, "code": code, **fields}
+
+
+@pytest.fixture
+def fhir(tmp_path):
+    resources = {
+        "Patient": [{"resourceType": "Patient", "id": "p", "birthDate": "2000", "gender": "female"}],
+        "Encounter": [
+            {
+                "resourceType": "Encounter",
+                "id": "e",
+                "subject": {"reference": "https://ehr.invalid/fhir/Patient/p/_history/2"},
+                "period": {"start": "2000-01-11T23:00:00-05:00"},
+            }
+        ],
+        "Condition": [
+            condition(
+                (SNOMED, "38341003"),
+                (ICD10, "I10"),
+                encounter={"reference": "urn:uuid:e"},
+                onsetDateTime="1999",
+            ),
+            condition((ICD10, "E11.9"), recordedDate="2000-01-21"),
+            condition((ICD10, "C50"), verificationStatus={"coding": [{"code": "refuted"}]}),
+        ],
+        "Observation": [{"resourceType": "Observation"}],
+        "log": [{"exportId": "1"}],
+    }
+    for name, lines in resources.items():
+        write(tmp_path / f"{name}.000.ndjson", "".join(json.dumps(line) + "\n" for line in lines))
+    return tmp_path
+
+
+def test_fhir_chooses_among_codings(fhir):
+    loaded = load(fhir, "fhir", codes="icd10")
+    assert loaded.histories() == {"p": [(10, ["I10"]), (20, ["E11"])]}
+    assert (loaded.counts["rows refuted or entered in error"], loaded.patients.rows()) == (1, [("p", "F")])
+    assert load(fhir, "fhir").visits["code"].to_list() == ["38341003", "E11.9"]
+    snomed = load(fhir, "fhir", code_system=SNOMED)
+    assert (snomed.visits["code"].to_list(), snomed.counts["rows without a code"]) == (["38341003"], 1)
+
+
+def test_fhir_lines_that_are_no_resource(fhir):
+    lines = ['{"resourceType": "Cond', "[]", json.dumps(condition() | {"code": "I10"}), "[" * 100_000]
+    write(fhir / "Condition.001.ndjson", "\n".join(lines))
+    with pytest.raises(InputError, match=r"Condition\.001\.ndjson, row 1: it is not a FHIR R4 resource"):
+        load(fhir, "fhir")
+    assert [line for line, _ in load(fhir, "fhir", bad_rows="reject").rejected] == [1, 2, 3, 4]
