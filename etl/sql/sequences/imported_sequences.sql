@@ -1,0 +1,11 @@
+-- One imported sequence, with its key. Only correct sequences are expected in the files.
+SELECT
+    $audit AS audit,
+    $capture AS capture,
+    sequence_id,
+    pathway_id,
+    TRUE AS in_top_k,
+    TRUE AS correct,
+    $first_key + row_number() OVER (ORDER BY place) - 1 AS sequence_key
+FROM pairings
+ORDER BY sequence_key;
