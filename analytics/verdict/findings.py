@@ -87,12 +87,13 @@ def _baseline_curve(subgraph: Subgraph, baseline: Scoring, confirmed: Flags) -> 
     ]
 
 
-def find(subgraph: Subgraph, experts: Sequence[Expert], sample: Sample | None, seed: int) -> Findings:
+def find(
+    subgraph: Subgraph, experts: Sequence[Expert], sample: Sample | None, resamples: int, seed: int
+) -> Findings:
     """`sample` may be None only if no expert can be tested against."""
     findings = Findings()
     confirmed = np.array([subgraph.confirmed(expert) for expert in experts])
-    rng = np.random.default_rng([seed, 1])
-    spreads = deviations(sample, confirmed, subgraph.thresholds, rng) if sample else {}
+    spreads = deviations(sample, confirmed, subgraph.thresholds, resamples, seed) if sample else {}
     without_lenses = replace(subgraph, scorings=[own for own in subgraph.scorings if own.role != LENS])
     for place, expert in enumerate(experts):
         judged = without_lenses if expert.consensus else subgraph

@@ -12,7 +12,6 @@ from attendb.analytics.verdict.nulls import Flags, Floats, Integers
 from attendb.analytics.verdict.ranking import ranking_scores
 from attendb.schema.queries import Connection, execute
 
-RESAMPLES = 200
 MOST_TRIPLETS = 2_000_000
 FEWEST_PATHWAYS = 30
 
@@ -95,11 +94,11 @@ def _curves(weight: Floats, confirmed: Flags, thresholds: Floats) -> Floats:
 
 
 def deviations(
-    sample: Sample, confirmed: Flags, thresholds: Floats, rng: np.random.Generator
+    sample: Sample, confirmed: Flags, thresholds: Floats, resamples: int, seed: int
 ) -> dict[str, Floats]:
     """The standard deviation of each figure over the resamples, with one row for each row of `confirmed`."""
-    draws = []
-    for _ in range(RESAMPLES):
+    draws, rng = [], np.random.default_rng([seed, 1])
+    for _ in range(resamples):
         copies = np.bincount(rng.integers(sample.n_pathways, size=sample.n_pathways), None, sample.n_pathways)
         occurs, weight, count, ratio = reweigh(sample, copies)
         answers = confirmed[:, occurs]

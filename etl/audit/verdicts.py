@@ -39,7 +39,9 @@ def verdict_stage(unit: Unit, audit: Audit, sequences: Result) -> Result:
             loaded = load_experts(con, experts, subgraph)
             testable = any(not judged.obstacle(expert) for expert in loaded)
             sample = read_sample(con, sequences.id, edges, unit.study.seed) if testable else None
-        found = find(judged, [*loaded, *panel_consensus(audit, loaded)], sample, unit.study.seed)
+        found = find(
+            judged, [*loaded, *panel_consensus(audit, loaded)], sample, audit.resamples, unit.study.seed
+        )
         tables = {
             "verdict_facts": found.verdicts,
             "band_facts": found.bands,
@@ -56,4 +58,4 @@ def verdict_stage(unit: Unit, audit: Audit, sequences: Result) -> Result:
                 "wider than the whole cohort's would be. Every other figure uses all pathways."
             )
 
-    return unit.stage("verdict", build, config={}, after=[evaluation, lift])
+    return unit.stage("verdict", build, config={"resamples": audit.resamples}, after=[evaluation, lift])

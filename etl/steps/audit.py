@@ -7,6 +7,7 @@ from attendb.etl.audit.graph import graph_stage, subgraph_stage
 from attendb.etl.audit.history import record_version
 from attendb.etl.audit.imports import import_stage
 from attendb.etl.audit.model_stages import infer
+from attendb.etl.audit.subgroups import subgroups_stage
 from attendb.etl.audit.verdicts import lift_stage, verdict_stage
 from attendb.etl.runs.unit import Unit
 from attendb.etl.sources.icd import Codes
@@ -38,6 +39,8 @@ def build(unit: Unit, audit: Audit) -> None:
         verdict_stage(unit, audit, sequences)
     if inferred:
         faithfulness_stages(unit, audit, inferred, graph, subgraph)
+    if inferred and isinstance(spec, VisitsDataset):
+        subgroups_stage(unit, audit, inferred.cohort.result, sequences)
 
     def tidy(con: Connection) -> None:
         delete_sequences(con, "unused_sequences", audit=unit.name)
