@@ -1,0 +1,122 @@
+"""An audit's figures: E against threshold, the map of layers and heads, and the important tokens."""
+
+import numpy as np
+import polars as pl
+from matplotlib.axes import Axes
+from matplotlib.ticker import NullLocator, StrMethodFormatter
+
+from attendb.analytics.report import style
+from attendb.analytics.report.formats import decimal, shortened
+from attendb.analytics.report.style import COLUMN, Chart, house_style
+from attendb.analytics.report.tables import Tables
+
+FEWEST_EDGES = 10
+BASELINES = {
+    "count": ("Counting pairs", style.ORANGE, "--"),
+    "pmi": ("Counting, adjusted (PMI)", style.VERMILION, "-."),
+    "uniform": ("Equal attention", style.GREEN, (0, (1, 1))),
+    "untrained": ("Untrained model", style.PINK, "-"),
+}
+
+
+@house_style()
+def curve_chart(tables: Tables, audit: str, expert: str) -> Chart | None:
+    """The paper's Figure 4, with what chance and the baselines give, above the number of edges."""
+    points = tables.frame("evaluation", audit=audit, expert=expert).drop_nulls("e").sort("threshold")
+    if points.is_empty():
+        return None
+    chart = Chart(COLUMN, 4.5)
+    score, edges = chart.subplots(2, sharex=True, height_ratios=[4, 1])
+    score.set(title=f"Against {shortened(expert, 36)}", ylabel="Agreement E", ylim=(-1.06, 1.06))
+    score.set_yticks([-1, -0.5, 0, 0.5, 1])
+    score.axhline(0, color=style.MUTED, linewidth=0.7, linestyle=":")
+
+    marker = "o" if len(points) < 12 else ""
+    enough = points.filter(pl.col("n_edges") >= FEWEST_EDGES)
+    line = {"color": style.BLUE, "marker": marker, "markersize": 4, "zorder": 4}
+    if len(enough):
+        score.plot(enough["threshold"], enough["e"], linewidth=2.2, label="The model’s attention", **line)
+    if len(enough) < len(points):
+        few = points[max(len(enough) - 1, 0) :]
+        label = f"…on under {FEWEST_EDGES} links"
+        score.plot(few["threshold"], few["e"], linewidth=1, linestyle=(0, (2, 1.5)), label=label, **line)
+    bands = tables.frame("evaluation_bands", audit=audit, expert=expert).sort("threshold")
+    _band(score, bands, "e", label="Its 95% interval", color=style.SKY, alpha=0.35, zorder=2)
+    _band(score, bands, "chance", label="Chance (95% of draws)", color=style.BAND, zorder=1)
+    for baseline, (label, colour, dashes) in BASELINES.items():
+        rival = tables.frame("baseline_evaluation", audit=audit, expert=expert, baseline=baseline)
+        rival = rival.drop_nulls("e").join(enough, on="threshold", how="semi").sort("threshold")
+        if len(rival):
+            look = {"color": colour, "linestyle": dashes, "marker": marker, "markersize": 2.5, "zorder": 3}
+            score.plot(rival["threshold"], rival["e"], linewidth=1.3, label=label, **look)
+
+    edges.plot(points["threshold"], points["n_edges"], color=style.MUTED, marker=marker, markersize=3)
+    edges.set(yscale="log", ylabel="Links kept", xlabel="Threshold on attention weight")
+    decades = max(1, int(np.ceil(np.log10(points["n_edges"][0]))))
+    edges.set_yticks([10**power for power in range(0, decades + 1, 1 if decades < 4 else 2)])
+    edges.set_ylim(0.7, 1.4 * 10**decades)
+    edges.yaxis.set(major_formatter=StrMethodFormatter("{x:,.0f}"), minor_locator=NullLocator())
+    chart.align_ylabels()
+    chart.legend(loc="outside lower center", ncols=2, columnspacing=1.2)
+    return chart
+
+
+def _band(
+    axes: Axes, bands: pl.DataFrame, name: str, *, label: str, color: str, zorder: int, alpha: float = 1
+) -> None:
+    x, low, high = bands.select("threshold", f"{name}_low", f"{name}_high").drop_nulls()
+    if len(x) == 1:
+        axes.vlines(x, low, high, linewidth=9, label=label, color=color, zorder=zorder, alpha=alpha)
+    elif len(x):
+        axes.fill_between(x, low, high, linewidth=0, label=label, color=color, zorder=zorder, alpha=alpha)
+
+
+@house_style()
+def heads_chart(tables: Tables, audit: str, expert: str) -> Chart | None:
+    """Each layer and head by how far it lies above chance."""
+    lenses = tables.frame("lens_ranking", audit=audit, expert=expert)
+    lenses = lenses.filter(pl.col("lens").str.starts_with("layer "))
+    if lenses["z"].null_count() == len(lenses):
+        return None
+    layers = lenses["layer"].unique().sort().to_list()
+    heads = lenses["head"].unique().sort().to_list()  # the whole layer, as NULL, comes first
+    chart = Chart(max(COLUMN, 0.9 + 0.26 * len(heads)), 1.55 + 0.32 * len(layers))
+    axes = chart.subplots()
+    scores = np.full((len(layers), len(heads)), np.nan)
+    # One scale for all of an audit's experts, so that their maps compare.
+    limit = max([4.0, *(abs(z) for z in tables.distinct("lens_ranking", "z", audit=audit))])
+    for lens in lenses.iter_rows(named=True):
+        row, column, z = layers.index(lens["layer"]), heads.index(lens["head"]), lens["z"]
+        scores[row, column] = np.nan if z is None else z
+        passed = lens["verdict"] == "above chance"
+        axes.text(
+            column + 0.5, row + 0.5, decimal(z, 1 if len(heads) < 9 else 0) + "*" * passed,
+            ha="center", va="center_baseline", size=9.5 if len(heads) < 9 else 8,
+            weight="bold" if passed else "normal", color="white" if abs(z or 0) > 0.7 * limit else style.INK,
+        )  # fmt: skip
+    mesh = axes.pcolormesh(scores, cmap=style.DIVERGING, vmin=-limit, vmax=limit, edgecolors="white")
+    axes.set_xticks(np.arange(len(heads)) + 0.5, ["all" if head is None else str(head) for head in heads])
+    axes.set_yticks(np.arange(len(layers)) + 0.5, map(str, layers))
+    axes.set(title=f"Against {shortened(expert, 36)}", xlabel="Head", ylabel="Layer")
+    axes.invert_yaxis()
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    bar = chart.colorbar(mesh, location="bottom", aspect=40, label="Standard deviations above chance")
+    bar.ax.spines[:].set_visible(False)
+    if bar.solids:
+        bar.solids.set(rasterized=False, edgecolor="face")
+    return chart
+
+
+@house_style()
+def tokens_chart(tables: Tables, audit: str) -> Chart | None:
+    tokens = tables.rows("token_importance", "rank", audit=audit, important=True)[:50]
+    if not tokens:
+        return None
+    chart = Chart(1.5 * COLUMN, 1 + 0.22 * len(tokens))
+    axes = chart.subplots()
+    names = [shortened(f"{row['token']} {tables.labels.get(row['token'], '')}".strip(), 44) for row in tokens]
+    axes.barh(range(len(tokens)), [row["gradient"] for row in tokens], color=style.BLUE, tick_label=names)
+    axes.set(title="Important tokens", xlabel="Median gradient", ylim=(len(tokens) - 0.4, -0.6))
+    axes.tick_params(axis="y", length=0)
+    return chart

@@ -1,0 +1,50 @@
+"""How numbers and lists are written, on the page and in figures alike."""
+
+import math
+from collections.abc import Iterable
+
+MISSING = "–"
+
+
+def decimal(value: float | None, places: int = 2) -> str:
+    return MISSING if value is None else f"{value:z.{places}f}".replace("-", "−")
+
+
+def signed(value: float | None, places: int = 2) -> str:
+    return ("+" if value and round(value, places) > 0 else "") + decimal(value, places)
+
+
+def significant(value: float | None, digits: int = 3) -> str:
+    """For weights and gradients, whose scale is not known beforehand."""
+    if not value:
+        return decimal(value, 0)
+    places = digits - 1 - math.floor(math.log10(abs(value)))
+    return decimal(value, max(places, 0)) if places <= 8 else f"{value:.{digits - 1}e}".replace("-", "−")
+
+
+def percent(share: float | None) -> str:
+    """Whole percents, but never none or all unless it is so."""
+    if share is None:
+        return MISSING
+    return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
+def p_value(p: float | None) -> str:
+    return MISSING if p is None else "<0.001" if p < 0.001 else decimal(p, 3 if p < 0.1 else 2)
+
+
+def count(n: int | None, noun: str = "") -> str:
+    if n is None:
+        return MISSING
+    return f"{n:,} {noun}{'s' if noun and n != 1 else ''}".rstrip()
+
+
+def listed(items: Iterable[object], conjunction: str = "and") -> str:
+    *others, last = [str(item) for item in items] or [""]
+    return f"{', '.join(others)} {conjunction} {last}" if others else last
+
+
+def shortened(text: str, width: int) -> str:
+    """Text that fits a figure. SVG cannot hold control characters."""
+    text = "".join(letter if letter.isprintable() else " " for letter in text)
+    return text if len(text) <= width else text[: width - 1].rstrip() + "…"

@@ -1,0 +1,85 @@
+"""G′ made ready to draw: numbered nodes, edges from the strongest down, and the few that a drawing can hold."""
+
+import textwrap
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from attendb.analytics.report.formats import shortened
+from attendb.analytics.report.layout import NARROW, WIDE, Layout, lay_out
+from attendb.analytics.report.tables import Tables
+
+MOST_NODES = 40
+MOST_EDGES = 100
+
+
+@dataclass(frozen=True)
+class Node:
+    token: str
+    label: str
+    important: bool
+    text: str
+    """The token, cut to fit its outline."""
+    caption: list[str]
+    """The label, cut to fit two lines beside it."""
+
+
+@dataclass(frozen=True)
+class Scene:
+    """The edges of one drawing, by their place in the network's list."""
+
+    edges: list[int]
+    wide: Layout
+    narrow: Layout
+
+
+@dataclass(frozen=True)
+class Network:
+    nodes: list[Node]
+    edges: list[tuple[int, int, float, int]]
+    """Source, target, weight and n_pathways. The strongest is first, so a threshold keeps the first n."""
+    confirmed: dict[str, list[int]]
+    """Each expert's confirmed edges."""
+    scenes: dict[str, Scene]
+
+
+def network(tables: Tables, audit: str) -> Network | None:
+    rows = tables.rows("subgraph_edges", "-weight", "source", "target", audit=audit)
+    if not rows:
+        return None
+    important = set(tables.distinct("token_importance", "token", audit=audit, important=True))
+    tokens = sorted({row[end] for row in rows for end in ("source", "target")})
+    nodes = [_node(token, tables.labels.get(token, ""), token in important) for token in tokens]
+    number = {token: at for at, token in enumerate(tokens)}
+    pairs = [(number[row["source"]], number[row["target"]]) for row in rows]
+
+    confirmed = {}
+    for expert in tables.distinct("evaluation", "expert", audit=audit):
+        links = tables.frame("expert_edges", audit=audit, expert=expert).select("source", "target").rows()
+        both_ways = {*links, *((b, a) for a, b in links)}
+        confirmed[expert] = [at for at, row in enumerate(rows) if (row["source"], row["target"]) in both_ways]
+
+    touching = [at for at, (a, b) in enumerate(pairs) if nodes[a].important or nodes[b].important]
+    scenes = {"all": _scene(pairs, range(len(pairs))), "important": _scene(pairs, touching)}
+    if scenes["important"].edges in ([], scenes["all"].edges):
+        del scenes["important"]
+    edges = [(*pair, row["weight"], row["n_pathways"]) for pair, row in zip(pairs, rows, strict=True)]
+    return Network(nodes, edges, confirmed, scenes)
+
+
+def _node(token: str, label: str, important: bool) -> Node:
+    lines = textwrap.wrap(label, 21)
+    caption = [*lines[:1], shortened(" ".join(lines[1:]), 21)] if len(lines) > 2 else lines
+    return Node(token, label, important, shortened(token, 10), caption)
+
+
+def _scene(pairs: Sequence[tuple[int, int]], candidates: Iterable[int]) -> Scene:
+    """Stop at the first edge that does not fit, so that no hidden edge is stronger than a drawn one."""
+    nodes: set[int] = set()
+    drawn: list[int] = []
+    for at in candidates:
+        nodes.update(pairs[at])
+        if len(nodes) > MOST_NODES or len(drawn) == MOST_EDGES:
+            break
+        drawn.append(at)
+    edges = [pairs[at] for at in drawn]
+    return Scene(drawn, lay_out(edges, WIDE), lay_out(edges, NARROW))

@@ -1,0 +1,127 @@
+"""The report as one HTML file, whose policy lets nothing run or load but its own style and script."""
+
+import base64
+import hashlib
+import json
+import operator
+import re
+from dataclasses import asdict
+from functools import cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import jinja2
+from markupsafe import Markup, escape
+from matplotlib.colors import to_hex
+
+from attendb.analytics.disclosure.control import Disclosure
+from attendb.analytics.evaluation import threshold_grid
+from attendb.analytics.report import audit_charts, formats, mirim_charts
+from attendb.analytics.report.metrics import described
+from attendb.analytics.report.network import Network, network
+from attendb.analytics.report.specimens import Specimens
+from attendb.analytics.report.style import WEIGHTS, Chart
+from attendb.analytics.report.tables import Row, Tables
+from attendb.analytics.report.verdict import verdict
+
+_HERE = Path(__file__).parent
+
+
+def render(disclosure: Disclosure, title: str, specimens: Specimens | None = None) -> str:
+    """The whole page. With `specimens` it is the private one, and says so."""
+    tables = Tables(disclosure.tables)
+    style, script = _joined("*.css"), _joined("*.js")
+    audits = [_audit(tables, row) for row in tables.rows("audits", "audit")]
+    policy = (
+        f"default-src 'none'; img-src data:; style-src {_source(style)}; script-src {_source(script)}; "
+        "base-uri 'none'; form-action 'none'"
+    )
+    page = _environment().get_template("page.html")
+    return page.render(
+        title=title, tables=tables, floor=disclosure.floor, specimens=specimens, audits=audits,
+        policy=policy, style=Markup(style), script=Markup(script),
+    )  # fmt: skip
+
+
+def _audit(tables: Tables, row: Row) -> Row:
+    """The audit's row of `audits`, with what the templates cannot work out themselves."""
+    name = row["audit"]
+    pathway, token = {"visits": ("patient", "code"), "text": ("source", "word")}.get(
+        row["input"], ("pathway", "token")
+    )
+    experts = tables.distinct("evaluation", "expert", audit=name)
+    graph = network(tables, name)
+    return row | {
+        "name": name,
+        "pathway": pathway,
+        "token": token,
+        "experts": experts,
+        "verdict": verdict(tables, row, token),
+        "graph": _graph_data(tables, name, graph) if graph else None,
+    }
+
+
+def _graph_data(tables: Tables, audit: str, graph: Network) -> dict[str, Any]:
+    """What graph.js reads. The slider stops where `evaluation` has a row, since the weights here are rounded."""
+    stops: dict[str, list[list[Any]]] = {}
+    for row in tables.rows("evaluation", "threshold", audit=audit):
+        stop = [
+            row["threshold"],
+            row["n_edges"],
+            row["e"],
+            formats.signed(row["e"]),
+            formats.percent(row["w_in"]),
+        ]
+        stops.setdefault(row["expert"], []).append(stop)
+    if not stops:
+        weights = tables.frame("subgraph_edges", audit=audit)["weight"]
+        stops[""] = [[threshold, (weights > threshold).sum()] for threshold in threshold_grid(weights)]
+    return asdict(graph) | {"stops": stops, "colours": [to_hex(WEIGHTS(at)) for at in range(WEIGHTS.N)]}
+
+
+def _joined(pattern: str) -> str:
+    return "\n".join(path.read_text(encoding="utf-8") for path in sorted((_HERE / "assets").glob(pattern)))
+
+
+def _source(inline: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(inline.encode()).digest()).decode()}'"
+
+
+def _address(chart: Chart) -> str:
+    """As an image, an SVG runs nothing and keeps its ids and styles to itself. Its text stays searchable."""
+    svg = chart.svg()
+    compact = re.sub(r"\s+", " ", svg[svg.index("<svg") :])
+    return "data:image/svg+xml," + quote(compact, safe=" =:/;,().-")
+
+
+def _prose(text: str) -> Markup:
+    """A message in which `this` is a name."""
+    return Markup(re.sub("`([^`]*)`", r"<code>\1</code>", str(escape(text))))
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_HERE / "templates"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
+    numbers = (formats.decimal, formats.signed, formats.significant, formats.percent, formats.p_value)
+    environment.filters |= {function.__name__: function for function in (*numbers, formats.listed)}
+    environment.filters |= {
+        "counted": formats.count,
+        "address": _address,
+        "prose": _prose,
+        "fromjson": json.loads,
+    }
+    environment.globals |= {
+        "audit_charts": audit_charts,
+        "mirim_charts": mirim_charts,
+        "described": described,
+    }
+    environment.tests["holding"] = operator.contains
+    return environment

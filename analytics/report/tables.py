@@ -1,0 +1,42 @@
+"""The tables that a report is drawn from, and the part of them that concerns one audit or model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Tables:
+    frames: Mapping[str, pl.DataFrame]
+
+    def frame(self, table: str, /, **where: object) -> pl.DataFrame:
+        frame = self.frames[table]
+        return (
+            frame.filter(pl.col(column).eq_missing(value) for column, value in where.items())
+            if where
+            else frame
+        )
+
+    def rows(self, table: str, /, *order: str, **where: object) -> list[Row]:
+        """The rows with the given values. A column in `order` sorts downwards if it starts with a minus."""
+        frame = self.frame(table, **where)
+        if order:
+            columns, downwards = [name.lstrip("-") for name in order], [name[0] == "-" for name in order]
+            frame = frame.sort(columns, descending=downwards, nulls_last=True, maintain_order=True)
+        return frame.to_dicts()
+
+    def first(self, table: str, /, *order: str, **where: object) -> Row | None:
+        return next(iter(self.rows(table, *order, **where)), None)
+
+    def distinct(self, table: str, column: str, /, **where: object) -> list[Any]:
+        return self.frame(table, **where)[column].drop_nulls().unique().sort().to_list()
+
+    @cached_property
+    def labels(self) -> dict[str, str]:
+        """Each code's name in words, where it has one."""
+        return dict(self.frames["tokens"].select("token", "label").drop_nulls().iter_rows())

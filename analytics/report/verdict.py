@@ -1,0 +1,150 @@
+"""An audit's findings in plain sentences, which claim no more than their tests can bear."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from attendb.analytics.report.formats import decimal, listed, p_value
+from attendb.analytics.report.tables import Row, Tables
+
+Mark = Literal["Yes", "No", "In part", "Not shown", "Not tested"]
+
+ABOVE, NOT_ABOVE = "above chance", "not above chance"
+
+
+@dataclass(frozen=True)
+class Answer:
+    question: str
+    mark: Mark
+    details: list[str]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    headline: str
+    answers: list[Answer]
+    cautions: list[str]
+
+
+def verdict(tables: Tables, audit: Row, token: str) -> Verdict:
+    """`token` is what the reader calls one: a code, or a word."""
+    name = audit["audit"]
+    verdicts = tables.rows("verdicts", "expert", audit=name)
+    tested = [row for row in verdicts if row["verdict"] in (ABOVE, NOT_ABOVE)]
+    masking = tables.first("faithfulness", audit=name, test="strongest edges")
+    chance, counting, use = _chance(verdicts), _counting(tested, token), _use(masking)
+
+    if tables.frame("subgraph_edges", audit=name).is_empty():
+        sentences, answers = ["The audit found no links to judge, so there is no verdict."], []
+    elif not verdicts:
+        sentences, answers = ["No reference was given, so there is no verdict yet."], [use]
+    elif not tested:
+        sentences, answers = ["There is too little data for a verdict."], [chance, use]
+    else:
+        sentences, answers = [_opening(verdicts, tested)], [chance, counting, use]
+        if counting.mark == "No":
+            sentences.append(f"Simply counting which {token}s occur together does better.")
+        elif counting.mark == "Not shown" and chance.mark != "Not shown":
+            sentences.append(f"It was not shown to do better than counting which {token}s occur together.")
+    if answers and use.mark == "No":
+        sentences.append("The attention examined here cannot affect the prediction.")
+    return Verdict(" ".join(sentences), answers, _cautions(tables, audit, verdicts))
+
+
+def _opening(verdicts: list[Row], tested: list[Row]) -> str:
+    passed = [row["expert"] for row in tested if row["verdict"] == ABOVE]
+    if not passed:
+        return "The model’s attention was not shown to favour recognised links more than chance would."
+    scope = "" if len(passed) == len(verdicts) else f", by {len(passed)} of the {len(verdicts)} references"
+    return f"The model’s attention favours recognised links more than chance would{scope}."
+
+
+def _overall(marks: set[Mark]) -> Mark:
+    if len(marks) <= 1:
+        return next(iter(marks), "Not tested")
+    return "In part" if "Yes" in marks else "Not shown"
+
+
+def _chance(verdicts: list[Row]) -> Answer:
+    marks: dict[str, Mark] = {ABOVE: "Yes", NOT_ABOVE: "Not shown"}
+    details = []
+    for row in verdicts:
+        p = "" if row["p_value"] is None else f" (p = {p_value(row['p_value'])})".replace("= <", "< ")
+        details.append(f"Against `{row['expert']}`: {row['verdict']}{p}. {_sentence(row['reason'])}".strip())
+    found = _overall({marks.get(row["verdict"], "Not tested") for row in verdicts})
+    return Answer("Does attention favour the links that a reference confirms?", found, details)
+
+
+def _counting(tested: list[Row], token: str) -> Answer:
+    marks: set[Mark] = set()
+    details = []
+    for row in tested:
+        against = f"Against `{row['expert']}`:"
+        if row["beats_cooccurrence"] is None or row["auroc_gain_high"] is None:
+            marks.add("Not tested")
+            details.append(f"{against} the two could not be compared.")
+            continue
+        mark: Mark = (
+            "Yes" if row["beats_cooccurrence"] else "No" if row["auroc_gain_high"] < 0 else "Not shown"
+        )
+        finding = {"Yes": "attention does better", "No": "counting does better"}.get(
+            mark, "no clear difference"
+        )
+        ours, theirs = decimal(row["auroc"]), decimal(row["auroc"] - row["auroc_gain"])
+        marks.add(mark)
+        details.append(f"{against} {finding} (attention {ours}, counting {theirs}).")
+    if marks - {"Not tested"}:
+        details.append(
+            "These scores (AUROC) are 1 if every confirmed link ranks first, and 0.5 for a coin toss."
+        )
+    return Answer(f"Does it do better than counting which {token}s occur together?", _overall(marks), details)
+
+
+_USE: dict[str, tuple[Mark, str]] = {
+    "more than random": (
+        "Yes",
+        "Hiding the strongest links moves the prediction more than hiding random ones.",
+    ),
+    "not more than random": (
+        "Not shown",
+        "Hiding the strongest links did not clearly move the prediction more than hiding random ones.",
+    ),
+    "cannot affect the prediction": (
+        "No",
+        "Hiding every link in the audited layer changed nothing. The links may be plausible, but the model does "
+        "not use them. An audit of an earlier layer can show links that it does use.",
+    ),
+    "cannot be masked": ("Not tested", "This model does not let its links be hidden."),
+    "too little data": ("Not tested", "There is too little data for the test."),
+}
+
+
+def _use(masking: Row | None) -> Answer:
+    untested: tuple[Mark, str] = (
+        "Not tested",
+        "Attention alone does not show that the model uses these links.",
+    )
+    mark, detail = _USE[masking["finding"]] if masking else untested
+    return Answer("Does the prediction rest on these links?", mark, [detail])
+
+
+def _cautions(tables: Tables, audit: Row, verdicts: list[Row]) -> list[str]:
+    found = [
+        row["message"]
+        for kind in ("audit", "model", "dataset")
+        for row in tables.rows("cautions", kind=kind, name=audit[kind])
+        if row["topic"] != "unused_layer"  # the headline says it
+    ]
+    untrained = tables.distinct(
+        "baseline_verdicts", "expert", audit=audit["audit"], baseline="untrained", verdict=ABOVE
+    )
+    if also := [
+        f"`{row['expert']}`" for row in verdicts if row["verdict"] == ABOVE and row["expert"] in untrained
+    ]:
+        found.insert(
+            0, f"An untrained model also passes against {listed(also)}, so this is no evidence of learning."
+        )
+    return list(dict.fromkeys(found))
+
+
+def _sentence(text: str | None) -> str:
+    return text[0].upper() + text[1:].rstrip(".") + "." if text else ""

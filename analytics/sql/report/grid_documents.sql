@@ -1,0 +1,30 @@
+-- One k's result on one of the documents that a private report shows. For each outcome, they are the first
+-- `most` by a hash of their ids, so nobody picks the flattering ones.
+WITH runs AS (
+    SELECT
+        document_id,
+        k,
+        label,
+        predicted_label,
+        list_where(['true positive', 'false positive', 'false negative'], [tp > 0, fp > 0, fn > 0]) AS outcomes
+    FROM ablation_documents
+    WHERE ablation = $ablation
+),
+
+candidates AS (
+    SELECT DISTINCT
+        document_id,
+        unnest(outcomes) AS outcome
+    FROM runs
+),
+
+chosen AS (
+    SELECT document_id
+    FROM candidates
+    QUALIFY row_number() OVER (PARTITION BY outcome ORDER BY md5(document_id)) <= $most
+)
+
+SELECT runs.*
+FROM runs
+WHERE runs.document_id IN (SELECT chosen.document_id FROM chosen)
+ORDER BY md5(runs.document_id), runs.k

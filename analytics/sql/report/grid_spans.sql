@@ -1,0 +1,9 @@
+-- One token of one gold or predicted span in the given documents.
+SELECT
+    document_id,
+    k,
+    kind,
+    outcome,
+    unnest(generate_series(first_position, last_position)) AS position
+FROM ablation_spans
+WHERE ablation = $ablation AND list_contains($documents, document_id)

@@ -1,0 +1,29 @@
+-- One pair of positions in the sequence that a private report shows: the one closest to a typical length
+-- that fits. Imports without positions have one row for each pair of tokens.
+WITH lengths AS (
+    SELECT
+        sequence_id,
+        sqrt(count(*)) AS n_positions
+    FROM attention_triplets
+    WHERE audit = $audit
+    GROUP BY sequence_id
+),
+
+chosen AS (
+    SELECT sequence_id
+    FROM lengths
+    ORDER BY abs(n_positions - least(median(n_positions) OVER (), $most_positions)), sequence_id
+    LIMIT 1
+)
+
+SELECT
+    t.sequence_id,
+    coalesce(t.source_pos, 0) AS source_pos,
+    coalesce(t.target_pos, 0) AS target_pos,
+    t.source,
+    t.target,
+    avg(t.weight) AS weight
+FROM attention_triplets AS t
+INNER JOIN chosen AS c ON t.sequence_id = c.sequence_id
+WHERE t.audit = $audit
+GROUP BY ALL

@@ -1,0 +1,75 @@
+"""Writing a study's report and figures to the files that the user names."""
+
+import os
+import re
+import secrets
+from pathlib import Path
+
+from attendb.analytics.report.figures import main_figures
+from attendb.analytics.report.page import render
+from attendb.analytics.report.specimens import read_specimens
+from attendb.analytics.report.style import Chart
+from attendb.analytics.report.tables import Tables
+from attendb.errors import InputError
+from attendb.etl.release.disclosed import disclosed, undisclosed
+from attendb.etl.runs.workspace import Workspace
+
+
+def study_title(workspace: Workspace) -> str:
+    """The study file's name, or its folder's if that is just study.toml."""
+    path = workspace.path.resolve()
+    return path.parent.name if path.stem == "study" and path.parent.name else path.stem
+
+
+def write_report(workspace: Workspace, out: Path, *, private: bool) -> Path:
+    if out.suffix.lower() not in (".html", ".htm"):  # so that a slip cannot overwrite a study or its data
+        raise InputError(f"{out}: the report is an HTML file. Give it a name that ends in .html.")
+    _refuse_release(workspace, out)
+    if private:
+        with workspace.warehouse.read() as con:
+            specimens = read_specimens(con, list(workspace.study.audits), list(workspace.study.ablations))
+        page = render(undisclosed(workspace), study_title(workspace), specimens)
+    else:
+        page = render(disclosed(workspace), study_title(workspace))
+    _write(out, page.encode(), 0o600 if private else 0o666)
+    return out
+
+
+def study_figures(workspace: Workspace, out: Path | None) -> dict[str, Chart]:
+    """The default report's figures by name. With `out`, each is also saved there as SVG and PNG."""
+    if out is not None:
+        _refuse_release(workspace, out)
+    charts = main_figures(Tables(disclosed(workspace).tables))
+    if out is not None:
+        taken: set[str] = set()
+        for name, chart in charts.items():
+            stem = re.sub(r"[^\w.-]", "_", name).lstrip(".")
+            while stem.casefold() in taken:  # some file systems ignore case
+                stem += "_"
+            taken.add(stem.casefold())
+            _write(out / f"{stem}.svg", chart.svg().encode())
+            _write(out / f"{stem}.png", chart.png())
+    return charts
+
+
+def _refuse_release(workspace: Workspace, out: Path) -> None:
+    release = workspace.study.release
+    if release and out.resolve().is_relative_to(release.path.resolve()):
+        raise InputError(
+            f"{out} lies in the release folder, which others read and only `attendb run` writes. Choose another place."
+        )
+
+
+def _write(path: Path, content: bytes, mode: int = 0o666) -> None:
+    """Replace `path` in one step. The new file has `mode`, less the umask, from its first byte."""
+    partial = path.with_name(f".{secrets.token_hex(6)}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+                file.write(content)
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror}. Choose another place.") from None
