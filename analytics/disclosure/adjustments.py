@@ -26,8 +26,7 @@ def enough_cases(rows: pl.DataFrame, floor: int) -> pl.DataFrame:
 
 
 def enough_scored(rows: pl.DataFrame, floor: int) -> pl.DataFrame:
-    """The size of a split is one of its scores. A split without it is taken to be too small."""
+    """The size of a split is among its scores, and stays behind. A split without it counts as too small."""
     is_size = pl.col("metric") == "n_pathways"
     size = pl.col("value").filter(is_size).min().over("model", "k", "split")
-    rounded = pl.when(is_size).then(pl.col("value") // floor * floor).otherwise("value")
-    return rows.filter(size >= floor).with_columns(value=rounded)
+    return rows.filter(size >= floor, ~is_size)

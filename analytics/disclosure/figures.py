@@ -43,7 +43,11 @@ def allowed_rows(con: Connection, unit: Key, audits: Sequence[str], floor: int) 
     tables = {
         view: apply_rule(rule, exact[view], floor, cleared) for view, rule in ALLOWED.items() if view in exact
     }
-    if unit[0] == "model" and not 0 < len(tables["model_scores"]) == len(exact["model_scores"]):
+    if unit[0] == "model" and not _all_splits_shown(exact["model_scores"], tables["model_scores"]):
         tables["training_epochs"] = tables["training_epochs"].clear()  # epochs are scored on the same splits
     cautions = ((*unit, *caution) for caution in reworded(exact["cautions"]["topic"]))
     return tables | {"cautions": own_table("cautions", cautions), "settings": exact["settings"]}
+
+
+def _all_splits_shown(exact: pl.DataFrame, shown: pl.DataFrame) -> bool:
+    return 0 < shown.n_unique(["k", "split"]) == exact.n_unique(["k", "split"])

@@ -17,6 +17,7 @@ _EDGES = Rule("audit weight", tokens=_PAIR, support="n_pathways")
 _TEST = "p_value verdict reason auroc average_precision"
 _VERDICT = f"{_TEST} best_threshold e beats_cooccurrence n_edges n_confirmed"
 _CURVE = "threshold n_edges w_in w_out e"
+_BOTH_ENDS = "Only pairs whose two tokens passed the pathway filter are released."
 _RUN = "ablation model k split"
 
 ALLOWED: dict[str, Rule] = {
@@ -29,7 +30,11 @@ ALLOWED: dict[str, Rule] = {
     "cohort_attrition": Rule("audit step filter", people="n_pathways"),
     "subgroup_attrition": Rule("audit attribute subgroup step filter", support="n_pathways"),
     "subgroup_recall": Rule(
-        "audit attribute subgroup recall", people="n_correct", support="n_pathways", adjust=recall_of_rounded
+        "audit attribute subgroup recall",
+        people="n_correct",
+        support="n_pathways",
+        adjust=recall_of_rounded,
+        note="Recall is that of the rounded counts, and NULL for a group under four times the floor.",
     ),
     # Graphs
     "global_attention": _EDGES,
@@ -39,9 +44,9 @@ ALLOWED: dict[str, Rule] = {
     "component_tokens": Rule("audit component", tokens="token"),
     "component_scores": Rule("audit expert component n_tokens n_edges n_confirmed e e_elsewhere"),
     # An expert's list is not data, but it may have been drawn up from data, so its codes get the same filter.
-    "expert_edges": Rule("audit expert weight", tokens=_PAIR),
-    "unrelated_pairs": Rule("audit expert", tokens=_PAIR),
-    "consensus_edges": Rule("audit rule n_confirming n_asked", tokens=_PAIR),
+    "expert_edges": Rule("audit expert weight", tokens=_PAIR, note=_BOTH_ENDS),
+    "unrelated_pairs": Rule("audit expert", tokens=_PAIR, note=_BOTH_ENDS),
+    "consensus_edges": Rule("audit rule n_confirming n_asked", tokens=_PAIR, note=_BOTH_ENDS),
     "expert_agreement": Rule("audit expert other n_pairs n_both agreement kappa"),
     "judged_edges": Rule("audit expert weight lift answer", tokens=_PAIR, support="n_pathways"),
     "unconfirmed_edges": Rule("audit expert weight lift answer rank", tokens=_PAIR, support="n_pathways"),
@@ -52,7 +57,11 @@ ALLOWED: dict[str, Rule] = {
     "evaluation_bands": Rule(
         "audit expert threshold n_edges e e_low e_high chance_mean chance_low chance_high"
     ),
-    "baseline_evaluation": Rule("audit expert baseline threshold n_edges e", adjust=blur_counting),
+    "baseline_evaluation": Rule(
+        "audit expert baseline threshold n_edges e",
+        adjust=blur_counting,
+        note="For count and pmi, E has two decimals, and is NULL under 10 edges.",
+    ),
     "verdicts": Rule(
         f"audit expert {_VERDICT} p_rewired p_shuffled e_low e_high auroc_low auroc_high average_precision_low "
         "average_precision_high rival auroc_gain auroc_gain_low auroc_gain_high"
@@ -75,13 +84,18 @@ ALLOWED: dict[str, Rule] = {
         "comparison audit_a audit_b n_shared n_only_a n_only_b spearman mean_difference subgraph_jaccard"
     ),
     # Models and ablations. Counts of tokens and cases are rounded too, since they follow one document's length.
-    "model_scores": Rule("model k split metric value", adjust=enough_scored),
+    "model_scores": Rule(
+        "model k split metric value",
+        adjust=enough_scored,
+        note="Splits under the floor are left out.",
+    ),
     "training_epochs": Rule("model k phase epoch metric value"),
     "ablation_summary": Rule(
         f"{_RUN} module mean_tvd delta_f1 delta_f1_off f1",
         people="n_cases n_documents",
         support="n_pathways",
         adjust=enough_cases,
+        note="The effects of a module with fewer cases than the floor are NULL.",
     ),
     "activity_share": Rule(
         f"{_RUN} direction module share mean_selection", people="n_tokens", support="n_pathways"

@@ -1,5 +1,6 @@
 """What the allow-list can ask for a view, and how each request is carried out."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
@@ -22,6 +23,8 @@ class Rule:
     """Likewise, and the row goes if one is NULL or under the floor."""
     adjust: Callable[[pl.DataFrame, int], pl.DataFrame] | None = None
     """What else the view needs, given its rows with the counts rounded, and the floor."""
+    note: str = ""
+    """What a reader of the released table must be told of it."""
     withheld: Mapping[str, str] = field(default_factory=dict)
     """Why each of the other columns stays behind."""
 
@@ -48,17 +51,14 @@ def apply_rule(rule: Rule, rows: pl.DataFrame, floor: int, cleared: pl.Series) -
 
 def plain(rows: pl.DataFrame) -> pl.DataFrame:
     """Rounded, in types that every format has, and sorted, so that the stored order tells nothing."""
-    decimals = [name for name, kind in rows.schema.items() if kind.is_float() or kind.is_decimal()]
-    rows = rows.with_columns(
-        pl.selectors.integer().cast(pl.Int64),
-        pl.selectors.datetime().dt.truncate("1s"),
-        *(_significant(rows[name].cast(pl.Float64)) for name in decimals),
-    )
-    return rows.sort(rows.columns)
+    return pl.DataFrame([_plain(column) for column in rows]).sort(rows.columns)
 
 
-def _significant(values: pl.Series) -> pl.Series:
-    # Through decimal text, since scaling by a power of ten leaves tails such as 1.2339999999999999e-25.
-    rounded = [None if value is None else float(f"{value:.{DIGITS}g}") for value in values]
-    series = pl.Series(values.name, rounded, pl.Float64)
-    return series.set(~series.is_finite().fill_null(False), None)
+def _plain(column: pl.Series) -> pl.Series:
+    if column.dtype.is_integer():
+        return column.cast(pl.Int64)
+    if column.dtype.is_numeric():
+        # Through decimal text, since scaling by a power of ten leaves tails such as 1.2339999999999999e-25.
+        rounded = [float(f"{x:.{DIGITS}g}") if x is not None and math.isfinite(x) else None for x in column]
+        return pl.Series(column.name, rounded, pl.Float64)
+    return column.dt.truncate("1s") if column.dtype == pl.Datetime else column

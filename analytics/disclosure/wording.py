@@ -24,23 +24,40 @@ OWN_TABLES: dict[str, tuple[str, dict[str, str]]] = {
 
 # A stored message may quote a count or a code, so only its topic leaves. `{}` is what follows a topic after a
 # space: always a name from the study.
-CAUTIONS: dict[str, str | None] = {
-    "small_cohort": "Few pathways, or none, have a correct sequence, so the figures rest on few observations.",
-    "empty_graph": "G is empty: no pair of tokens passed the pathway filter. It needs a larger cohort.",
-    "empty_subgraph": "G′ is empty: no important token has an edge to another token in G.",
-    "not_held_out": "The cohort may hold pathways that the model was trained or tuned on.",
-    "truncated": "The model's length limit cut some sequences.",
-    "absent_targets": None,
-    "no_untrained": "There is no untrained baseline for this model.",
+CAUTIONS: dict[str, str] = {
+    "untidy_source": "Some rows of the source were left out or kept as they were written.",
+    "similar labels": "Some labels differ only in spelling, and count as different.",
+    "shared pathways": "Some pathways have documents both in train and in dev or test, which flatters the scores.",
     "small_training_set": "The training set is too small to learn from. Treat scores and attention as noise.",
     "no_ages": "The data has no ages, so every visit has the same unknown-age token.",
-    "below_baseline": "On held-out data the model does not beat its baseline.",
-    "rejected rows": "Some rows of the source could not be used.",
-    "shared pathways": "Some pathways have documents both in train and in dev or test, which flatters the scores.",
+    "below_baseline": "The model does not beat guessing by frequency.",
+    "unknown_codes": "Many of the dataset's codes are not among the model's labels.",
+    "idle module": "One module is almost never active ({}), so its ablation figures rest on few cases.",
     "unmatched gazetteer": "Gazetteer `{}` matches nothing in the training texts.",
     "earlier data,": "The model with {} was trained on an earlier version of the data.",
+    "small_cohort": "Few pathways have a correct sequence, so the figures rest on few observations.",
+    "not_held_out": "The cohort may hold pathways that the model was trained or tuned on.",
+    "truncated": "The model's length limit cut some sequences.",
+    "no_untrained": "There is no untrained baseline for this model.",
+    "unused_layer": "Token-to-token attention in the audited layer cannot affect the prediction.",
+    "empty_graph": "G is empty: no pair of tokens passed the pathway filter. It needs a larger cohort.",
+    "empty_subgraph": "G′ is empty: no important token has an edge to another token in G.",
+    "unmatched": "Some codes of the expert `{}` match no token that passed the pathway filter.",
+    "contradiction": "The expert `{}` calls some pairs both related and unrelated. They count as related.",
+    "resampled": "The intervals come from a sample of the pathways, so they are wider than they need be.",
+    "nothing_shared": "The two audits have no edge in common.",
 }
-"""None drops a caution whose very presence would tell a zero from a small count."""
+
+# The very presence of these would tell none from a few, or what is odd about a newly added patient.
+MERGED: dict[str, str | None] = {
+    "absent_targets": None,
+    "empty_cohort": "small_cohort",
+    "rejected rows": "untidy_source",
+    "rows_rejected": "untidy_source",
+    "rows_without_a_code": "untidy_source",
+    "diagnoses_unmapped": "untidy_source",
+    "patients_with_several_birth_dates": "untidy_source",
+}
 
 UNLISTED = "The warehouse's view `cautions` has a further caution, which may quote the data."
 
@@ -54,13 +71,12 @@ TEXT_SETTINGS = {
 def reworded(stored: Iterable[str]) -> list[tuple[str, str]]:
     """The topic and fixed message of each of the `stored` topics."""
     found = set()
-    for topic in stored:
-        topic = "small_cohort" if topic == "empty_cohort" else topic
+    for topic in filter(None, (MERGED.get(topic, topic) for topic in stored)):
         known = max((key for key in CAUTIONS if f"{topic} ".startswith(f"{key} ")), key=len, default=None)
         if known is None:
             found.add(("other", UNLISTED))
-        elif message := CAUTIONS[known]:
-            found.add((topic, message.format(topic.removeprefix(known).strip())))
+        else:
+            found.add((topic, CAUTIONS[known].format(topic.removeprefix(known).strip())))
     return sorted(found)
 
 

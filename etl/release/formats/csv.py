@@ -1,0 +1,13 @@
+"""One CSV file to a table, in UTF-8. Text that a spreadsheet would run gets an apostrophe in front."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from attendb.etl.printing import inert_cells
+from attendb.etl.release.tables import Table
+
+
+def write(tables: Sequence[Table], folder: Path) -> None:
+    for table in tables:
+        with (folder / f"{table.name}.csv").open("wb") as file:
+            inert_cells(table.rows).write_csv(file, datetime_format="%Y-%m-%d %H:%M:%S")

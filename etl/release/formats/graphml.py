@@ -1,0 +1,67 @@
+"""One GraphML file to an audit, with its subgraph G′, for Gephi, Cytoscape and the like."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import igraph
+import polars as pl
+
+from attendb.etl.release.tables import Table
+
+_NOT_XML = "[\\x00-\\x08\\x0b\\x0c\\x0e-\\x1f\\x{fffe}\\x{ffff}]"
+
+
+def file_name(audit: str) -> str:
+    """An audit's name is users' text. One that is unsafe, or could clash where case is ignored, gains a hash."""
+    safe = re.sub(r"[^a-z0-9_-]+", "_", audit.lower())[:60]
+    return (
+        f"{safe}.graphml"
+        if safe == audit
+        else f"{safe}.{hashlib.sha256(audit.encode()).hexdigest()[:8]}.graphml"
+    )
+
+
+def write(tables: Sequence[Table], folder: Path) -> None:
+    rows = {table.name: table.rows for table in tables}
+    for audit in rows["audits"]["audit"]:
+        edges, tokens, importance, judged = (
+            rows[name].filter(audit=audit).drop("audit")
+            for name in ("subgraph_edges", "audit_tokens", "token_importance", "judged_edges")
+        )
+        confirmed = judged.filter(answer="confirmed").group_by("source", "target")
+        edges = edges.join(
+            confirmed.agg(confirmed_by=pl.col("expert").sort().str.join(", ")),
+            on=["source", "target"],
+            how="left",
+            maintain_order="left",
+        )
+        nodes = (
+            tokens.join(importance, on="token", how="left", maintain_order="left")
+            .with_columns(pl.col("important").fill_null(False), label=pl.coalesce("label", "token"))
+            .filter(
+                pl.col("important")
+                | pl.col("token").is_in(pl.concat([edges["source"], edges["target"]]).implode())
+            )
+        )
+        index = {token: number for number, token in enumerate(nodes["token"])}
+        graph = igraph.Graph(
+            len(nodes),
+            [
+                (index[source], index[target])
+                for source, target in edges.select("source", "target").iter_rows()
+            ],
+            directed=True,
+            vertex_attrs=_attributes(nodes.rename({"token": "name"})),
+            edge_attrs=_attributes(edges.drop("source", "target")),
+        )
+        with (folder / file_name(audit)).open("wb") as file:
+            graph.write_graphml(file)
+
+
+def _attributes(rows: pl.DataFrame) -> dict[str, list[object]]:
+    """igraph leaves out a NaN, and XML cannot hold control characters even as references."""
+    text = pl.selectors.string().fill_null("").str.replace_all(_NOT_XML, "\ufffd")
+    numbers = pl.selectors.numeric().cast(pl.Float64).fill_null(float("nan"))
+    return rows.with_columns(text, numbers).to_dict(as_series=False)

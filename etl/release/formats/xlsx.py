@@ -1,0 +1,70 @@
+"""attendb.xlsx: a sheet to a table, and further sheets where a table is longer than Excel allows."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import polars as pl
+from xlsxwriter import Workbook
+from xlsxwriter.exceptions import FileCreateError
+from xlsxwriter.worksheet import Worksheet
+
+from attendb.errors import StudyError
+from attendb.etl.release.tables import Table
+
+SHEET_ROWS = 1_048_576 - 1  # less the header
+CELL_CHARACTERS = 32_767
+FIRST = ("audits", "held_back", "cautions", "verdicts")
+
+
+def write(tables: Sequence[Table], folder: Path) -> None:
+    # Rows stream to files in `folder`, so memory stays flat and a crash leaves nothing elsewhere.
+    options = {"constant_memory": True, "tmpdir": str(folder), "use_zip64": True}
+    with (folder / "attendb.xlsx").open("wb") as file:
+        book = Workbook(file, options | {"default_date_format": "yyyy-mm-dd hh:mm:ss"})
+        for table in sorted(tables, key=lambda table: (*FIRST, table.name).index(table.name)):
+            _refuse_long_cells(table)
+            for part, start in enumerate(range(0, len(table.rows) or 1, SHEET_ROWS), 1):
+                name = table.name if part == 1 else f"{table.name} ({part})"
+                _write_sheet(book, name, table.rows.slice(start, SHEET_ROWS))
+        try:
+            book.close()
+        except FileCreateError as error:
+            raise error.args[0] from None
+
+
+def _refuse_long_cells(table: Table) -> None:
+    for column in table.rows.select(pl.selectors.string()):
+        if (column.str.len_chars() > CELL_CHARACTERS).any():
+            raise StudyError(
+                f"release.formats: `{table.name}.{column.name}` has a text of more than {CELL_CHARACTERS:,} "
+                'characters, which Excel would cut. Take "xlsx" out of `formats`.'
+            )
+
+
+def _write_sheet(book: Workbook, name: str, rows: pl.DataFrame) -> None:
+    sheet = book.add_worksheet(name)
+    sheet.write_row(0, 0, rows.columns, book.add_format({"bold": True}))
+    sheet.freeze_panes(1, 0)
+    sheet.autofilter(0, 0, len(rows), rows.width - 1)
+    for index, column in enumerate(rows.head(100)):
+        longest = max((len(str(value)) for value in column), default=0)
+        sheet.set_column(index, index, min(max(longest, len(column.name) + 2) + 2, 60))
+    # The writer is chosen by type. `write` would guess from the text, and run `{=1+1}` whatever its options say.
+    by_type = {
+        pl.String: partial(write_text, sheet),
+        pl.Boolean: sheet.write_boolean,
+        pl.Datetime: sheet.write_datetime,
+    }
+    writers = [by_type.get(kind.base_type(), sheet.write_number) for kind in rows.dtypes]
+    for number, row in enumerate(rows.iter_rows(), 1):
+        for index, value in enumerate(row):
+            if value is not None:
+                writers[index](number, index, value)
+
+
+def write_text(sheet: Worksheet, row: int, column: int, text: str) -> None:
+    if text.startswith("<r>") and text.endswith("</r>"):  # xlsxwriter would paste this into the file as XML
+        sheet.write_rich_string(row, column, text[0], text[1], text[2:])
+    else:
+        sheet.write_string(row, column, text)

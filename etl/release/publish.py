@@ -1,0 +1,108 @@
+"""Publishing disclosed tables as a new version, unless the newest version already holds just these."""
+
+import importlib
+import logging
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from importlib.metadata import version as installed
+from pathlib import Path
+
+from attendb.analytics.disclosure.control import Disclosure
+from attendb.analytics.disclosure.policy import WITHHELD
+from attendb.analytics.disclosure.rules import DIGITS
+from attendb.etl.release.tables import Table, documented, manifest_table
+from attendb.etl.release.versions import Manifest, Versions, read_manifest
+from attendb.etl.runs.files import file_hash
+from attendb.etl.runs.workspace import Workspace
+from attendb.etl.study.release import Release
+
+log = logging.getLogger("attendb")
+
+
+def is_intact(workspace: Workspace, version: Path, digest: str) -> bool:
+    """Whether `version` holds the content `digest`, with every file as it was written."""
+    manifest = read_manifest(version)
+    return manifest.get("digest") == digest and all(
+        (version / name).is_file()
+        and workspace.hash_cache.of(version / name, "release.path") == file["sha256"]
+        for name, file in manifest["files"].items()
+    )
+
+
+def publish(workspace: Workspace, spec: Release, disclosure: Disclosure) -> Manifest:
+    """Make `current` hold `disclosure`, and return its manifest."""
+    versions, tables = Versions(spec.path, spec.readers), documented(disclosure)
+    hashes = {table.name: table.sha256 for table in tables}
+    digest = workspace.digest(
+        hashes, sorted(set(spec.formats)), spec.readers, disclosure.ledger_id, installed("attendb")
+    )
+    with versions.locked(workspace.warehouse.wait):
+        last = max(versions.numbers(), default=0)
+        version = versions.folder(last)
+        if not is_intact(workspace, version, digest):
+            draft = versions.draft()
+            manifest = _write(workspace, spec, disclosure, tables, draft, last + 1)
+            version = versions.seal(draft, manifest | {"digest": digest})
+        versions.switch(version)
+        versions.prune(spec.keep)
+    log.info("release: %s is %s", versions.current, version.name)
+    return read_manifest(version)
+
+
+def _write(
+    workspace: Workspace,
+    spec: Release,
+    disclosure: Disclosure,
+    tables: Sequence[Table],
+    draft: Path,
+    number: int,
+) -> Manifest:
+    from attendb.analytics.report.page import render
+
+    now = datetime.now(UTC).replace(microsecond=0)
+    everything = [*tables, manifest_table(tables, number, now.replace(tzinfo=None), disclosure.floor)]
+    formats = sorted(set(spec.formats))
+    for done, name in enumerate(formats, 1):
+        importlib.import_module(f"attendb.etl.release.formats.{name}").write(everything, draft)
+        workspace.progress("Writing the release", done, len(formats))
+    (draft / "data_dictionary.md").write_text(_dictionary(everything), encoding="utf-8")
+    (draft / "report.html").write_text(render(disclosure, f"Release {number}"), encoding="utf-8")
+    return {
+        "attendb": installed("attendb"),
+        "version": number,
+        "created_at": now.isoformat(),
+        "formats": formats,
+        "policy": {
+            "floor": disclosure.floor,
+            "counts_of_people": "rounded down to a multiple of the floor",
+            "significant_digits": DIGITS,
+            "withheld_views": WITHHELD,
+            "ledger": disclosure.ledger_id,
+        },
+        "held_back": disclosure.tables["held_back"].to_dicts(),
+        "tables": {table.name: {"rows": len(table.rows), "sha256": table.sha256} for table in tables},
+        "files": {
+            path.name: {"bytes": path.stat().st_size, "sha256": file_hash(path)}
+            for path in sorted(draft.iterdir())
+        },
+    }
+
+
+def _dictionary(tables: Sequence[Table]) -> str:
+    lines = [
+        "# Data dictionary",
+        "",
+        f"Decimals are rounded to {DIGITS} significant digits. Times are in UTC.",
+    ]
+    for table in tables:
+        lines += [
+            "",
+            f"## {table.name}",
+            "",
+            table.description,
+            "",
+            "| Column | Type | Meaning |",
+            "|---|---|---|",
+        ]
+        lines += [f"| {name} | {kind} | {table.comments[name]} |" for name, kind in table.types.items()]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,92 @@
+"""The tables of a release, each with its documentation: the disclosed ones, and those that describe them."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+import polars as pl
+
+from attendb.analytics.disclosure.control import Disclosure
+from attendb.analytics.disclosure.policy import ALLOWED, HISTORY
+from attendb.analytics.disclosure.wording import OWN_TABLES
+from attendb.schema.catalog import views
+
+SQL_TYPES = {
+    pl.String: "TEXT",
+    pl.Int64: "BIGINT",
+    pl.Float64: "DOUBLE PRECISION",
+    pl.Boolean: "BOOLEAN",
+    pl.Datetime: "TIMESTAMP",
+}
+"""The only types in a release, under names that DuckDB, SQLite and PostgreSQL all know."""
+
+_DICTIONARY = {
+    "table_name": "The table.",
+    "table_description": "What one of its rows means.",
+    "position": "The column's place, from 1.",
+    "column_name": "The column.",
+    "data_type": "Its type in SQL.",
+    "description": "What it means.",
+}
+_MANIFEST = {
+    "version": "The release's number, counting up from 1.",
+    "created_at": "When it was written, in UTC.",
+    "floor": "The fewest pathways that a figure may rest on.",
+    "table_name": "The table.",
+    "n_rows": "Its rows.",
+    "sha256": "SHA-256 of its rows as CSV, before any guard against formulas. The same in every format.",
+}
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    description: str
+    comments: Mapping[str, str]
+    rows: pl.DataFrame
+
+    @property
+    def types(self) -> dict[str, str]:
+        return {name: SQL_TYPES[kind.base_type()] for name, kind in self.rows.schema.items()}
+
+    @cached_property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.rows.write_csv().encode()).hexdigest()
+
+
+def documented(disclosure: Disclosure) -> list[Table]:
+    """The disclosed tables, then their data dictionary."""
+    tables = [_documented(name, rows, disclosure.floor) for name, rows in disclosure.tables.items()]
+    entries = [
+        (table.name, table.description, position, column, kind, table.comments[column])
+        for table in tables
+        for position, (column, kind) in enumerate(table.types.items(), 1)
+    ]
+    rows = pl.DataFrame(entries, schema=list(_DICTIONARY), orient="row")
+    return [*tables, Table("data_dictionary", "One column of one table of this release.", _DICTIONARY, rows)]
+
+
+def _documented(name: str, rows: pl.DataFrame, floor: int) -> Table:
+    if name in OWN_TABLES:
+        return Table(name, *OWN_TABLES[name], rows)
+    view = views()[name]
+    notes = [view.description]
+    if name in HISTORY:
+        notes.append("Only released versions count, and they are numbered among themselves.")
+    counts = ["n_pathways"] if name in HISTORY else []
+    if rule := ALLOWED.get(name):
+        notes.append(rule.note)
+        counts = rule.counts
+    rounded = f" Rounded down to a multiple of {floor}, so 0 means fewer than {floor}."
+    comments = {
+        column: view.columns[column] + (rounded if column in counts else "") for column in rows.columns
+    }
+    return Table(name, " ".join(notes).strip(), comments, rows)
+
+
+def manifest_table(tables: Sequence[Table], version: int, created_at: datetime, floor: int) -> Table:
+    entries = [(version, created_at, floor, table.name, len(table.rows), table.sha256) for table in tables]
+    rows = pl.DataFrame(entries, schema=list(_MANIFEST), orient="row")
+    return Table("manifest", "One table of this release, which is all that it holds.", _MANIFEST, rows)
