@@ -27,12 +27,11 @@ _EXTRACT = """
 # VmHWM, unlike ru_maxrss, does not start from the peak of the parent process.
 _RUN = """
 import json, pathlib, re, sys, time
-from attendb.etl.steps import visits
 import attendb
-attendb.run(sys.argv[1])  # a few rows: imports, code lists and an empty warehouse are no part of the rate
+attendb.run(sys.argv[1], log="none")  # a few rows: imports and code lists are no part of the rate
 peak = lambda: int(re.search(r"VmHWM:\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text())[1]) * 1024 / 1e6
 idle, start, cpu = peak(), time.perf_counter(), time.process_time()
-attendb.run(sys.argv[2])
+attendb.run(sys.argv[2], log="none")
 seconds, cpu = time.perf_counter() - start, time.process_time() - cpu
 print(json.dumps({"seconds": seconds, "cpu": cpu, "peak": peak(), "idle": idle}))
 """
@@ -62,7 +61,7 @@ def _load(rows: int) -> dict[str, float]:
 
 
 def measure(quick: bool) -> dict[str, float]:
-    rows = 100_000 if quick else 1_000_000
+    rows = 50_000 if quick else 500_000
     small, large = _load(rows), _load(10 * rows)
     return {
         "load_time_for_10x_rows": large["seconds"] / small["seconds"],

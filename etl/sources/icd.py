@@ -76,14 +76,14 @@ def _equivalents(version: int) -> dict[str, str | None]:
     """The other version's category for each code of `version`, and for each start of a code."""
     choices: defaultdict[str, Counter[str | None]] = defaultdict(Counter)
     for source, target, flags, *_ in csv.reader(_data(_MAPS[version])[1:]):
-        _, no_map, _, scenario, choice_list = flags
+        no_map, scenario, choice_list = flags[1], flags[3], flags[4]
         if scenario <= "1" and choice_list <= "1":  # of a combination, only the code that leads it
             choices[source.upper()][None if no_map == "1" else _category(target.upper(), 19 - version)] += 1
     votes: defaultdict[str, Counter[str | None]] = defaultdict(Counter)
     for source, targets in choices.items():
-        [(target, _)] = targets.most_common(1)
+        [(category, _)] = targets.most_common(1)
         for length in range(len(_category(source, version)), len(source) + 1):
-            votes[source[:length]][target] += 1
+            votes[source[:length]][category] += 1
     return {start: targets.most_common(1)[0][0] for start, targets in votes.items()}
 
 

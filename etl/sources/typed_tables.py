@@ -26,10 +26,11 @@ _FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*>')
 @contextmanager
 def _parsing(path: Path, kind: str, *errors: type[Exception]) -> Iterator[None]:
     # The libraries' own messages can quote a cell, so they are left out.
+    errors += (pl.exceptions.PolarsError,)
     with reading(path):
         try:
             yield
-        except (*errors, pl.exceptions.PolarsError):
+        except errors:
             raise InputError(
                 f"{path} cannot be read as {kind}: it is damaged, has a password, or a column holds "
                 "something other than text, numbers or dates. Export it again, or as CSV."
@@ -97,7 +98,7 @@ def _check_size(path: Path) -> None:
                 # The stated size counts cells that are only formatted, so a large one needs a closer look.
                 if _area(_STATED_SIZE.findall(start)) <= MAX_SHEET_CELLS:
                     continue
-                filled = (cell.group(1, 2) for cell in _FILLED_CELL.finditer(start + sheet.read()))
+                filled = ((cell[1], cell[2]) for cell in _FILLED_CELL.finditer(start + sheet.read()))
             if _area(filled) > MAX_SHEET_CELLS:
                 raise InputError(
                     f"{path} has a sheet that spans more than {MAX_SHEET_CELLS:,} cells, the limit. "

@@ -1,5 +1,7 @@
 """Loading a dataset of patient histories into the warehouse."""
 
+from pathlib import Path
+
 import polars as pl
 
 from attendb.etl.runs.results import Result
@@ -33,7 +35,7 @@ def _load(unit: Unit, spec: VisitsDataset, result: Result) -> None:
     with workspace.scratch() as scratch:
         # The batches wait on disk, so that the warehouse stays free while files are read,
         # and the two databases never claim their memory at once.
-        waiting = []
+        waiting: list[tuple[str, Path]] = []
         for part, frame in load_histories(spec, scratch, unit.study.memory_limit, workspace.progress):
             if part == "rejected":
                 frame = frame.with_columns(pl.col("file").str.strip_prefix(f"{workspace.path.parent}/"))
@@ -44,4 +46,4 @@ def _load(unit: Unit, spec: VisitsDataset, result: Result) -> None:
         for start in range(0, len(waiting), _BATCHES_A_COMMIT):
             with unit.warehouse.write() as con:
                 for table, path in waiting[start : start + _BATCHES_A_COMMIT]:
-                    append(con, table, pl.read_ipc(path), result.id)
+                    append(con, table, pl.read_ipc(path.read_bytes()), result.id)

@@ -79,8 +79,9 @@ def query_batches(dataset: VisitsDataset) -> Iterator[tuple[list[str], pl.DataFr
 
 def query_fingerprint(dataset: VisitsDataset) -> str:
     """A hash of the result that does not depend on the order of its rows."""
-    total, names = 0, []
-    for names, frame in query_batches(dataset):  # noqa: B007
+    total, columns = 0, ""
+    for header, frame in query_batches(dataset):
+        columns = repr(header)
         for row in frame.drop("_row").iter_rows():
             total += int.from_bytes(hashlib.blake2b(repr(row).encode(), digest_size=16).digest())
-    return hashlib.sha256(repr((names, total)).encode()).hexdigest()
+    return hashlib.sha256(f"{columns}{total}".encode()).hexdigest()

@@ -61,6 +61,7 @@ def settle_codes(stage: Stage, dataset: VisitsDataset) -> pl.DataFrame:
     found, codes = staged_codes(stage), dataset.codes
     if codes != "verbatim" and dataset.icd_version is None:
         _refuse_open_versions(stage, found, dataset)
+    labels = dict(stage.run("code_labels").fetchall()) | stage.labels
     rows = []
     for code, given in found:
         version = dataset.icd_version if given is None else given
@@ -68,7 +69,7 @@ def settle_codes(stage: Stage, dataset: VisitsDataset) -> pl.DataFrame:
         token = icd.normalise_code(code, codes, version)
         unmapped = codes != "verbatim" and not icd.is_category(token, codes)
         mapped = codes != "verbatim" and not unmapped and version != icd.VERSION[codes]
-        label = icd.code_label(token, codes) or stage.labels.get(code)
+        label = icd.code_label(token, codes) or labels.get(code)
         rows.append((code, given, token, label, icd.code_chapter(token, codes), unmapped, mapped))
     text, flag = pl.String(), pl.Boolean()
     schema = pl.Schema(

@@ -32,7 +32,7 @@ _A_THREAD = 50_000_000
 _ROW = {"source": pl.Int32(), "line": pl.Int64(), "patient_id": pl.String()}
 _VISIT = {"visit_id": pl.String(), "day": pl.String(), "seconds": pl.Int32()}
 _PERSON = {"birth": pl.String(), "sex": pl.String()}
-_CODE = {"age_days": pl.Float64(), "code": pl.String(), "icd_version": pl.Int8()}
+_CODE = {"age_days": pl.Float64(), "code": pl.String(), "label": pl.String(), "icd_version": pl.Int8()}
 _SCHEMAS: dict[Staged, pl.Schema] = {
     "diagnoses": pl.Schema(_ROW | _VISIT | _PERSON | _CODE),
     "encounters": pl.Schema(_ROW | _VISIT),
@@ -43,8 +43,7 @@ _SEXES = {"f": "F", "female": "F", "woman": "F", "m": "M", "male": "M", "man": "
 
 def spilling_database(folder: str, memory_limit: str) -> duckdb.DuckDBPyConnection:
     """A database in memory that keeps in `folder` what does not fit."""
-    settings = {"memory_limit": memory_limit, "temp_directory": folder, "autoinstall_known_extensions": False}
-    connection = duckdb.connect(config={**settings})
+    connection = duckdb.connect(config={"temp_directory": folder, "autoinstall_known_extensions": False})
     limit = scalar(connection, "SELECT parse_formatted_bytes($limit)", limit=memory_limit)
     share = max(limit - _OUTSIDE_DUCKDB, _LEAST_FOR_DUCKDB)
     threads = min(scalar(connection, "SELECT current_setting('threads')"), share // _A_THREAD)
@@ -56,7 +55,7 @@ def spilling_database(folder: str, memory_limit: str) -> duckdb.DuckDBPyConnecti
 class Stage:
     """Takes frames with `_row` and these columns, of which only `patient_id` and `code` are needed:
 
-    diagnoses: patient_id, code (one, or a list), icd_version, visit_id, date, age_days, birth, sex
+    diagnoses: patient_id, code (one, or a list), label, icd_version, visit_id, date, age_days, birth, sex
     encounters: patient_id, visit_id, date; the date of an encounter prevails over that of its diagnoses
     patients: patient_id, birth, sex
     """
@@ -68,6 +67,7 @@ class Stage:
         self._folder, self.progress, self._parts = folder, progress, count()
         self.counts: Counter[str] = Counter()
         self.labels: dict[str, str] = {}
+        """Names for codes from a vocabulary that came with the data."""
         self.sources: list[str] = []
         self.n_diagnoses = 0
         self.masks_old_age = False
@@ -120,7 +120,7 @@ class Stage:
             frame = self.with_a_code(frame)
             frame = frame if frame["code"].dtype == pl.String else frame.explode("code")
         frame = require(frame, "patient_id", source, self.bad_rows)
-        too_long = pl.any_horizontal(pl.col(pl.String).str.len_bytes() > MAX_CELL)
+        too_long = pl.any_horizontal(pl.col(pl.String).exclude("label").str.len_bytes() > MAX_CELL)
         reason = f"an id, code or date is longer than {MAX_CELL} characters, the limit. Check the columns"
         frame = self.bad_rows.sift(frame, too_long, source, reason)
         if "date" in frame.columns:
@@ -139,11 +139,6 @@ class Stage:
         )
         self.n_diagnoses += len(frame) if table == "diagnoses" else 0
         self.keep_rejected()
-
-    def name_codes(self, pairs: pl.DataFrame) -> None:
-        """Note the source's own (code, label) pairs. Of two labels, the first in order of text stays."""
-        for code, label in pairs.drop_nulls().unique().iter_rows():
-            self.labels[code] = min(label, self.labels.get(code, label))
 
     def with_a_code(self, frame: pl.DataFrame) -> pl.DataFrame:
         empty = pl.col("code").is_null()

@@ -105,8 +105,7 @@ def _store(table: Staged, rows: dict[int, _Row], path: Path, stage: Stage) -> No
     frame = frame.with_columns(_row=pl.Series(list(rows)))
     if table == "diagnoses":
         frame = stage.leave_out(frame, pl.col("withdrawn").is_not_null(), "rows refuted or entered in error")
-        stage.name_codes(frame.select("code", "label"))
-        frame = frame.drop("label", "withdrawn")
+        frame = frame.drop("withdrawn")
     stage.add(table, path, frame)
 
 

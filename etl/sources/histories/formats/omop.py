@@ -97,4 +97,4 @@ def read(dataset: VisitsDataset, stage: Stage) -> None:
         stage.run("use_visit_versions")
     if dataset.omop_codes == "concept":
         for _, frame in stage.scan(concepts, ["concept_id", "concept_name"]):
-            stage.name_codes(frame.filter(pl.col("concept_id").is_in(codes)).drop("_row"))
+            stage.labels.update(frame.filter(pl.col("concept_id").is_in(codes)).drop("_row").iter_rows())

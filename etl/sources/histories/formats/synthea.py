@@ -29,5 +29,4 @@ def read(dataset: VisitsDataset, stage: Stage) -> None:
     for path, frame in stage.scan(encounters, list(_ENCOUNTER), columns=_ENCOUNTER):
         stage.add("encounters", path, frame)
     for path, frame in stage.scan(conditions, list(_CONDITION), ["description"], columns=_CONDITION):
-        stage.name_codes(frame.select("code", "description"))
-        stage.add("diagnoses", path, frame.drop("description"))
+        stage.add("diagnoses", path, frame.rename({"description": "label"}))

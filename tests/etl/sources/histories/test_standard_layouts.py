@@ -185,3 +185,11 @@ def test_fhir_lines_that_are_no_resource(fhir):
     with pytest.raises(InputError, match=r"Condition\.001\.ndjson, row 1: it is not a FHIR R4 resource"):
         load(fhir, "fhir")
     assert [line for line, _ in load(fhir, "fhir", bad_rows="reject").rejected] == [1, 2, 3, 4]
+
+
+def test_a_label_needs_most_of_the_codes_patients(tmp_path):
+    rows = [("a", "1", "Asthma"), ("b", "1", "Asthma"), *[("c", "1", "A private note")] * 5]
+    rows += [("a", "2", ""), ("b", "2", "A private note")]
+    lines = "".join(f"2000-01-01,e,{','.join(row)}\n" for row in rows)
+    write(tmp_path / "conditions.csv", "START,ENCOUNTER,PATIENT,CODE,DESCRIPTION\n" + lines)
+    assert load(tmp_path, "synthea").codes["label"].to_list() == ["Asthma", None]
