@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import polars as pl
@@ -36,9 +36,7 @@ def text_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
 
 
 def _json(value: object) -> str:
-    return json.dumps(
-        value.to_list() if isinstance(value, pl.Series) else value, default=str, ensure_ascii=False
-    )
+    return json.dumps(value, default=str, ensure_ascii=False)
 
 
 def print_rows(rows: pl.DataFrame, shape: str) -> None:
@@ -48,7 +46,7 @@ def print_rows(rows: pl.DataFrame, shape: str) -> None:
             print(f"The first {SHOWN_ROWS} of {len(rows):,} rows. --format csv or json prints them all.")
         return
     odd = [name for name, kind in rows.schema.items() if kind in (pl.Duration, pl.Binary)]
-    rows = rows.with_columns(rows[name].map_elements(str, pl.String) for name in odd)
+    rows = _as_text(rows, odd, str)
     if shape == "json":
         whole = [
             name for name, kind in rows.schema.items() if isinstance(kind, pl.Decimal) and not kind.scale
@@ -61,18 +59,31 @@ def print_rows(rows: pl.DataFrame, shape: str) -> None:
         )
         return
     nested = [name for name, kind in rows.schema.items() if kind.is_nested()]
-    rows = rows.with_columns(rows[name].map_elements(_json, pl.String) for name in nested)
-    sys.stdout.write(inert_cells(rows).write_csv())
+    text = inert_cells(_as_text(rows, nested, _json)).write_csv()
+    sys.stdout.write(printable(text) if sys.stdout.isatty() else text)
+
+
+def _as_text(rows: pl.DataFrame, columns: list[str], spell: Callable[[object], str]) -> pl.DataFrame:
+    return rows.with_columns(
+        pl.Series(name, [None if cell is None else spell(cell) for cell in rows[name].to_list()], pl.String)
+        for name in columns
+    )
 
 
 def inert_cells(rows: pl.DataFrame) -> pl.DataFrame:
-    """For CSV: a leading apostrophe on text that a spreadsheet would run as a formula."""
-    formula = r"^([=+\-@\t\r])"
+    """For CSV: an apostrophe before text that a spreadsheet would run as a formula.
+
+    That includes text after a semicolon or a tab, where many locales would start a new cell.
+    """
+    formula, inert = r"(^\s*|[;\t])([=+\-@])", "${1}'${2}"
+    names: list[str] = []
+    for name in pl.Series(rows.columns).str.replace_all(formula, inert):
+        while name in names:
+            name += "_"
+        names.append(name)
     guarded = rows.with_columns(pl.col(pl.Categorical, pl.Enum).cast(pl.String))
-    guarded = guarded.with_columns(pl.col(pl.String).str.replace(formula, "'$1"))
-    return guarded.rename(
-        dict(zip(rows.columns, pl.Series(rows.columns).str.replace(formula, "'$1"), strict=True))
-    )
+    guarded = guarded.with_columns(pl.col(pl.String).str.replace_all(formula, inert))
+    return guarded.rename(dict(zip(rows.columns, names, strict=True)))
 
 
 def print_status(status: dict[str, Any], as_json: bool) -> None:

@@ -14,17 +14,24 @@ from attendb.schema.queries import Connection, literal
 from attendb.schema.warehouse import Warehouse
 
 
+_EXPLAIN = re.compile(r"(?:\s|--[^\n]*|/\*.*?\*/)*explain\s*(?:analy[sz]e\b|\([\w\s,']*\))?(.*)", re.I | re.S)
+_WRITES_A_FILE = re.compile(r"\bpersistent\s+secret\b|\benable_(logging|profiling)\W*\(", re.I)
+
+
 def _only_reads(con: Connection, query: str) -> bool:
-    """A read-only database still obeys COPY TO and ATTACH, which write files, this one included."""
+    """A read-only database still obeys COPY TO and ATTACH, which write files, this one included.
+
+    This keeps the database whole. It is no sandbox: a query reads any file that its user can.
+    """
     for statement in con.extract_statements(query):
         if statement.type == duckdb.StatementType.EXPLAIN:  # EXPLAIN ANALYZE runs its statement
-            explained = re.match(r"\s*explain(?:\s+analy[sz]e)?\b(.*)", statement.query, re.I | re.S)
+            explained = _EXPLAIN.match(statement.query)
             if explained is None or not _only_reads(con, explained[1]):
                 return False
         # PIVOT creates a temporary type; the database refuses any CREATE that would last.
         elif statement.type not in (duckdb.StatementType.SELECT, duckdb.StatementType.CREATE):
             return False
-    return True
+    return not _WRITES_A_FILE.search(query)
 
 
 def _frame(result: Connection) -> pl.DataFrame:

@@ -42,6 +42,11 @@ def test_csv_has_empty_nulls_and_inert_text():
     assert printed("FROM model_scores", "csv") == "model,k,split,metric,value\n"
 
 
+def test_no_spelling_of_a_formula_survives_in_csv():
+    query = """SELECT unnest([' =1', 'x;=1', '@a', 'a-b']) AS "=a", 2 AS "'=a" """
+    assert printed(query, "csv").splitlines() == ["'=a,'=a_", " '=1,2", "x;'=1,2", "'@a,2", "a-b,2"]
+
+
 def test_json_keeps_types_and_text():
     assert json.loads(printed(TYPES, "json")) == [
         {"code": "007", "nothing": None, "weight": 0.125, "fixed": -1.5, "total": 2, "flag": True, "day": "2020-01-02",

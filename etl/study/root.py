@@ -11,6 +11,7 @@ from attendb.etl.study.base import Section, StudyPath, suggest
 from attendb.etl.study.comparisons import Comparison
 from attendb.etl.study.mirim import Ablation, MirimModel
 from attendb.etl.study.release import Release
+from attendb.etl.study.spark import Spark
 from attendb.etl.study.texts import TextDataset
 from attendb.etl.study.transformers import BehrtCheckpoint, BehrtModel, PythonModel, TransformersModel
 from attendb.etl.study.visits import VisitsDataset
@@ -34,11 +35,15 @@ class Study(Section):
 
     warehouse: StudyPath = Field(default=Path("warehouse.duckdb"), validate_default=True)
     """The DuckDB file that holds every result."""
+    title: str | None = None
+    """The report's heading. Default: the name of the study's folder."""
+    description: str | None = None
+    """A few sentences under that heading, such as where the data comes from. Releases show them too."""
     seed: int = Field(default=0, ge=0, lt=2**32)
     """Decides splits, samples, training and every random draw."""
     memory_limit: str = Field(default="4GB", pattern=r"(?i)^\d+(\.\d+)? ?[KMGT]i?B$")
     """How much memory DuckDB may use before it spills to disk, such as `512MB`."""
-    device: str = Field(default="auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")
+    device: str = Field(default="auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
     """Where models run: `auto` (CUDA where present), `cpu`, `cuda` or `cuda:1`."""
     wait: float = Field(default=30.0, ge=0)
     """Seconds to wait for another run or a reader before exiting with status 3."""
@@ -46,6 +51,8 @@ class Study(Section):
     """Versions of each audit's aggregates to keep for the drift views."""
     engine: Literal["duckdb", "spark"] = "duckdb"
     """Where inference runs and medians are computed."""
+    spark: Spark = Spark()
+    """The cluster, for `engine = "spark"`."""
 
     datasets: dict[Name, Dataset] = {}
     models: dict[Name, Model] = {}

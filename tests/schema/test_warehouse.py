@@ -76,6 +76,7 @@ def test_a_swallowed_error_cannot_pass_for_a_commit(path):
         "COPY (SELECT 1) TO '{path}' (FORMAT csv)",
         "EXPLAIN ANALYZE COPY (SELECT 1) TO '{path}' (FORMAT csv)",
         "EXPLAIN (ANALYZE) COPY (SELECT 1) TO '{path}' (FORMAT csv)",
+        "FROM enable_profiling(format = 'json', save_location = '{path}.json')",
         "ATTACH '{path}2' AS other",
         "EXPORT DATABASE '{path}2'",
     ],
@@ -93,6 +94,7 @@ def test_sql_cannot_write(path, query):
     [
         "DESCRIBE evaluation",
         "SHOW TABLES",
+        "-- a comment\nEXPLAIN (FORMAT json) SELECT 1",
         "EXPLAIN ANALYZE FROM drift",
         "PIVOT (SELECT 'a' AS k, 1 AS v) ON k USING sum(v)",
     ],

@@ -36,7 +36,7 @@ thresholds = [0.0, 0.03]
 experts = { doctor = "doctor.csv" }
 """
 # These tell when and how a result was made, not what it is.
-BOOKKEEPING = {"results", "runs", "run_steps", "audit_history", "drift"}
+BOOKKEEPING = {"results", "runs", "run_steps", "audit_history", "drift", "provenance", "audits"}
 
 
 def visits(patients):
