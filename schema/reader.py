@@ -13,7 +13,6 @@ from attendb.schema import migration
 from attendb.schema.queries import Connection, literal
 from attendb.schema.warehouse import Warehouse
 
-
 _EXPLAIN = re.compile(r"(?:\s|--[^\n]*|/\*.*?\*/)*explain\s*(?:analy[sz]e\b|\([\w\s,']*\))?(.*)", re.I | re.S)
 _WRITES_A_FILE = re.compile(r"\bpersistent\s+secret\b|\benable_(logging|profiling)\W*\(", re.I)
 
