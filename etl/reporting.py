@@ -5,20 +5,51 @@ import re
 import secrets
 from pathlib import Path
 
+from attendb.analytics.disclosure.control import Disclosure
 from attendb.analytics.report.figures import main_figures
 from attendb.analytics.report.page import render
-from attendb.analytics.report.specimens import read_specimens
+from attendb.analytics.report.specimens import Specimens, read_specimens
 from attendb.analytics.report.style import Chart
 from attendb.analytics.report.tables import Tables
 from attendb.errors import InputError
 from attendb.etl.release.disclosed import disclosed, undisclosed
 from attendb.etl.runs.workspace import Workspace
+from attendb.etl.sources.icd import code_label, expand_code
+from attendb.etl.study.root import Study
+from attendb.etl.study.visits import VisitsDataset
 
 
-def study_title(workspace: Workspace) -> str:
-    """The study file's name, or its folder's if that is just study.toml."""
-    path = workspace.path.resolve()
-    return path.parent.name if path.stem == "study" and path.parent.name else path.stem
+def report_page(
+    workspace: Workspace,
+    disclosure: Disclosure,
+    specimens: Specimens | None = None,
+    release: int | None = None,
+) -> str:
+    """The page, under the study's own heading."""
+    study, path = workspace.study, workspace.path.resolve()
+    title = getattr(study, "title", None) or (path.parent.name if path.stem == "study" else path.stem)
+    title += "" if release is None else f", release {release}"
+    return render(
+        disclosure,
+        title,
+        specimens,
+        description=getattr(study, "description", None),
+        target_labels=_target_labels(study),
+    )
+
+
+def _target_labels(study: Study) -> dict[str, str]:
+    """From the classification, not from the data: whether a target occurs there is not for the page to tell."""
+    labels = {}
+    for audit in study.audits.values():
+        dataset = study.datasets.get(study.dataset_of(audit) or "")
+        if not isinstance(dataset, VisitsDataset):
+            continue
+        for target in audit.targets:
+            first, *others = expand_code(target, dataset.codes)
+            if not others and (label := code_label(first, dataset.codes)):
+                labels[target] = label
+    return labels
 
 
 def write_report(workspace: Workspace, out: Path, *, private: bool) -> Path:
@@ -28,9 +59,9 @@ def write_report(workspace: Workspace, out: Path, *, private: bool) -> Path:
     if private:
         with workspace.warehouse.read() as con:
             specimens = read_specimens(con, list(workspace.study.audits), list(workspace.study.ablations))
-        page = render(undisclosed(workspace), study_title(workspace), specimens)
+        page = report_page(workspace, undisclosed(workspace), specimens)
     else:
-        page = render(disclosed(workspace), study_title(workspace))
+        page = report_page(workspace, disclosed(workspace))
     _write(out, page.encode(), 0o600 if private else 0o666)
     return out
 

@@ -18,7 +18,7 @@ _SCORES = {
 
 def described(metrics: Iterable[str]) -> list[tuple[str, str, str]]:
     """Each of the main scores among `metrics`, with its name and meaning. `model_scores` has the others."""
-    metrics = sorted(metrics)
+    metrics = sorted(metrics, key=lambda metric: (len(metric), metric))  # the top 2 before the top 10
     return [
         (metric, f"{name} {metric.removeprefix(key).lstrip('_')}".strip(), meaning)
         for key, (name, meaning) in _SCORES.items()

@@ -1,15 +1,14 @@
 """G′ made ready to draw: numbered nodes, edges from the strongest down, and the few that a drawing can hold."""
 
-import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from attendb.analytics.report.formats import shortened
-from attendb.analytics.report.layout import NARROW, WIDE, Layout, lay_out
+from attendb.analytics.report.layout import seating
 from attendb.analytics.report.tables import Tables
 
-MOST_NODES = 40
-MOST_EDGES = 100
+MOST_NODES = 36
+MOST_EDGES = 80
 
 
 @dataclass(frozen=True)
@@ -19,8 +18,6 @@ class Node:
     important: bool
     text: str
     """The token, cut to fit its outline."""
-    caption: list[str]
-    """The label, cut to fit two lines beside it."""
 
 
 @dataclass(frozen=True)
@@ -28,8 +25,8 @@ class Scene:
     """The edges of one drawing, by their place in the network's list."""
 
     edges: list[int]
-    wide: Layout
-    narrow: Layout
+    nodes: list[int]
+    """In their order round the ring."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +45,10 @@ def network(tables: Tables, audit: str) -> Network | None:
         return None
     important = set(tables.distinct("token_importance", "token", audit=audit, important=True))
     tokens = sorted({row[end] for row in rows for end in ("source", "target")})
-    nodes = [_node(token, tables.labels.get(token, ""), token in important) for token in tokens]
+    nodes = [
+        Node(token, tables.labels.get(token, ""), token in important, shortened(token, 12))
+        for token in tokens
+    ]
     number = {token: at for at, token in enumerate(tokens)}
     pairs = [(number[row["source"]], number[row["target"]]) for row in rows]
 
@@ -59,17 +59,11 @@ def network(tables: Tables, audit: str) -> Network | None:
         confirmed[expert] = [at for at, row in enumerate(rows) if (row["source"], row["target"]) in both_ways]
 
     touching = [at for at, (a, b) in enumerate(pairs) if nodes[a].important or nodes[b].important]
-    scenes = {"all": _scene(pairs, range(len(pairs))), "important": _scene(pairs, touching)}
-    if scenes["important"].edges in ([], scenes["all"].edges):
-        del scenes["important"]
+    scenes = {"all": _scene(pairs, range(len(pairs)))}
+    if touching and (own := _scene(pairs, touching)) != scenes["all"]:
+        scenes["important"] = own
     edges = [(*pair, row["weight"], row["n_pathways"]) for pair, row in zip(pairs, rows, strict=True)]
     return Network(nodes, edges, confirmed, scenes)
-
-
-def _node(token: str, label: str, important: bool) -> Node:
-    lines = textwrap.wrap(label, 21)
-    caption = [*lines[:1], shortened(" ".join(lines[1:]), 21)] if len(lines) > 2 else lines
-    return Node(token, label, important, shortened(token, 10), caption)
 
 
 def _scene(pairs: Sequence[tuple[int, int]], candidates: Iterable[int]) -> Scene:
@@ -81,5 +75,4 @@ def _scene(pairs: Sequence[tuple[int, int]], candidates: Iterable[int]) -> Scene
         if len(nodes) > MOST_NODES or len(drawn) == MOST_EDGES:
             break
         drawn.append(at)
-    edges = [pairs[at] for at in drawn]
-    return Scene(drawn, lay_out(edges, WIDE), lay_out(edges, NARROW))
+    return Scene(drawn, seating([pairs[at] for at in drawn]))

@@ -1,65 +1,86 @@
 """The paper's Figure 3 as a still figure, with the nodes where the page puts them."""
 
+import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
+from matplotlib.patches import BoxStyle, FancyArrowPatch, FancyBboxPatch
 
 from attendb.analytics.report import style
 from attendb.analytics.report.formats import count, shortened
-from attendb.analytics.report.network import Network
+from attendb.analytics.report.layout import seats
+from attendb.analytics.report.network import Network, Node
 from attendb.analytics.report.style import Chart, house_style
 
-PIXELS_TO_AN_INCH = 96
+# In points.
+WIDTH, RADIUS, ROW, CAP = 760, 150, 22, 8.5
+CONFIRMED = {"linewidth": 1.4, "linestyle": "-"}
+UNCONFIRMED = {"linewidth": 0.9, "linestyle": (0, (3, 2))}
 
 
 @house_style()
 def network_chart(network: Network, expert: str | None) -> Chart:
     scene = network.scenes["all"]
-    layout = scene.wide
-    chart = Chart(layout.width / PIXELS_TO_AN_INCH + 0.9, layout.height / PIXELS_TO_AN_INCH + 0.7)
-    axes = chart.subplots(subplot_kw={"xlim": (0, layout.width), "ylim": (layout.height, 0)})
+    places = dict(zip(scene.nodes, np.array(seats(len(scene.nodes))) * (RADIUS, ROW), strict=True))
+    height = ROW * (len(places) / 2 + 2)
+    chart = Chart(WIDTH / 72, (height + 95) / 72)
+    axes = chart.subplots()
+    axes.set(xlim=(-WIDTH / 2, WIDTH / 2), ylim=(height / 2, -height / 2))
     axes.set_axis_off()
     drawn, hidden = len(scene.edges), len(network.edges) - len(scene.edges)
     axes.set_title(f"The {count(drawn, 'strongest link')}; {hidden:,} hidden" if hidden else "Every link")
+    length = max(3, *(len(network.nodes[at].text) for at in places)) * 7 + 12
+    for at, place in places.items():
+        _node(axes, network.nodes[at], place, length)
 
-    outlines = {}
-    for at, (x, y) in layout.places.items():
-        node = network.nodes[at]
-        ring = {"ec": style.BLUE, "lw": 2.4} if node.important else {"ec": style.MUTED, "lw": 0.8}
-        box = {"boxstyle": "round,pad=0.4,rounding_size=0.85", "fc": "white", **ring}
-        text = axes.text(
-            x, y, node.text, ha="center", va="center_baseline", weight="bold", bbox=box, zorder=3
-        )
-        outlines[at] = text.get_bbox_patch()
-        above = at in layout.captions_above
-        axes.text(
-            x, y + (-16 if above else 17), "\n".join(node.caption), ha="center", va="bottom" if above else "top",
-            size=8, zorder=2, bbox={"boxstyle": "square,pad=0.05", "fc": "white", "lw": 0, "alpha": 0.8},
-        )  # fmt: skip
+    weights = [network.edges[at][2] for at in scene.edges]
+    scale = Normalize(min(weights), max(weights))
+    confirmed = set(scene.edges if expert is None else network.confirmed[expert])
+    for at in reversed(scene.edges):
+        source, target, weight, _ = network.edges[at]
+        arrow = _arrow(places[source], places[target])
+        arrow.set(color=style.WEIGHTS(scale(weight)), **(CONFIRMED if at in confirmed else UNCONFIRMED))
+        axes.add_patch(arrow)
 
-    edges = {at: network.edges[at] for at in scene.edges}
-    weights = [weight for _, _, weight, _ in edges.values()]
-    colours = ScalarMappable(Normalize(min(weights), max(weights)), style.WEIGHTS)
-    chart.colorbar(colours, ax=axes, shrink=0.5, aspect=25, pad=0.01, label="Median attention weight")
-    chart.draw_without_rendering()  # the outlines get their sizes, so that arrows stop at them
-    confirmed = set(edges if expert is None else network.confirmed[expert])
-    for at, (source, target, weight, _) in reversed(edges.items()):
-        arrow = {
-            "arrowstyle": "-|>", "connectionstyle": "arc3,rad=0.14", "color": style.WEIGHTS(colours.norm(weight)),
-            "patchA": outlines[source], "patchB": outlines[target],
-            "lw": 1.4 if at in confirmed else 0.9, "linestyle": "-" if at in confirmed else (0, (3, 2)),
-        }  # fmt: skip
-        axes.annotate("", layout.places[target], layout.places[source], arrowprops=arrow, zorder=1)
-
-    key = [
-        Line2D(
-            [], [], ls="", marker="o", ms=10, mfc="white", mec=style.BLUE, mew=2.4, label="Important token"
-        )
-    ]
+    chart.colorbar(
+        ScalarMappable(scale, style.WEIGHTS), ax=axes, location="bottom", shrink=0.3, fraction=12 / height,
+        pad=0, label="Median attention weight",
+    )  # fmt: skip
+    key = [Line2D([], [], ls="", marker="o", ms=10, mfc="white", mec=style.BLUE, mew=2.4)]
+    labels = ["Important token"]
     if expert is not None:
-        key += [
-            Line2D([], [], color=style.INK, lw=1.4, label=f"Confirmed by {shortened(expert, 36)}"),
-            Line2D([], [], color=style.INK, lw=0.9, ls=(0, (3, 2)), label="Not confirmed"),
-        ]
-    chart.legend(handles=key, loc="outside lower center", ncols=3)
+        key += [Line2D([], [], color=style.INK, **look) for look in (CONFIRMED, UNCONFIRMED)]
+        labels += [f"Confirmed by {shortened(expert, 36)}", "Not confirmed"]
+    chart.legend(key, labels, loc="outside lower center", ncols=3)
     return chart
+
+
+def _node(axes: Axes, node: Node, place: np.ndarray, length: float) -> None:
+    """`place` is the middle of the outline's inner end."""
+    (x, y), side = place, np.sign(place[0])
+    middle = x + side * (length / 2 - CAP)
+    outline = FancyBboxPatch(
+        (middle - length / 2, y - CAP), length, 2 * CAP, BoxStyle("round", pad=0, rounding_size=CAP), zorder=2,
+        facecolor="white", edgecolor=style.BLUE if node.important else style.MUTED, lw=2.4 if node.important else 0.8,
+    )  # fmt: skip
+    axes.add_patch(outline)
+    axes.text(middle, y, node.text, ha="center", va="center_baseline", weight="bold")
+    edge = middle + side * (length / 2 + 5)
+    axes.text(
+        edge, y, shortened(node.label, 42), ha="right" if side < 0 else "left", va="center_baseline", size=9
+    )
+
+
+def _arrow(start: np.ndarray, end: np.ndarray) -> FancyArrowPatch:
+    """Within one arc it bows inwards. It also keeps to its right, so that the two directions of a pair lie apart."""
+    if (start == end).all():
+        start, end = start - (0, 4), end + np.array([0, 4])
+    chord = end - start
+    length = float(np.hypot(*chord))
+    inwards = np.sign(start[0] * chord[1]) if start[0] * end[0] > 0 else 0
+    bow = inwards * min(RADIUS, 40 + 0.42 * length) + 10
+    return FancyArrowPatch(
+        tuple(start), tuple(end), connectionstyle=f"arc3,rad={bow / length}", arrowstyle="-|>", mutation_scale=10,
+        shrinkA=CAP + 1, shrinkB=CAP + 1,
+    )  # fmt: skip

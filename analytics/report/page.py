@@ -5,6 +5,7 @@ import hashlib
 import json
 import operator
 import re
+from collections.abc import Mapping
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
@@ -28,7 +29,14 @@ from attendb.analytics.report.verdict import verdict
 _HERE = Path(__file__).parent
 
 
-def render(disclosure: Disclosure, title: str, specimens: Specimens | None = None) -> str:
+def render(
+    disclosure: Disclosure,
+    title: str,
+    specimens: Specimens | None = None,
+    *,
+    description: str | None = None,
+    target_labels: Mapping[str, str] | None = None,
+) -> str:
     """The whole page. With `specimens` it is the private one, and says so."""
     tables = Tables(disclosure.tables)
     style, script = _joined("*.css"), _joined("*.js")
@@ -39,7 +47,8 @@ def render(disclosure: Disclosure, title: str, specimens: Specimens | None = Non
     )
     page = _environment().get_template("page.html")
     return page.render(
-        title=title, tables=tables, floor=disclosure.floor, specimens=specimens, audits=audits,
+        title=title, description=description, target_labels=target_labels or {},
+        tables=tables, floor=disclosure.floor, specimens=specimens, audits=audits,
         policy=policy, style=Markup(style), script=Markup(script),
     )  # fmt: skip
 
@@ -57,27 +66,35 @@ def _audit(tables: Tables, row: Row) -> Row:
         "pathway": pathway,
         "token": token,
         "experts": experts,
-        "verdict": verdict(tables, row, token),
+        "verdict": verdict(tables, row, pathway, token),
         "graph": _graph_data(tables, name, graph) if graph else None,
     }
 
 
 def _graph_data(tables: Tables, audit: str, graph: Network) -> dict[str, Any]:
     """What graph.js reads. The slider stops where `evaluation` has a row, since the weights here are rounded."""
-    stops: dict[str, list[list[Any]]] = {}
+    stops: dict[str, list[Row]] = {}
     for row in tables.rows("evaluation", "threshold", audit=audit):
-        stop = [
-            row["threshold"],
-            row["n_edges"],
-            row["e"],
-            formats.signed(row["e"]),
-            formats.percent(row["w_in"]),
-        ]
+        stop = {"threshold": row["threshold"], "kept": row["n_edges"], "e": row["e"], "aside": _aside(row)}
+        stop |= {"written": formats.signed(row["e"]), "share": formats.percent(row["w_in"])}
         stops.setdefault(row["expert"], []).append(stop)
     if not stops:
         weights = tables.frame("subgraph_edges", audit=audit)["weight"]
-        stops[""] = [[threshold, (weights > threshold).sum()] for threshold in threshold_grid(weights)]
+        stops[""] = [{"threshold": at, "kept": (weights > at).sum()} for at in threshold_grid(weights)]
     return asdict(graph) | {"stops": stops, "colours": [to_hex(WEIGHTS(at)) for at in range(WEIGHTS.N)]}
+
+
+def _aside(row: Row) -> str:
+    """The other forms of E, where they differ from the paper's."""
+    sentences = []
+    if row["e_asked"] is not None and row["n_asked"] != row["n_edges"]:
+        asked = formats.count(row["n_asked"], "link")
+        sentences.append(
+            f"Over the {asked} that the reference was asked about, E is {formats.signed(row['e_asked'])}."
+        )
+    if row["e_weighted"] is not None and formats.signed(row["e_weighted"]) != formats.signed(row["e"]):
+        sentences.append(f"With the reference’s own weights, E is {formats.signed(row['e_weighted'])}.")
+    return " ".join(sentences)
 
 
 def _joined(pattern: str) -> str:

@@ -1,6 +1,7 @@
 """An audit's findings in plain sentences, which claim no more than their tests can bear."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from attendb.analytics.report.formats import decimal, listed, p_value
@@ -25,8 +26,8 @@ class Verdict:
     cautions: list[str]
 
 
-def verdict(tables: Tables, audit: Row, token: str) -> Verdict:
-    """`token` is what the reader calls one: a code, or a word."""
+def verdict(tables: Tables, audit: Row, pathway: str, token: str) -> Verdict:
+    """`pathway` and `token` are what the reader calls them, such as patient and code."""
     name = audit["audit"]
     verdicts = tables.rows("verdicts", "expert", audit=name)
     tested = [row for row in verdicts if row["verdict"] in (ABOVE, NOT_ABOVE)]
@@ -42,20 +43,28 @@ def verdict(tables: Tables, audit: Row, token: str) -> Verdict:
     else:
         sentences, answers = [_opening(verdicts, tested)], [chance, counting, use]
         if counting.mark == "No":
-            sentences.append(f"Simply counting which {token}s occur together does better.")
+            sentences.append(f"Counting which {token}s occur together does better.")
         elif counting.mark == "Not shown" and chance.mark != "Not shown":
             sentences.append(f"It was not shown to do better than counting which {token}s occur together.")
     if answers and use.mark == "No":
         sentences.append("The attention examined here cannot affect the prediction.")
-    return Verdict(" ".join(sentences), answers, _cautions(tables, audit, verdicts))
+    answers = [
+        replace(one, details=[_plain(text, pathway, token) for text in one.details]) for one in answers
+    ]
+    cautions = [_plain(text, pathway, token) for text in _cautions(tables, audit, verdicts)]
+    return Verdict(" ".join(sentences), answers, cautions)
 
 
 def _opening(verdicts: list[Row], tested: list[Row]) -> str:
     passed = [row["expert"] for row in tested if row["verdict"] == ABOVE]
-    if not passed:
-        return "The model’s attention was not shown to favour recognised links more than chance would."
-    scope = "" if len(passed) == len(verdicts) else f", by {len(passed)} of the {len(verdicts)} references"
-    return f"The model’s attention favours recognised links more than chance would{scope}."
+    if len(verdicts) == 1:
+        links = "links that the reference confirms"
+    elif len(passed) in (0, len(verdicts)):
+        links = "links that the references confirm"
+    else:
+        links = f"the links of {len(passed)} of the {len(verdicts)} references"
+    favours = "favours" if passed else "was not shown to favour"
+    return f"The model’s attention {favours} {links}, beyond what chance would give."
 
 
 def _overall(marks: set[Mark]) -> Mark:
@@ -69,7 +78,7 @@ def _chance(verdicts: list[Row]) -> Answer:
     details = []
     for row in verdicts:
         p = "" if row["p_value"] is None else f" (p = {p_value(row['p_value'])})".replace("= <", "< ")
-        details.append(f"Against `{row['expert']}`: {row['verdict']}{p}. {_sentence(row['reason'])}".strip())
+        details.append(f"Against `{row['expert']}`: {row['verdict']}{p}. {row['reason'] or ''}".strip())
     found = _overall({marks.get(row["verdict"], "Not tested") for row in verdicts})
     return Answer("Does attention favour the links that a reference confirms?", found, details)
 
@@ -132,7 +141,7 @@ def _cautions(tables: Tables, audit: Row, verdicts: list[Row]) -> list[str]:
         row["message"]
         for kind in ("audit", "model", "dataset")
         for row in tables.rows("cautions", kind=kind, name=audit[kind])
-        if row["topic"] != "unused_layer"  # the headline says it
+        if row["topic"] not in ("unused_layer", "empty_graph", "empty_subgraph")  # the headline says these
     ]
     untrained = tables.distinct(
         "baseline_verdicts", "expert", audit=audit["audit"], baseline="untrained", verdict=ABOVE
@@ -141,10 +150,24 @@ def _cautions(tables: Tables, audit: Row, verdicts: list[Row]) -> list[str]:
         f"`{row['expert']}`" for row in verdicts if row["verdict"] == ABOVE and row["expert"] in untrained
     ]:
         found.insert(
-            0, f"An untrained model also passes against {listed(also)}, so this is no evidence of learning."
+            0,
+            f"An untrained model also passes against {listed(also)}, so passing there is no evidence of learning.",
         )
     return list(dict.fromkeys(found))
 
 
-def _sentence(text: str | None) -> str:
-    return text[0].upper() + text[1:].rstrip(".") + "." if text else ""
+def _plain(message: str, pathway: str, token: str) -> str:
+    """A message that was written for analysts, in the page's own terms. `Names` stay as they are."""
+    terms = {
+        "passed the pathway filter": "is common enough to be audited",
+        "have a correct sequence": "were predicted correctly",
+        "G′": "the graph",
+        "pathway": pathway,
+        "token": token,
+        "sequence": "record",
+        "expert": "reference",
+        "edge": "link",
+        "lift": "attention",
+    }
+    pattern = rf"`[^`]*`|(?<![\w-])({'|'.join(terms)})(?=s?(?!\w))"
+    return re.sub(pattern, lambda found: terms.get(found[0], found[0]), message)
