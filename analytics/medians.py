@@ -45,19 +45,17 @@ class _Slicer:
     parameters: Mapping[str, object]
     capacity: int
 
-    def slices(self, triplets: str, keys: tuple[str, ...], depth: int = 0) -> Iterator[tuple[str, bool]]:
-        """Each slice as a SELECT, valid until the next is asked for, and whether it fits in memory."""
+    def slices(self, triplets: str, keys: tuple[str, ...], depth: int = 0) -> Iterator[tuple[str, int]]:
+        """Each slice as a SELECT, valid until the next is asked for, and its number of rows."""
         key = keys[0]
         query = f"SELECT {key}, count(*) FROM (\n{triplets}\n) GROUP BY {key} ORDER BY {key}"
         counts = execute(self.con, query, self.parameters).fetchall()
         total = sum(rows for _, rows in counts)
         for first, last, rows in _ranges(counts, max(self.capacity, total // MOST_SCANS)):
-            part = f"""
-                SELECT pathway_key, source_id, target_id, weight FROM (\n{triplets}\n)
-                WHERE {key} BETWEEN {first:d} AND {last:d}"""
+            part = f"FROM (\n{triplets}\n) WHERE {key} BETWEEN {first:d} AND {last:d}"
             uncut = keys if first < last else keys[1:]
             if rows <= self.capacity or not uncut:
-                yield part, rows <= self.capacity
+                yield part, rows
             else:
                 table = f"slice_{depth}"
                 execute(self.con, f"CREATE OR REPLACE TEMP TABLE {table} AS {part}", self.parameters)
@@ -65,12 +63,22 @@ class _Slicer:
                 self.con.execute(f"DROP TABLE {table}")
 
 
-def _file(statistic: Statistic, fits: bool) -> str:
+def statistic_file(statistic: Statistic, fits: bool, counted: bool) -> str:
+    """The SQL file for triplets whose pairs do or do not fit in memory, and do or do not have `counted`."""
     if statistic == "mean":
         return "pairs/mean"
     if not fits:
         return "pairs/ranked"
-    return "global_attention" if statistic == MEDIAN else "pairs/quantile"
+    if statistic != MEDIAN:
+        return "pairs/quantile"
+    return "pairs/counted" if counted else "global_attention"
+
+
+def _all_marked(con: Connection, triplets: str, parameters: Mapping[str, object]) -> bool:
+    columns = execute(con, f"DESCRIBE {triplets}", parameters).fetchall()
+    return any(name == "counted" for name, *_ in columns) and not scalar(
+        con, f"SELECT EXISTS (FROM (\n{triplets}\n) WHERE counted IS NULL)", **parameters
+    )
 
 
 def summarise_pairs(
@@ -84,34 +92,26 @@ def summarise_pairs(
 ) -> None:
     """Make the temporary table `into`: source_id, target_id, source, target, weight and n_pathways.
 
-    `triplets` is any SELECT of pathway_key, source_id, target_id and weight. It is run more than once.
+    `triplets` is any SELECT of pathway_key, source_id, target_id, weight and, for speed, the `counted` of
+    audit_triplets.sql. It is run more than once.
     """
     table = identifier(into)
     con.execute(f"""
         CREATE OR REPLACE TEMP TABLE {table} (
             source_id INTEGER, target_id INTEGER, source VARCHAR, target VARCHAR, weight DOUBLE, n_pathways BIGINT
         )""")
-    bound = {**parameters, "min_pathways": min_pathways, "quantile": statistic}
-    for part, fits in _Slicer(con, parameters, slice_rows(con)).slices(triplets, ("source_id", "target_id")):
+    counted = statistic == MEDIAN and _all_marked(con, triplets, parameters)
+    needed = f"SELECT source_id, target_id, weight, pathway_key{', counted' * counted} FROM (\n{triplets}\n)"
+    slicer = _Slicer(con, parameters, slice_rows(con))
+    threads = scalar(con, "SELECT current_setting('threads')")
+    for part, rows in slicer.slices(needed, ("source_id", "target_id")):
+        # Where the ids' ranges are small enough, DuckDB can index an array of pairs instead of hashing them.
+        con.execute(f"SET perfect_ht_threshold = {min(rows, slicer.capacity // threads // 2).bit_length()}")
         query = f"""
             INSERT INTO {table}
             WITH triplets AS NOT MATERIALIZED ({part})
             SELECT source_id, target_id, a.token, b.token, weight, n_pathways
-            FROM (\n{SQL.text(_file(statistic, fits))}\n)
+            FROM (\n{SQL.text(statistic_file(statistic, rows <= slicer.capacity, counted))}\n)
             JOIN token_facts AS a ON source_id = a.token_id JOIN token_facts AS b ON target_id = b.token_id"""
-        execute(con, query, bound)
-
-
-def store_medians(con: Connection, result_id: int, sequences: int, min_pathways: int) -> None:
-    """Store G and the tokens' median gradients, from the triplets and gradients of the result `sequences`."""
-    for relation, table, columns in (
-        ("audit_triplets", "global_edge_facts", "source, target"),
-        ("gradient_triplets", "token_median_facts", "source"),
-    ):
-        triplets = SQL.text(relation)
-        summarise_pairs(con, "medians", triplets, {"sequences": sequences}, min_pathways=min_pathways)
-        con.execute(
-            f"INSERT INTO {table} SELECT ?, {columns}, weight, n_pathways FROM medians ORDER BY {columns}",
-            [result_id],
-        )
-    con.execute("DROP TABLE medians")
+        execute(con, query, {**parameters, "min_pathways": min_pathways, "quantile": statistic})
+    con.execute("RESET perfect_ht_threshold")

@@ -1,14 +1,23 @@
-"""Folders of Parquet files as relations."""
+"""Parquet files to and from DuckDB, whatever characters their paths hold."""
 
 import glob
+from collections.abc import Mapping
 from pathlib import Path
 
-from attendb.schema.queries import Connection, identifier, literal
+from attendb.schema.queries import Connection, execute, identifier, literal
 
 
-def define_parquet(con: Connection, view: str, folder: Path) -> None:
-    """Give this connection a view of the Parquet files in `folder`, whatever characters its path holds."""
-    files = literal(f"{glob.escape(str(folder))}/*.parquet")
+def define_parquet(con: Connection, view: str, folder: Path, pattern: str = "*.parquet") -> None:
+    """Give this connection a view of the files in `folder` that match `pattern`."""
+    files = literal(f"{glob.escape(str(folder))}/{pattern}")
     con.execute(
         f"CREATE OR REPLACE TEMP VIEW {identifier(view)} AS FROM read_parquet({files}, hive_partitioning = false)"
+    )
+
+
+def write_parquet(con: Connection, query: str, path: Path, parameters: Mapping[str, object]) -> None:
+    execute(
+        con,
+        f"COPY (\n{query}\n) TO $parquet_path (FORMAT parquet)",
+        {**parameters, "parquet_path": str(path)},
     )

@@ -11,6 +11,7 @@ from attendb.etl.runs.lock import exclusive
 from attendb.etl.runs.plan import Key, Task, plan, step_module
 from attendb.etl.runs.unit import Unit
 from attendb.etl.runs.workspace import Workspace
+from attendb.etl.spark.folder import spark_upkeep
 from attendb.etl.upkeep import erase_departed
 
 log = logging.getLogger("attendb")
@@ -19,7 +20,7 @@ log = logging.getLogger("attendb")
 def run_study(workspace: Workspace, only: str | None = None) -> Run:
     tasks = plan(workspace.study, only)
     warehouse = workspace.warehouse
-    with exclusive(warehouse, "run"):
+    with exclusive(warehouse, "run"), spark_upkeep(workspace):
         journal = Journal.begin(warehouse, fresh=warehouse.prepare() is None)
         shutil.rmtree(warehouse.folder / "scratch", ignore_errors=True)
         try:

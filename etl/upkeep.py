@@ -10,6 +10,7 @@ from attendb.etl.runs.lock import exclusive
 from attendb.etl.runs.plan import plan
 from attendb.etl.runs.results import delete_results, tables_with
 from attendb.etl.runs.workspace import Workspace
+from attendb.etl.spark.folder import spark_upkeep
 from attendb.schema.migration import revisions, stored_revision
 from attendb.schema.queries import Connection, execute, identifier, literal, scalar
 from attendb.schema.warehouse import BLOCK_BYTES, Warehouse
@@ -56,7 +57,7 @@ def compact(workspace: Workspace, prune: bool) -> Compaction:
     warehouse = workspace.warehouse
     with warehouse.read():  # refuse a missing warehouse rather than make one
         pass
-    with exclusive(warehouse, "compact"):
+    with exclusive(warehouse, "compact"), spark_upkeep(workspace):
         warehouse.prepare()
         before = warehouse.path.stat().st_size
         with warehouse.write() as con:

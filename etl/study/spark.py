@@ -11,8 +11,8 @@ from attendb.etl.study.base import Section, StudyPath
 class Spark(Section):
     """The cluster to use when `engine = "spark"`."""
 
-    master: str | None = Field(default=None, min_length=1)
-    """Any master URL, such as `spark://host:7077` or `yarn`. Default: Spark's own setting, or else `local[*]`."""
+    master: str = Field(default="local[*]", min_length=1)
+    """Any master URL, such as `spark://host:7077` or `yarn`."""
     path: StudyPath | None = None
     """A private folder that every executor mounts under this same path. Default: beside the warehouse."""
     python: str | None = Field(default=None, min_length=1)

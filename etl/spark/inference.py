@@ -1,0 +1,160 @@
+"""Inference on the executors. Each writes its chunks as parts, which the driver stores as they appear."""
+
+import io
+import secrets
+import shutil
+import tempfile
+from collections.abc import Generator, Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from attendb.errors import AttendbError, StudyError
+from attendb.etl.audit.inference import CHUNK_SEQUENCES, Inferrer
+from attendb.etl.audit.store import store_chunk
+from attendb.etl.audit.subject import CaseFile
+from attendb.etl.runs.unit import Unit
+from attendb.etl.spark.folder import PARTS, shared_folder, work_folder
+from attendb.etl.spark.parts import LANDING, read_chunk, write_part
+from attendb.etl.spark.session import spark_session
+from attendb.schema.warehouse import owner_only
+
+if TYPE_CHECKING:
+    from pyspark import Broadcast, SparkContext
+
+POLL_SECONDS = 0.2
+
+
+def _pack(inferrer: Inferrer) -> bytes:
+    import torch
+    from pyspark import cloudpickle  # unlike pickle, it carries a class that the user's own file defined
+
+    packed = io.BytesIO()
+    try:
+        torch.save(inferrer, packed, pickle_module=cloudpickle)
+    except Exception as error:
+        raise StudyError(
+            f"The model cannot be sent to Spark's executors: {error}. Make it picklable, or remove `engine`."
+        ) from error
+    return packed.getvalue()
+
+
+@lru_cache(maxsize=1)
+def _unpack(packed: "Broadcast[bytes]", device: str) -> Inferrer:
+    """Once for each worker process, onto the device that its own machine has."""
+    import torch
+
+    from attendb.models.device import pick_device
+
+    inferrer: Inferrer = torch.load(io.BytesIO(packed.value), pick_device(device), weights_only=False)
+    return inferrer
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that an executor needs."""
+
+    name: str
+    model: "Broadcast[bytes]"
+    device: str
+    cases: CaseFile
+    task_sequences: int
+    finished: Path
+    owner: Mapping[str, str]
+    version: str
+
+    def task(self, start: int) -> AttendbError | None:
+        """Infer one slice of the cases. An error that a retry cannot cure is returned rather than raised."""
+        try:
+            self._check()
+            cases = self.cases.read(start, start + self.task_sequences)
+            with owner_only():
+                for index, chunk in enumerate(_unpack(self.model, self.device).chunks(cases)):
+                    # Every attempt gives a chunk the same name, so the driver can take it exactly once.
+                    name = f"{self.name}-{start}-{index}"
+                    attempt = Path(tempfile.mkdtemp(dir=self.finished.parent))
+                    write_part(attempt, name, chunk, self.owner)
+                    with suppress(OSError):  # another attempt came first; `infer_on_spark` checks the total
+                        attempt.rename(self.finished / name)
+        except AttendbError as error:
+            return error
+        return None
+
+    def _check(self) -> None:
+        if version("attendb") != self.version:
+            raise StudyError(
+                f"spark.python: an executor has attendb {version('attendb')}, and the driver {self.version}. "
+                "Install the same release on both."
+            )
+        try:
+            self.cases.path.open("rb").close()
+        except OSError as error:
+            raise StudyError(
+                f"spark.path: an executor cannot read {self.finished.parent}: {error.strerror}. "
+                "Mount the folder there under the same path, and run the executors as your own user."
+            ) from None
+
+
+def _finished_parts(context: "SparkContext", job: Job) -> Generator[Path, None, None]:
+    """Run the job, and yield each part once while it runs. Closing the iterator cancels the job."""
+
+    def submit() -> list[AttendbError | None]:
+        starts = range(0, job.cases.count, job.task_sequences)
+        context.setJobGroup(job.name, "attendb inference", interruptOnCancel=True)
+        return context.parallelize(starts, len(starts)).map(job.task).collect()
+
+    taken: set[Path] = set()
+    with ThreadPoolExecutor(1) as pool:
+        running, over = pool.submit(submit), False
+        try:
+            while not over:
+                over = bool(wait([running], POLL_SECONDS).done)
+                fresh = set(job.finished.iterdir()) - taken
+                taken |= fresh
+                yield from sorted(fresh)
+        finally:
+            while not running.done():
+                context.cancelJobGroup(job.name)
+                wait([running], POLL_SECONDS)
+    for error in filter(None, running.result()):
+        raise error
+
+
+def infer_on_spark(unit: Unit, inferrer: Inferrer, pending: CaseFile, owner: dict[str, str]) -> int:
+    """Infer and store `pending`, and return the number of rows. Each part commits by itself."""
+    workspace, label = unit.workspace, f"Inferring {unit.name} on Spark"
+    packed, done, rows = _pack(inferrer), 0, 0
+    with work_folder(workspace) as work, spark_session(unit.study.spark) as spark:
+        context = spark.sparkContext
+        job = Job(
+            name=secrets.token_hex(8),
+            model=context.broadcast(packed),
+            device=unit.study.device,
+            cases=replace(pending, path=shutil.copyfile(pending.path, work / "cases.parquet")),
+            task_sequences=min(CHUNK_SEQUENCES, -(-pending.count // context.defaultParallelism)),
+            finished=work / "finished",
+            owner=owner,
+            version=version("attendb"),
+        )
+        job.finished.mkdir()
+        workspace.progress(label, done, pending.count)
+        with closing(_finished_parts(context, job)) as parts:
+            for part in parts:
+                chunk = read_chunk(part)
+                with unit.warehouse.write() as con:
+                    rows += store_chunk(con, chunk, **owner)
+                shutil.rmtree(part / LANDING)
+                part.rename(shared_folder(workspace) / PARTS / part.name)
+                done += len(chunk.cases)
+                workspace.progress(label, done, pending.count)
+        job.model.destroy()
+    if done != pending.count:
+        raise AttendbError(
+            f"Spark finished, but only {done:,} of {pending.count:,} sequences reached {work.parent}. "
+            "Run again: finished sequences are kept."
+        )
+    return rows

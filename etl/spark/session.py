@@ -1,0 +1,74 @@
+"""The Spark session of a run: the caller's own if one is active, or else one that lasts until the run ends."""
+
+import os
+import re
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from attendb.errors import AttendbError, StudyError
+from attendb.etl.study.spark import Spark
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+DEFAULTS = {
+    "spark.ui.enabled": "false",  # it has no login, and its plans and errors can name tokens
+    "spark.ui.showConsoleProgress": "false",
+    "spark.log.level": "ERROR",
+    "spark.hadoop.fs.permissions.umask-mode": "077",
+}
+LOOPBACK = {"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1"}
+
+_started: list["SparkSession"] = []
+
+
+def _start(spec: Spark) -> "SparkSession":
+    from pyspark.sql import SparkSession
+
+    if not (os.environ.get("JAVA_HOME") or shutil.which("java")):
+        raise StudyError('engine = "spark" needs Java 17 or later. Install it, or set JAVA_HOME.')
+    local = spec.master.startswith("local")
+    if local:
+        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+    os.environ["PYSPARK_PYTHON"] = spec.python or os.environ.get("PYSPARK_PYTHON", sys.executable)
+    settings = {**DEFAULTS, **(LOOPBACK if local else {}), **spec.config}
+    _started.append(
+        SparkSession.Builder().master(spec.master).appName("attendb").config(map=settings).getOrCreate()
+    )
+    return _started[-1]
+
+
+def stop_session() -> None:
+    """Stop the session that attendb started, if it did."""
+    while _started:
+        _started.pop().stop()
+
+
+def _reason(error: Exception) -> str:
+    """The line that matters in Spark's pages of stack traces: an executor's exception, or else the first one."""
+    text = str(error)
+    python = re.findall(r"^[\w.]+(?:Error|Exception): .*", text.partition("Traceback (most recent")[2], re.M)
+    java = re.findall(r"^: (.*)", text, re.M)
+    return str([*python, *java, text.partition("\n")[0]][0])
+
+
+@contextmanager
+def spark_session(spec: Spark) -> Iterator["SparkSession"]:
+    """A session with views of its own, inside which Spark's failures become one line each."""
+    if not (find_spec("pyspark") and find_spec("sqlglot")):
+        raise StudyError('engine = "spark" needs the extra: pip install "attendb[spark]"')
+    from py4j.protocol import Py4JError
+    from pyspark.errors import PySparkException
+    from pyspark.sql import SparkSession
+
+    try:
+        yield (SparkSession.getActiveSession() or _start(spec)).newSession()
+    except (Py4JError, PySparkException) as error:
+        raise AttendbError(
+            f"Spark failed: {_reason(error)}\nCheck [spark] and the cluster's logs, then run again: "
+            "finished sequences are kept."
+        ) from error

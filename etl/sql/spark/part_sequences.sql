@@ -1,0 +1,11 @@
+-- One sequence of an exported part. Adding $base makes its key unique among all parts.
+SELECT
+    $part AS part,
+    $base + sequence_key AS sequence_key,
+    audit,
+    capture,
+    sequence_id,
+    pathway_id,
+    content
+FROM uncopied
+WHERE batch = $batch;
