@@ -4,6 +4,7 @@ import polars as pl
 
 RECALL_FLOORS = 4
 BASELINE_EDGES = 10
+SCORES = r"(^|_)(aps|auroc|accuracy|precision|recall|recall_at_\d+|f1)$"
 
 
 def recall_of_rounded(rows: pl.DataFrame, floor: int) -> pl.DataFrame:
@@ -26,7 +27,6 @@ def enough_cases(rows: pl.DataFrame, floor: int) -> pl.DataFrame:
 
 
 def enough_scored(rows: pl.DataFrame, floor: int) -> pl.DataFrame:
-    """The size of a split is among its scores, and stays behind. A split without it counts as too small."""
-    is_size = pl.col("metric") == "n_pathways"
-    size = pl.col("value").filter(is_size).min().over("model", "k", "split")
-    return rows.filter(size >= floor, ~is_size)
+    """Exact counts stand among the scores, so metrics too are allowed by name. A split of unknown size is too small."""
+    size = pl.col("value").filter(pl.col("metric") == "n_pathways").min().over("model", "k", "split")
+    return rows.filter(size >= floor, pl.col("metric").str.contains(SCORES))

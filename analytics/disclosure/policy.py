@@ -44,6 +44,7 @@ ALLOWED: dict[str, Rule] = {
     "component_tokens": Rule("audit component", tokens="token"),
     "component_scores": Rule("audit expert component n_tokens n_edges n_confirmed e e_elsewhere"),
     # An expert's list is not data, but it may have been drawn up from data, so its codes get the same filter.
+    "experts": Rule("audit expert format asked n_links n_unrelated"),
     "expert_edges": Rule("audit expert weight", tokens=_PAIR, note=_BOTH_ENDS),
     "unrelated_pairs": Rule("audit expert", tokens=_PAIR, note=_BOTH_ENDS),
     "consensus_edges": Rule("audit rule n_confirming n_asked", tokens=_PAIR, note=_BOTH_ENDS),
@@ -87,7 +88,7 @@ ALLOWED: dict[str, Rule] = {
     "model_scores": Rule(
         "model k split metric value",
         adjust=enough_scored,
-        note="Splits under the floor are left out.",
+        note="Counts, and splits under the floor, are left out.",
     ),
     "training_epochs": Rule("model k phase epoch metric value"),
     "ablation_summary": Rule(

@@ -34,6 +34,7 @@ CAUTIONS: dict[str, str] = {
     "unknown_codes": "Many of the dataset's codes are not among the model's labels.",
     "idle module": "One module is almost never active ({}), so its ablation figures rest on few cases.",
     "unmatched gazetteer": "Gazetteer `{}` matches nothing in the training texts.",
+    "unseen labels,": "Some scored documents have a label that the model with {} never saw in training.",
     "earlier data,": "The model with {} was trained on an earlier version of the data.",
     "small_cohort": "Few pathways have a correct sequence, so the figures rest on few observations.",
     "not_held_out": "The cohort may hold pathways that the model was trained or tuned on.",

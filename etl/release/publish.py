@@ -2,10 +2,13 @@
 
 import importlib
 import logging
+import sqlite3
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from importlib.metadata import version as installed
 from pathlib import Path
+
+import duckdb
 
 from attendb.analytics.disclosure.control import Disclosure
 from attendb.analytics.disclosure.policy import WITHHELD
@@ -17,6 +20,15 @@ from attendb.etl.runs.workspace import Workspace
 from attendb.etl.study.release import Release
 
 log = logging.getLogger("attendb")
+
+WRITE_ERRORS = (OSError, duckdb.OperationalError, duckdb.FatalException, sqlite3.OperationalError)
+"""How the formats' libraries report a full disk."""
+
+
+def presentation(workspace: Workspace, spec: Release) -> object:
+    """All that decides a version's files, apart from its tables."""
+    study = workspace.study
+    return sorted(set(spec.formats)), spec.readers, study.title, study.description, installed("attendb")
 
 
 def is_intact(workspace: Workspace, version: Path, digest: str) -> bool:
@@ -33,9 +45,7 @@ def publish(workspace: Workspace, spec: Release, disclosure: Disclosure) -> Mani
     """Make `current` hold `disclosure`, and return its manifest."""
     versions, tables = Versions(spec.path, spec.readers), documented(disclosure)
     hashes = {table.name: table.sha256 for table in tables}
-    digest = workspace.digest(
-        hashes, sorted(set(spec.formats)), spec.readers, disclosure.ledger_id, installed("attendb")
-    )
+    digest = workspace.digest(hashes, presentation(workspace, spec), disclosure.ledger_id)
     with versions.locked(workspace.warehouse.wait):
         last = max(versions.numbers(), default=0)
         version = versions.folder(last)
@@ -57,7 +67,7 @@ def _write(
     draft: Path,
     number: int,
 ) -> Manifest:
-    from attendb.analytics.report.page import render
+    from attendb.etl.reporting import report_page
 
     now = datetime.now(UTC).replace(microsecond=0)
     everything = [*tables, manifest_table(tables, number, now.replace(tzinfo=None), disclosure.floor)]
@@ -66,7 +76,7 @@ def _write(
         importlib.import_module(f"attendb.etl.release.formats.{name}").write(everything, draft)
         workspace.progress("Writing the release", done, len(formats))
     (draft / "data_dictionary.md").write_text(_dictionary(everything), encoding="utf-8")
-    (draft / "report.html").write_text(render(disclosure, f"Release {number}"), encoding="utf-8")
+    (draft / "report.html").write_text(report_page(workspace, disclosure, release=number), encoding="utf-8")
     return {
         "attendb": installed("attendb"),
         "version": number,

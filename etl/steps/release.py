@@ -1,15 +1,12 @@
 """The release: disclose, publish a version, and copy it to PostgreSQL. An unchanged study does none of it."""
 
-import sqlite3
 from datetime import datetime
-
-import duckdb
 
 from attendb.analytics.disclosure.control import policy_digest
 from attendb.errors import AttendbError, StudyError
 from attendb.etl.release.disclosed import disclosed, study_units
 from attendb.etl.release.postgres import copy_release
-from attendb.etl.release.publish import is_intact, publish
+from attendb.etl.release.publish import WRITE_ERRORS, is_intact, presentation, publish
 from attendb.etl.release.tables import documented, manifest_table
 from attendb.etl.release.versions import Versions
 from attendb.etl.runs.results import Result
@@ -27,7 +24,7 @@ def build(unit: Unit, spec: Release) -> None:
     unit.stage(
         "publish",
         lambda result: _publish(unit, spec, result),
-        config=spec.model_dump(exclude={"postgres"}),
+        config=spec.model_dump(exclude={"postgres"}) | {"presentation": presentation(workspace, spec)},
         inputs={
             "results": workspace.digest(results, list(study_units(workspace))),
             "policy": policy_digest(),
@@ -51,6 +48,8 @@ def _check(unit: Unit, spec: Release) -> None:
                 f"audits.{name}.min_pathways is {audit.min_pathways}, under the release's floor of {spec.floor}, so "
                 f"nothing was released. Set min_pathways = {spec.floor} or more."
             )
+    if spec.path.exists() and not spec.path.is_dir():
+        raise StudyError(f"release.path: {spec.path} is a file. Name a folder.")
     folder, warehouse = spec.path.resolve(), unit.warehouse
     if warehouse.path.resolve().is_relative_to(folder) or folder.is_relative_to(warehouse.folder.resolve()):
         raise StudyError(
@@ -62,13 +61,7 @@ def _publish(unit: Unit, spec: Release, result: Result) -> None:
     disclosure = disclosed(unit.workspace)
     try:
         manifest = publish(unit.workspace, spec, disclosure)
-    except (
-        OSError,
-        duckdb.IOException,
-        duckdb.FatalException,
-        duckdb.TransactionException,
-        sqlite3.OperationalError,
-    ) as error:
+    except WRITE_ERRORS as error:
         raise AttendbError(
             f"Cannot write the release in {spec.path}: {error}. Readers keep a complete version. "
             "Free some space or check the folder's rights, then run again."

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import psycopg
-import pytest
-from filelock import FileLock
+
+from support.debian import program
 
 USER = "attendb"
 
@@ -35,25 +35,9 @@ def _installed():
     return Path(found[-1]).parent if found[-1] else None
 
 
-def _programs():
-    with FileLock(Path(tempfile.gettempdir()) / f"attendb-apt-{os.geteuid()}.lock"):
-        if not _installed():
-            if os.geteuid() != 0 or not shutil.which("apt-get"):
-                pytest.skip(
-                    "PostgreSQL is missing, and installing it takes root on Debian: apt-get install postgresql"
-                )
-            apt = ["apt-get", "-qq", "-o", "DPkg::Lock::Timeout=300"]
-            environment = os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
-            subprocess.run([*apt, "update"], check=True, env=environment)
-            subprocess.run(
-                [*apt, "install", "-y", "--no-install-recommends", "postgresql"], check=True, env=environment
-            )
-    return _installed()
-
-
 @contextmanager
 def server():
-    programs = _programs()
+    programs = program(_installed, "postgresql")
     owner = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
     password = f"{secrets.token_hex(8)} p@ss/&%'"
     with tempfile.TemporaryDirectory() as folder, socket.socket() as probe:
@@ -63,8 +47,8 @@ def server():
             shutil.chown(folder, owner)
             shutil.chown(secret, owner)
 
-        def call(program, *arguments):
-            command = [programs / program, "-D", data, *arguments]
+        def call(name, *arguments):
+            command = [programs / name, "-D", data, *arguments]
             subprocess.run(command, user=owner, cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
         call(

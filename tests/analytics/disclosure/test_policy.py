@@ -1,0 +1,61 @@
+import re
+from pathlib import Path
+
+import pytest
+
+import attendb
+from attendb.analytics.disclosure.policy import ALLOWED, DERIVED, HISTORY, WITHHELD
+from attendb.analytics.disclosure.wording import CAUTIONS, MERGED, UNLISTED, reworded, settings
+from attendb.etl.sources.histories import load
+from attendb.schema.catalog import views
+
+TEXT_FROM_DATA = {"token", "source", "target", "code"}
+
+
+def test_each_aggregate_view_is_allowed_or_withheld_and_no_person_level_view_is_either():
+    aggregate = [name for name, view in views().items() if not view.person_level]
+    assert sorted([*ALLOWED, *HISTORY, *DERIVED, *WITHHELD]) == sorted(aggregate)
+    assert all(WITHHELD.values())
+
+
+@pytest.mark.parametrize("name", ALLOWED)
+def test_each_column_is_decided_and_gets_the_treatment_of_its_kind(name):
+    rule, columns = ALLOWED[name], list(views()[name].columns)
+    assert sorted([*rule.columns, *rule.withheld]) == sorted(columns)
+    assert columns[0] in ("audit", "model", "ablation", "comparison") or columns[:2] == ["kind", "name"]
+    assert not [column for column in rule.columns if column.endswith("_id")]
+    assert rule.columns & TEXT_FROM_DATA == set(rule.tokens.split())
+    people = {
+        column for column in rule.columns if re.match(r"n_(pathways|patients|documents|correct)", column)
+    }
+    assert people <= set(rule.counts)
+
+
+def test_every_caution_has_fixed_wording():
+    sources = (Path(attendb.__file__).parent / "etl").rglob("*.py")
+    text = "".join(path.read_text() for path in sources if path.name != "release.py")
+    topics = [re.sub(r"{.*?}", "x", topic) for topic in re.findall(r'cautions\[f?"(.*?)"\]', text)]
+    topics += [item.replace(" ", "_") for item in load._ADVICE]
+    assert len(topics) > 20
+    assert [topic for topic in topics if ("other", UNLISTED) in reworded([topic])] == []
+    assert set(MERGED.values()) <= {None, *CAUTIONS}
+
+
+def test_cautions_keep_only_their_topic():
+    assert reworded(["a new topic about Z99"]) == [("other", UNLISTED)]
+    assert reworded(["empty_cohort"]) == reworded(["small_cohort"])
+    assert reworded(["absent_targets"]) == []
+    [(_, gazetteer), (_, expert)] = reworded(["unmatched gazetteer genes", "unmatched {x}"])
+    assert "Gazetteer `genes`" in gazetteer and "expert `{x}`" in expert
+
+
+def test_settings_lose_paths_addresses_and_queries():
+    config = """{"format": "visits", "path": "ward7/smith.csv", "url": "postgresql://me@host/db", "query": "SELECT 1",
+        "columns": {"patient_id": "NHS"}, "split": {"train": 0.7}, "targets": ["I10", "I11"], "retrain": false,
+        "sizes": {"jane doe.json": 3}, "sample": null}"""
+    assert settings([config, '["dev"]']) == [
+        ("format", "visits"),
+        ("retrain", "false"),
+        ("split.train", "0.7"),
+        ("targets", "I10, I11"),
+    ]

@@ -1,0 +1,78 @@
+from decimal import Decimal
+
+import polars as pl
+from hypothesis import given
+from hypothesis import strategies as st
+
+from attendb.analytics.disclosure.policy import ALLOWED
+from attendb.analytics.disclosure.rules import apply_rule, plain
+
+
+def allowed(view, floor=5, cleared=(), **columns):
+    return apply_rule(ALLOWED[view], pl.DataFrame(columns), floor, pl.Series(cleared, dtype=pl.String))
+
+
+def test_rare_rows_and_unlisted_columns_go_and_the_rest_is_rounded_and_sorted():
+    rows = allowed(
+        "global_attention",
+        floor=10,
+        cleared=["A", "B"],
+        source=["B", "A", "A", "A", "B"],
+        target=["A", "B", "A", "Z", "B"],
+        weight=[0.123456, 98765.4, 0.5, 0.5, 0.5],
+        n_pathways=[19, 10, 9, 50, None],
+        patient_id="p1",
+    )
+    assert rows.rows() == [("A", "B", 98770.0, 10), ("B", "A", 0.1235, 10)]
+
+
+@given(st.floats(allow_nan=False, allow_infinity=False, width=32))
+def test_a_decimal_keeps_four_digits(value):
+    [rounded] = plain(pl.DataFrame({"x": [value]}, {"x": pl.Float32}))["x"]
+    assert len(Decimal(repr(rounded)).normalize().as_tuple().digits) <= 4
+    assert abs(rounded - value) <= abs(value) * 5.001e-4
+
+
+def test_what_is_not_a_number_becomes_null():
+    assert plain(pl.DataFrame({"x": [float("nan"), float("inf"), None]}))["x"].null_count() == 3
+
+
+def test_recall_does_not_give_the_exact_counts_away():
+    rows = allowed(
+        "subgroup_recall",
+        subgroup=["large", "rare", "small", "seldom right"],
+        n_pathways=[43, 4, 9, 31],
+        n_correct=[17, None, 5, None],
+        recall=[17 / 43, None, 5 / 9, None],
+    )
+    assert rows.rows() == [("large", 40, 15, 0.375), ("seldom right", 30, None, None), ("small", 5, 5, None)]
+
+
+def test_a_rare_subgroup_is_not_named():
+    rows = allowed("subgroup_attrition", subgroup=["F", "X", "100+"], n_pathways=[7, None, 3])
+    assert rows.rows() == [("F", 5)]
+
+
+def test_e_of_the_counting_baselines_is_blurred():
+    rows = allowed(
+        "baseline_evaluation", baseline=["count", "pmi", "uniform"], n_edges=[2, 30, 2], e=2 / 16 + 1e-3
+    )
+    assert rows["e"].to_list() == [None, 0.13, 0.126]
+
+
+def test_a_module_with_few_cases_shows_no_effect():
+    effects = dict.fromkeys(["mean_tvd", "delta_f1", "delta_f1_off"], 0.5)
+    rows = allowed("ablation_summary", n_cases=[4, 12], **effects, n_documents=9, n_pathways=6)
+    assert rows.rows() == [(0, None, None, None, 5, 5), (10, 0.5, 0.5, 0.5, 5, 5)]
+
+
+def test_scores_need_a_split_that_is_known_to_be_large_enough():
+    rows = allowed(
+        "model_scores",
+        model="m",
+        k=None,
+        split=["dev", "dev", "test", "test", "test", "train"],
+        metric=["f1", "n_pathways", "f1", "n_pathways", "n_visits", "f1"],
+        value=[0.5, 4.0, 0.6, 7.0, 9.0, 0.7],
+    )
+    assert rows.rows() == [("m", None, "test", "f1", 0.6)]
