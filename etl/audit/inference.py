@@ -89,7 +89,12 @@ def inference_stage(unit: Unit, audit: Audit, subject: Subject, cohort: Cohort, 
             result.details["n_inferred"] = pending.count
             if pending.count:
                 inferrer = _load(unit, subject, cohort, {**settings, "batch_size": audit.batch_size})
-                result.extra_rows = _infer_and_store(unit, inferrer, pending, owner)
+                if unit.study.engine == "spark":
+                    from attendb.etl.spark.inference import infer_on_spark
+
+                    result.extra_rows = infer_on_spark(unit, inferrer, pending, owner)
+                else:
+                    result.extra_rows = _infer_and_store(unit, inferrer, pending, owner)
         _account(unit, cohort, owner, result)
         if audit.untrained and not subject.has_untrained:
             result.cautions["no_untrained"] = (

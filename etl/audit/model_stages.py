@@ -30,7 +30,3 @@ def infer(unit: Unit, audit: Audit, model: str, dataset: str) -> Inferred:
     source = visit_cohort if isinstance(unit.study.datasets[dataset], VisitsDataset) else text_cohort
     cohort: Cohort = source.cohort(unit, audit, subject, dataset)
     return Inferred(subject, cohort, inference_stage(unit, audit, subject, cohort, dataset))
-
-
-def model_stages(unit: Unit, audit: Audit, model: str, dataset: str) -> Result:
-    return infer(unit, audit, model, dataset).sequences

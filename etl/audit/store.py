@@ -9,6 +9,7 @@ import polars as pl
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from attendb.etl.audit.marks import counted_pairs
 from attendb.etl.audit.subject import Case
 from attendb.schema.queries import Connection, append, scalar
 
@@ -77,7 +78,12 @@ def store_chunk(con: Connection, chunk: Chunk, **owner: str) -> int:
     gradients = {"sequence_key": key, "position": position, "token_id": token, "gradient": units.gradient}
     append(con, "gradient_facts", pa.table(gradients))
     source, target = triplets.source, triplets.target
-    pairs = {"sequence_key": key[source], "source_id": token[source], "target_id": token[target]}
+    pairs: dict[str, NDArray[np.generic]] = {
+        "sequence_key": key[source],
+        "source_id": token[source],
+        "target_id": token[target],
+    }
+    pairs["counted"] = counted_pairs(key, token, source, target)
     positions = {"source_pos": position[source], "target_pos": position[target]}
     append(con, "triplet_facts", pa.table({**pairs, **positions, "weight": triplets.weight}))
     for lens, weights in zip(

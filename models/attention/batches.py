@@ -18,8 +18,10 @@ from attendb.models.attention.probe import Probe
 
 Precision = Literal["float32", "bfloat16"]
 
-# A CPU multiplies at full rate from about a thousand rows, and more only adds padding and cache misses.
-TOKENS_PER_BATCH = {"cpu": 1024, "cuda": 16384}
+# A core multiplies at full rate from a few hundred rows, and more only adds padding and cache misses.
+TOKENS_PER_CORE = 512
+MOST_TOKENS = {"cpu": 4096, "cuda": 16384}
+LEAST_FILL = 0.85  # on a CPU, a sequence much shorter than the batch's longest starts the next batch
 
 
 @dataclass(frozen=True)
@@ -107,14 +109,18 @@ def in_batches(
     many sequences if it runs out of memory, so it must be safe to repeat.
     """
     order = sorted(range(len(sequences)), key=lambda index: -len(sequences[index]))
+    tokens, fill = MOST_TOKENS[model.device.type], 0.0
+    if model.device.type == "cpu" and not batch_size:
+        tokens, fill = min(tokens, TOKENS_PER_CORE * torch.get_num_threads()), LEAST_FILL
+    if not model.ignores_padding:
+        fill = 1.0
     start, shrink = 0, 1.0
     with evaluating(model):
         while start < len(order):
             length = len(sequences[order[start]])
-            size = batch_size or max(1, TOKENS_PER_BATCH[model.device.type] // length)
+            size = batch_size or max(1, tokens // length)
             rows = order[start : start + max(1, round(size * shrink))]
-            if not model.ignores_padding:
-                rows = [row for row in rows if len(sequences[row]) == length]
+            rows = [row for row in rows if len(sequences[row]) >= fill * length]
             try:
                 work(rows, Batch.of([sequences[row] for row in rows], model.device))
                 start += len(rows)

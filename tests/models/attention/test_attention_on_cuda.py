@@ -1,0 +1,107 @@
+"""What a GPU gives must be what the CPU gives. Needs only torch, transformers and pytest."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from attendb.models.attention.capture import CaptureSettings, capture
+from attendb.models.attention.faithfulness import mask_edges, remove_tokens
+from attendb.models.behrt.checkpoint import load_behrt
+from attendb.models.behrt.config import PRESETS
+from attendb.models.behrt.scoring import score_behrt
+from attendb.models.behrt.training import train_behrt
+from attendb.models.huggingface.classifier import Classifier
+from support.attention import ALL_LENSES, TINY, planted_histories, random_behrt
+from support.classifiers import TEXTS, tiny_classifier
+
+pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+
+FAMILIES = ["behrt", "bert", "distilbert", "roberta", "gpt2"]
+
+
+def subject(family):
+    if family == "behrt":
+        items = planted_histories(40)
+        model = random_behrt(items)[1]
+    else:
+        items, model = TEXTS, Classifier(*tiny_classifier(family))
+    return (
+        model,
+        [model.encode(item) for item in items],
+        [index % len(model.labels) for index in range(len(items))],
+    )
+
+
+def figures(captured):
+    triplets = captured.triplets
+    return np.concatenate([captured.units.gradient, triplets.weight, *triplets.lenses.values()])
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_capture(family):
+    model, sequences, targets = subject(family)
+    settings = CaptureSettings(top_k=len(model.labels) // 2, lenses=[*ALL_LENSES, "untrained"])
+    wanted = [[target] for target in targets]
+    expected, found = (capture(model.to(device), sequences, wanted, settings) for device in ("cpu", "cuda"))
+    assert np.array_equal(found.sequences.rank, expected.sequences.rank)
+    assert len(found.triplets.weight)
+    np.testing.assert_allclose(figures(found), figures(expected), atol=1e-5, rtol=1e-5)
+    every = CaptureSettings(top_k=len(model.labels))
+    exact, rough = (
+        capture(model, sequences, wanted, replace(every, precision=x)) for x in ("float32", "bfloat16")
+    )
+    assert 0 < np.abs(exact.triplets.weight - rough.triplets.weight).max() < 0.1
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_faithfulness(family):
+    model, sequences, targets = subject(family)
+
+    def changes(model):
+        positions = [sequence.positions[:1].tolist() for sequence in sequences]
+        trials = mask_edges(model, sequences, targets, 0, 0) + remove_tokens(
+            model, sequences, targets, positions, 0
+        )
+        return [
+            trial.change for trial in trials if trial.removed != "strongest edges"
+        ]  # ties may break apart
+
+    assert changes(model) == pytest.approx(changes(model.cuda()), abs=1e-5)
+    assert any(trial.moved for trial in mask_edges(model, sequences, targets, -1, 0)) == (family == "gpt2")
+
+
+def test_a_batch_that_really_does_not_fit_is_halved(caplog):
+    histories = planted_histories(1500)
+    model = random_behrt(histories, PRESETS["paper"], spread=0.02)[1].cuda()
+    arguments = [model.encode(history) for history in histories], [[0]] * len(histories)
+    expected = capture(model, *arguments, CaptureSettings(top_k=32, batch_size=64))
+    torch.cuda.empty_cache()
+    allowed = torch.cuda.memory_reserved() + 2**29
+    torch.cuda.set_per_process_memory_fraction(allowed / torch.cuda.get_device_properties(0).total_memory)
+    try:
+        found = capture(model, *arguments, CaptureSettings(top_k=32, batch_size=1500))
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0)
+    assert "did not fit" in caplog.text
+    np.testing.assert_allclose(figures(found), figures(expected), atol=1e-5, rtol=1e-4)
+
+
+def test_training_resumes_learns_and_loads_on_the_cpu(tmp_path):
+    config = replace(TINY, width=32, layers=1, dropout=0.1, pretrain_epochs=1, epochs=5, learning_rate=5e-3)
+    arguments = planted_histories(3000), planted_histories(50, seed=1), config
+
+    def stop(label, done, total):
+        if label == "fine-tuning" and done > total / 2:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train_behrt(*arguments, seed=0, folder=tmp_path, progress=stop)
+    train_behrt(*arguments, seed=0, folder=tmp_path)
+    assert load_behrt(tmp_path).device.type == "cuda"
+    on_gpu, on_cpu = (
+        score_behrt(load_behrt(tmp_path, x), planted_histories(100, seed=2)) for x in ("cuda", "cpu")
+    )
+    assert on_gpu == pytest.approx(on_cpu, abs=1e-3)
+    assert on_gpu["auroc"] > on_gpu["baseline_auroc"] + 0.15
