@@ -93,7 +93,7 @@ def _drug_mentions(path: Path, load: TextLoad) -> Iterator[RawDocument]:
     for cells, tweet in zip(table.iter_rows(named=True), as_documents(table), strict=True):
         key = tweet.document_id or tweet.text
         first = tweets.get(key, tweet)
-        start, end = (cells[column] or "-" for column in ("start", "end"))
+        start, end = ((cells[column] or "-").removesuffix(".0") for column in ("start", "end"))
         if first.text != tweet.text:
             load.bad(path, tweet.row, "an earlier row has its id and another text. Make them agree")
         elif start == end == "-":

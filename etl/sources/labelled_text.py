@@ -22,7 +22,7 @@ _SET, _UNSET = ["1", "1.0", "1,0", "true", "yes"], ["0", "0.0", "0,0", "false", 
 def read_columns(
     path: Path, load: TextLoad, required: Sequence[str], optional: Sequence[str] = ()
 ) -> pl.DataFrame:
-    """A table's columns under our names. Ids are optional, and the text keeps its spaces, as offsets need."""
+    """A table's columns under our names. Where offsets point into the text, it keeps the spaces around it."""
     named = {
         str(name): header for name, header in load.dataset.columns.items() if name in (*required, *optional)
     }
@@ -33,7 +33,7 @@ def read_columns(
         required,
         [*optional, *tweet_id],
         columns={**usual, **named},
-        as_is=["text"],
+        as_is=["text"] if load.dataset.task == "tagging" else [],
         sheet=load.dataset.sheet,
         bad_rows=load.bad_rows,
     )

@@ -14,7 +14,7 @@ from attendb.etl.runs.workspace import Workspace
 from attendb.etl.steps.texts import split_documents, stored_documents
 from attendb.etl.study.mirim import MirimModel
 from attendb.etl.text.features import Features
-from attendb.etl.text.prediction import explained, read_new_texts
+from attendb.etl.text.prediction import answer_table, read_new_texts
 from attendb.etl.text.tokens import Tokenizer
 from attendb.etl.text.trained import (
     load_model,
@@ -31,7 +31,7 @@ from attendb.schema.queries import append
 ALMOST_NEVER = 0.01
 """A module that is active on a smaller share of the dev tokens gets a warning."""
 BATCH = 500
-"""Documents ablated at a time. They commit together, so this is the most that a crash loses."""
+"""Documents run at a time. In an ablation they commit together, so this is the most that a crash loses."""
 
 
 @dataclass
@@ -151,6 +151,12 @@ def _score(unit: Unit, corpus: _Corpus, k: int, trained: Result, result: Result)
     ]
     with unit.warehouse.write() as con:
         append(con, "score_facts", pl.DataFrame(scores), result.id)
+    labels = {document.label for split in corpus.spec.score_splits for document in corpus[split]}
+    if labels - {None, *model.head.labels}:
+        result.cautions[f"unseen labels, k={k}"] = (
+            f"Some scored documents have a label that the model with k = {k} never saw in training, "
+            "so it cannot get them right. Compare the splits' labels in the view `documents`."
+        )
     if trained.details["documents"] != corpus.training_digest:
         result.cautions[f"earlier data, k={k}"] = (
             f"The model with k = {k} was trained on an earlier version of `{corpus.spec.dataset}`. "
@@ -172,18 +178,15 @@ def predict(workspace: Workspace, name: str, path: Path) -> pl.DataFrame:
                 f"Run `attendb run {workspace.path}` first."
             )
 
-    from attendb.models.mirim.ablation import ablate_mirim
+    from attendb.models.mirim.grounds import explain_mirim
 
     features, answers = Features.of(spec), []
     for trained in (results[train_stage(k)] for k in spec.ks):
         model = load_model(workspace, trained, cached=False)
-        # New texts are never tokenized already. Any label will do for the counts, which are not used.
+        # New texts are never tokenized already.
         tokenizer: Tokenizer = "tweet" if trained.details["tokenizer"] == "tweet" else "abstract"
         for start in range(0, len(texts), BATCH):
             batch = texts[start : start + BATCH]
-            documents = [
-                features(replace(text, tokenizer=tokenizer, label=model.head.labels[0])) for text in batch
-            ]
-            ablation = ablate_mirim(model, documents, seed=workspace.study.seed)
-            answers.append(explained(ablation, batch, documents, model.config))
+            documents = [features(replace(text, tokenizer=tokenizer)) for text in batch]
+            answers.append(answer_table(explain_mirim(model, documents), batch, documents, model.config))
     return pl.concat(answers)

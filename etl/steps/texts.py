@@ -1,6 +1,7 @@
 """Load a dataset of texts into the warehouse, and read its documents back."""
 
 import hashlib
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -50,9 +51,9 @@ def _load(unit: Unit, spec: TextDataset, result: Result) -> None:
     if len(rejected):
         result.cautions["rejected rows"] = "Some rows could not be used. The view `rejected_rows` lists them."
     labels = {spec.labels.get(label, label) for label in load.labels}
-    if len({label.casefold().removesuffix(".0") for label in labels}) < len(labels):
+    if len({_plain(label) for label in labels}) < len(labels):
         result.cautions["similar labels"] = (
-            "Some labels differ only in letter case or by a `.0`, and count as different. "
+            "Some labels differ only in letter case or punctuation, and count as different. "
             "If they are one, give them one name with `labels`."
         )
     if pathways:
@@ -60,6 +61,10 @@ def _load(unit: Unit, spec: TextDataset, result: Result) -> None:
             "Some pathways have documents both in train and in dev or test, which flatters the scores. "
             "Give one `path`, and the model will split by pathway."
         )
+
+
+def _plain(label: str) -> str:
+    return unicodedata.normalize("NFKC", label).casefold().removesuffix(".0").rstrip(".")
 
 
 def _batches(documents: Iterable[RawDocument]) -> Iterator[list[RawDocument]]:

@@ -10,7 +10,7 @@ from attendb.models.mirim.document import OUTCOMES, Ablation, Columns, Document
 _CASE = ["document", "direction", "position", "module"]
 
 
-def named(columns: Columns, config: MirimConfig) -> pl.DataFrame:
+def _named(columns: Columns, config: MirimConfig) -> pl.DataFrame:
     """The table, with names in place of the indices of modules, directions and outcomes."""
     names = {
         "module": [module.name for module in config.modules],
@@ -23,7 +23,7 @@ def named(columns: Columns, config: MirimConfig) -> pl.DataFrame:
     )
 
 
-def token_table(documents: Sequence[Document]) -> pl.DataFrame:
+def _tokens(documents: Sequence[Document]) -> pl.DataFrame:
     rows = [
         (index, position, token, *offsets)
         for index, document in enumerate(documents)
@@ -44,16 +44,18 @@ def ablation_tables(
     ablation: Ablation, documents: Sequence[Document], config: MirimConfig, identities: pl.DataFrame
 ) -> dict[str, pl.DataFrame]:
     """The rows of each stored table. `identities` has a row for each document, with its `document_key`."""
-    predictions, tokens = ablation.predictions, token_table(documents)
-    activations = named(predictions.activations, config).join(named(ablation.cases, config), _CASE, "left")
+    predictions, tokens = ablation.predictions, _tokens(documents)
+    activations = _named(predictions.activations, config).join(_named(ablation.cases, config), _CASE, "left")
     tables = {
-        "ablated_token_facts": tokens.join(named(ablation.tokens, config), ["document", "position"]),
+        "ablated_token_facts": tokens.join(_named(ablation.tokens, config), ["document", "position"]),
         "ablated_span_facts": _spans(predictions.spans, documents),
         "activation_facts": activations.join(
             _hits(tokens, documents), ["document", "position", "module"], "left"
         ),
-        "case_count_facts": named(ablation.counts, config).with_columns(pl.col("position").replace(-1, None)),
-        "module_off_facts": named(ablation.module_off, config),
+        "case_count_facts": _named(ablation.counts, config).with_columns(
+            pl.col("position").replace(-1, None)
+        ),
+        "module_off_facts": _named(ablation.module_off, config),
     }
     keys = identities["document_key"]
     tables = {

@@ -1,7 +1,9 @@
 """A mi-RIM model's answers for new texts, each with the modules that it rested on."""
 
 from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -11,10 +13,29 @@ from attendb.etl.sources.files import read_lines
 from attendb.etl.sources.labelled_text import as_documents, read_columns
 from attendb.etl.sources.text_load import TextLoad
 from attendb.etl.study.texts import TextDataset
-from attendb.etl.text.ablation_log import named, token_table
 from attendb.etl.text.document import RawDocument
 from attendb.models.mirim.config import MirimConfig
-from attendb.models.mirim.document import Ablation, Document
+from attendb.models.mirim.document import Document
+
+if TYPE_CHECKING:
+    from attendb.models.mirim.grounds import Answer
+
+SHOWN_TOKENS = 5
+_COLUMNS = {
+    "k": int,
+    "row": int,
+    "document_id": str,
+    "label": str,
+    "probability": float,
+    "mention": str,
+    "start_char": int,
+    "end_char": int,
+    "active_modules": str,
+    "needed_modules": str,
+    "rested_on": str,
+    "tvd": float,
+    "at_tokens": str,
+}
 
 
 def read_new_texts(path: Path, dataset: TextDataset) -> list[RawDocument]:
@@ -46,45 +67,35 @@ def _first_that_fits(path: Path, dataset: TextDataset, headers: Sequence[object]
     raise next((error for error in errors if "has no column" not in str(error)), errors[-1])
 
 
-def explained(
-    ablation: Ablation, texts: Sequence[RawDocument], documents: Sequence[Document], config: MirimConfig
+def answer_table(
+    answers: Sequence["Answer"],
+    texts: Sequence[RawDocument],
+    documents: Sequence[Document],
+    config: MirimConfig,
 ) -> pl.DataFrame:
-    """One row for each text, or for each span found in it; a text with no span has one row of nulls."""
-    inputs = pl.DataFrame(
-        [(index, text.row, text.document_id or None, text.text) for index, text in enumerate(texts)],
-        schema={"document": pl.Int32, "row": pl.Int64, "document_id": pl.String, "text": pl.String},
-        orient="row",
-    )
-    cases = named(ablation.cases, config).join(token_table(documents), ["document", "position"])
-    if config.task == "tagging":
-        answers = pl.DataFrame(ablation.predictions.spans).with_row_index("answer")
-        inside = pl.col("position").is_between("first_position", "last_position")
-        cases = answers.join(cases, "document").filter(inside)
-        mention = pl.col("text").str.slice("start", pl.col("end") - pl.col("start"))
-        shown = [
-            "label",
-            mention.alias("mention"),
-            pl.col("start").alias("start_char"),
-            pl.col("end").alias("end_char"),
-        ]
-    else:
-        answers = pl.DataFrame(ablation.predictions.labels).with_row_index("answer")
-        cases = answers.join(cases, "document")
-        shown = ["label", "probability"]
-    grounds = (
-        cases.sort("tvd", "position", "module", descending=[True, False, False])
-        .group_by("answer")
-        .agg(
-            active_modules=pl.col("module").unique(maintain_order=True),
-            rested_on=pl.col("module").first(),
-            at_token=pl.col("token").first(),
-            tvd=pl.col("tvd").first(),
-        )
-        .with_columns(pl.col("active_modules").list.join(", "))
-    )
-    return (
-        inputs.join(answers, "document", "left")
-        .join(grounds, "answer", "left")
-        .sort("document", "answer")
-        .select(pl.lit(config.k).alias("k"), "row", "document_id", *shown, *grounds.columns[1:])
-    )
+    """One row for each answer. A text in which a tagger found no span has one row without an answer."""
+    found = {index: list(group) for index, group in groupby(answers, key=lambda answer: answer.document)}
+    rows = [
+        {"k": config.k, "row": text.row, "document_id": text.document_id or None} | cells
+        for index, (text, document) in enumerate(zip(texts, documents, strict=True))
+        for cells in [_cells(answer, text, document) for answer in found.get(index, ())] or [{}]
+    ]
+    unused = ["probability"] if config.task == "tagging" else ["mention", "start_char", "end_char"]
+    return pl.DataFrame(rows, schema=_COLUMNS).drop(unused)
+
+
+def _cells(answer: "Answer", text: RawDocument, document: Document) -> dict[str, object]:
+    first, busiest = answer.grounds[0], sorted(answer.grounds, key=lambda ground: -len(ground.positions))
+    cells: dict[str, object] = {
+        "label": answer.label,
+        "probability": answer.probability,
+        "active_modules": ", ".join(ground.module for ground in busiest if ground.positions) or None,
+        "needed_modules": ", ".join(ground.module for ground in answer.grounds if ground.needed) or None,
+    }
+    if first.tvd > 0:
+        tokens = " ".join(document.tokens[position] for position in sorted(first.positions[:SHOWN_TOKENS]))
+        cells |= {"rested_on": first.module, "tvd": first.tvd, "at_tokens": tokens or None}
+    if answer.span:
+        start, end, _ = answer.span
+        cells |= {"mention": text.text[start:end], "start_char": start, "end_char": end}
+    return cells

@@ -104,5 +104,5 @@ def test_a_file_that_gives_no_sound_terms_is_refused(tmp_path, content, keys, me
     "keys", [{"subtrees": ["A"]}, {"format": "table"}, {"format": "mesh", "columns": ["a"]}]
 )
 def test_keys_must_suit_the_format(tmp_path, keys):
-    with pytest.raises(ValidationError, match="format =|columns ="):
+    with pytest.raises(ValidationError, match=r"format =|columns ="):
         source(tmp_path, "", **keys)

@@ -31,7 +31,7 @@ def workbook():
     [
         ("t.csv", 'text,label\n"café, ok",1\nNA,0\n'),
         ("t.csv", "My export\r\n\r\nLabel;TEXT;\r\n1;café, ok;\r\n;;\r\n0;NA;".encode("cp1252")),
-        ("t.txt", "sentence\tclass\ncafé, ok\t 1\nNA\t0\n".encode("utf-16")),
+        ("t.txt", "sentence\tclass\ncafé, ok\t 1\n NA \t0\n".encode("utf-16")),
         ("t.xlsx", workbook()),
     ],
     ids=["clean", "excel", "utf-16", "workbook"],
@@ -79,7 +79,7 @@ def test_flags_derive_a_label(tmp_path):
         ("d", "both"),
     ]
     assert labelled(table(tmp_path, FLAGS, bad_rows="reject", **THREE_WAY)[0]) == expected
-    with pytest.raises(InputError, match="row 5: .*several_flags"):
+    with pytest.raises(InputError, match=r"row 5: .*several_flags"):
         table(tmp_path, FLAGS, **THREE_WAY)
     with pytest.raises(InputError, match="row 3: `EF` is neither 0 nor 1"):
         table(tmp_path, FLAGS.replace("TRUE", "2"), **THREE_WAY)
@@ -126,7 +126,7 @@ def test_splits_may_number_their_rows_alike_and_be_globs(tmp_path):
 
 
 def test_renaming_labels_that_are_not_there_is_refused(tmp_path):
-    with pytest.raises(InputError, match="renames nothing.* has 0, 1"):
+    with pytest.raises(InputError, match=r"renames nothing.* has 0, 1"):
         table(tmp_path, "text,label\na,1\nb,0\n", labels={"adverse": "1"})
 
 

@@ -12,7 +12,7 @@ BC7 = (
     "tweet_id\tuser_id\tcreated_at\ttext\tstart\tend\tspan\tdrug\n"
     '1\t9\t2020\t "Zantac and #paxil\t2\t8\tZantac\tzantac\n'
     "2\t9\t2020\tthe meds came\t-\t-\t-\t-\n"
-    '1\t9\t2020\t "Zantac and #paxil\t14\t19\tpaxil\tpaxil\n'
+    '1\t9\t2020\t "Zantac and #paxil\t14.0\t19.0\tpaxil\tpaxil\n'
 )
 PUBTATOR = (
     "7|t|Lithium | tremor.\n7|a|Then aspirin.\n7\t0\t7\tLithium\tChemical\tD1\n7\t10\t16\ttremor\tDisease\tD2\n"
@@ -58,7 +58,7 @@ def test_pubtator_keeps_the_chosen_types_and_counts_the_rest(tmp_path):
 
 
 def test_a_type_that_no_mention_has_is_refused(tmp_path):
-    with pytest.raises(StudyError, match="type chemical. The dataset has Chemical, Disease"):
+    with pytest.raises(StudyError, match=r"type chemical. The dataset has Chemical, Disease"):
         read(tmp_path, {"p.txt": PUBTATOR}, format="pubtator", path="p.txt", types=["chemical"])
 
 

@@ -108,7 +108,9 @@ def test_gazetteer_activity(logged):
         for gazetteer in set().union(*(step[2] for step in logged.steps))
         for m, name in enumerate(logged.modules)
     }
-    query = "SELECT gazetteer, module, n_hits, share_on_hits, share_elsewhere, hits_among_active FROM gazetteer_activity"
+    query = """
+        SELECT gazetteer, module, n_hits, share_on_hits, share_elsewhere, hits_among_active
+        FROM gazetteer_activity"""
     assert_view(logged, query, expected)
 
 
@@ -124,7 +126,9 @@ def test_outcome_activity(logged):
 
 
 def test_every_token_has_k_active_modules_and_each_is_a_case(logged):
-    query = "SELECT DISTINCT count(*), count_if(active) FROM module_activations GROUP BY document_id, direction, position"
+    query = """
+        SELECT DISTINCT count(*), count_if(active) FROM module_activations
+        GROUP BY document_id, direction, position"""
     assert rows(logged.study, query) == [(len(logged.modules), 2)]
     assert rows(logged.study, "SELECT count(tvd) FROM ablation_cases") == [(2 * len(logged.steps),)]
 
@@ -173,6 +177,7 @@ def test_predicted_spans_name_what_they_rested_on(tagger, tmp_path):
         (3, None, None, None, None),
     ]
     assert "formulary" in found["active_modules"][0].split(", ")
+    assert (found["needed_modules"][0].split(", ")[0], found["at_tokens"][0]) == ("formulary", drug)
 
 
 def test_predicted_labels_equal_the_logged_ones(classifier):
@@ -181,6 +186,17 @@ def test_predicted_labels_equal_the_logged_ones(classifier):
     assert len(found) == 200
     assert both["label_right"].to_list() == both["predicted_label"].to_list()
     assert both["probability_right"].to_list() == pytest.approx(both["probability"].to_list(), abs=1e-5)
-    largest = frame(classifier, "SELECT document_id, max(tvd) AS top FROM ablation_cases GROUP BY ALL")
-    both = largest.join(found, "document_id")
-    assert both["tvd"].to_list() == pytest.approx(both["top"].to_list(), abs=1e-5)
+
+
+def test_a_label_needs_the_modules_whose_logged_absence_changes_it(classifier):
+    found = attendb.predict(classifier, "m", classifier.with_name("posts.csv"))
+    needed = {
+        name: set((modules or "").split(", ")) - {""}
+        for name, modules in found["document_id", "needed_modules"].rows()
+    }
+    query = """
+        SELECT d.document_id, list(o.module) FILTER (WHERE o.tp + o.fp <> d.tp + d.fp)
+        FROM ablation_documents AS d INNER JOIN module_off_facts AS o USING (result_id, document_key) GROUP BY ALL"""
+    logged = {name: set(modules or ()) for name, modules in rows(classifier, query)}
+    assert any(logged.values())
+    assert logged == {name: needed[name] for name in logged}

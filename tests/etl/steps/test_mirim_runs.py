@@ -153,13 +153,13 @@ def test_a_pathway_stays_in_one_split_and_dev_is_held_out_of_a_given_train(study
     assert rows(
         study, "SELECT DISTINCT count(DISTINCT split) FROM ablation_documents GROUP BY pathway_id"
     ) == [(1,)]
-    study.with_name("test.csv").write_text(posts(range(79, 85)))
+    study.with_name("test.csv").write_text(posts(range(79, 85)).replace("none", "other"))
     edit(study, 'path = "posts.csv"', 'train = "posts.csv"\ntest = "test.csv"')
     run(study)
     query = """
         SELECT DISTINCT d.split, a.split FROM documents AS d INNER JOIN ablation_documents AS a USING (document_id)"""
     assert set(rows(study, query)) == {("train", "train"), ("train", "dev"), ("test", "test")}
-    assert ("shared pathways",) in rows(study, "SELECT topic FROM cautions")
+    assert {("shared pathways",), ("unseen labels, k=1",)} <= set(rows(study, "SELECT topic FROM cautions"))
 
 
 def test_a_module_of_ones_own_is_read_from_beside_the_study_and_watched_for_changes(study):
@@ -187,10 +187,10 @@ def test_an_idle_module_and_a_gazetteer_with_no_match_are_warned_of_on_every_run
 
 
 def test_texts_without_a_token_are_kept(study, tmp_path):
-    edit(study.with_name("posts.csv"), "\nd000,", "\nblank,p0,\u200b,adverse\nd000,")
+    edit(study.with_name("posts.csv"), "\nd000,", "\nblank,p0,\xad,adverse\nd000,")
     run(study)
     assert rows(study, "SELECT count(*) FROM ablation_documents WHERE document_id = 'blank'") == [(1,)]
-    (tmp_path / "new.csv").write_text("Sentence\n\u200b\n")
+    (tmp_path / "new.csv").write_text("Sentence\n\xad\n")
     assert attendb.predict(study, "m", tmp_path / "new.csv").select("row", "rested_on").rows() == [(2, None)]
 
 
