@@ -17,7 +17,7 @@ _TABLES = {
     "rejected": "rejected_row_facts",
     "counts": "load_count_facts",
 }
-_BATCHES_A_COMMIT = 20
+_BATCHES_A_COMMIT = 10
 
 
 def build(unit: Unit, spec: VisitsDataset) -> None:

@@ -11,22 +11,13 @@ import polars as pl
 from attendb.errors import InputError
 from attendb.etl.sources.bad_rows import BadRows
 from attendb.etl.sources.histories.meanings import settle_codes, settle_dates
+from attendb.etl.sources.histories.ordering import BATCH_ROWS, ordered_visits, usable_diagnoses
 from attendb.etl.sources.histories.stage import Stage, spilling_database
 from attendb.etl.study.visits import VisitsDataset
 from attendb.models.progress import Progress, silent
 
-MAX_HISTORY = 200_000
-"""Diagnoses of one patient. More than that is an id that stands for many people, such as `unknown`."""
-
-BATCH_ROWS = 50_000
-
 Part = Literal["visits", "patients", "codes", "rejected", "counts"]
 
-_FAULTS = {
-    1: "the diagnosis has no date, nor a visit of this patient that has one. Add the date or the visit",
-    2: "the age is negative, or the date lies before the birth. Correct it",
-    3: "the age is over 130 years. Correct the age or the birth date, or leave it empty",
-}
 _ADVICE = {
     "rows rejected": "The view rejected_rows lists them.",
     "rows without a code": "They are left out.",
@@ -49,69 +40,14 @@ def source_files(dataset: VisitsDataset) -> list[Path]:
     return _format(dataset).files(dataset)
 
 
-def _whole_patients(stage: Stage) -> Iterator[pl.DataFrame]:
-    """The staged diagnoses, sorted once on disk and cut so that no patient spans two batches."""
-    held = None
-    for batch in stage.run("by_patient", masks_old_age=stage.masks_old_age).to_arrow_reader(BATCH_ROWS):
-        rows = pl.DataFrame(batch) if held is None else pl.concat([held, pl.DataFrame(batch)])
-        lengths = rows["patient_id"].rle().struct.field("len")
-        if (lengths > MAX_HISTORY).any():
-            source, line = (
-                rows.filter(pl.len().over("patient_id") > MAX_HISTORY).select("source", "line").row(0)
-            )
-            raise InputError(
-                f"{stage.sources[source]}, row {line}: this patient has more than {MAX_HISTORY:,} "
-                "diagnoses, the limit. Check that the id column tells patients apart."
-            )
-        yield rows[: -lengths[-1]]
-        held = rows[-lengths[-1] :]
-    if held is not None:
-        yield held
-
-
-def _visits(rows: pl.DataFrame) -> pl.DataFrame:
-    """Visits in order of time, then of id; each code once a visit, in order of its text."""
-    visit = ("patient", "visit_id", "visit_day")
-    place = pl.int_range(pl.len(), dtype=pl.Int32)
-
-    def count_within(group: pl.Expr, counter: pl.Expr) -> pl.Expr:
-        return counter - pl.when(group.is_first_distinct()).then(counter).forward_fill()
-
-    return (
-        rows.lazy()
-        .with_columns(patient=pl.col("patient_id").rle_id())
-        .group_by(visit)
-        .agg(pl.col("patient_id").first(), pl.col("moment", "age_days").min(), pl.col("code"))
-        .sort("patient", "moment", pl.col("visit_id").str.len_bytes(), "visit_id")
-        .with_columns(pl.col("code").list.unique().list.sort(), visit=place)
-        .with_columns(visit_index=count_within(pl.col("patient"), place))
-        .select("patient_id", "visit", "visit_index", "age_days", "code")
-        .explode("code")
-        .select(
-            "patient_id",
-            "visit_index",
-            count_within(pl.col("visit"), place).alias("code_index"),
-            "age_days",
-            "code",
-        )
-        .collect()
-    )
-
-
 def _histories(stage: Stage, tokens: pl.DataFrame) -> Iterator[tuple[Part, pl.DataFrame]]:
     # As members of a sorted Enum, codes group and sort as small integers.
     code = pl.Enum(tokens["code"].unique().sort())
     spellings = tokens.select(pl.col("code").cast(code), "mapped", "unmapped")
     holders = pl.DataFrame(schema={"code": code, "n_patients": pl.UInt32})
-    for batch in _whole_patients(stage):
-        reason = pl.col("fault").replace_strict(_FAULTS, return_dtype=pl.String)
-        stage.report(batch.drop_nulls("fault").with_columns(reason=reason))
-        rows = batch.filter(pl.col("fault").is_null())
-        if rows.is_empty():
-            continue
-        stage.progress("diagnoses", stage.counts["diagnoses read"] + len(rows), stage.n_diagnoses)
-        rows = rows.hstack(spellings[rows["spelling"]])
-        visits = _visits(rows)
+    for batch in usable_diagnoses(stage):
+        rows = batch.hstack(spellings[batch["spelling"]])
+        visits = ordered_visits(rows)
         patients = rows.group_by("patient_id", maintain_order=True).agg(pl.col("sex", "births_differ").max())
         starts = visits.filter(code_index=0)
         stage.counts.update(
@@ -164,7 +100,7 @@ def load_histories(
 ) -> Iterator[tuple[Part, pl.DataFrame]]:
     """The dataset in batches, each with the name of the part that it belongs to.
 
-    visits: patient_id, visit_index, code_index, age_days, code; a batch holds whole patients, in order
+    visits: patient_id, visit_index, code_index, age_days, code; a batch holds whole patients
     patients: patient_id, sex
     codes: code, label, chapter, unmapped, n_patients
     rejected: file, row, reason
@@ -189,5 +125,6 @@ def load_histories(
 
 
 def read_visits(dataset: VisitsDataset, scratch: Path) -> pl.DataFrame:
-    """The visits of a dataset that fits in memory."""
-    return pl.concat(frame for part, frame in load_histories(dataset, scratch) if part == "visits")
+    """The visits of a dataset that fits in memory, in order."""
+    visits = pl.concat(frame for part, frame in load_histories(dataset, scratch) if part == "visits")
+    return visits.sort("patient_id", maintain_order=True)

@@ -64,12 +64,12 @@ class Stage:
         self, connection: duckdb.DuckDBPyConnection, folder: Path, bad_rows: BadRows, progress: Progress
     ) -> None:
         self.connection, self.bad_rows = connection, bad_rows
-        self._folder, self.progress, self._parts = folder, progress, count()
+        self.folder, self._progress, self._parts = folder, progress, count()
         self.counts: Counter[str] = Counter()
         self.labels: dict[str, str] = {}
         """Names for codes from a vocabulary that came with the data."""
         self.sources: list[str] = []
-        self.n_diagnoses = 0
+        self.staged: Counter[Staged] = Counter()
         self.masks_old_age = False
         """Whether ages over 89 were moved to 300, as in MIMIC-III."""
         for table, schema in _SCHEMAS.items():
@@ -83,7 +83,7 @@ class Stage:
         whole = frame.cast({name: _SCHEMAS[table][name] for name in frame.columns})
         whole = whole.match_to_schema(_SCHEMAS[table], missing_columns="insert")
         whole.write_parquet(
-            self._folder / f"{table}-{next(self._parts)}.part", compression="lz4", statistics=False
+            self.folder / f"{table}-{next(self._parts)}.part", compression="lz4", statistics=False
         )
 
     def run(self, name: str, **values: Any) -> duckdb.DuckDBPyConnection:
@@ -92,11 +92,11 @@ class Stage:
     def insert(self, table: str, frame: pl.DataFrame) -> None:
         append(self.connection, table, frame)
 
-    def each(self, paths: Sequence[Path]) -> Iterator[Path]:
+    def each(self, paths: Sequence[Path], label: str = "files") -> Iterator[Path]:
         for done, path in enumerate(paths):
-            self.progress("files", done, len(paths))
+            self._progress(label, done, len(paths))
             yield path
-        self.progress("files", len(paths), len(paths))
+        self._progress(label, len(paths), len(paths))
 
     def scan(
         self, paths: Sequence[Path], required: Sequence[str], optional: Sequence[str] = (), **options: Any
@@ -137,7 +137,7 @@ class Stage:
         self._write(
             table, frame.rename({"_row": "line"}).with_columns(source=self.sources.index(str(source)))
         )
-        self.n_diagnoses += len(frame) if table == "diagnoses" else 0
+        self.staged[table] += len(frame)
         self.keep_rejected()
 
     def with_a_code(self, frame: pl.DataFrame) -> pl.DataFrame:

@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from attendb.errors import InputError
-from attendb.etl.sources.histories import load as loading
-from attendb.etl.sources.histories import meanings
+from attendb.etl.sources.histories import meanings, ordering
 from attendb.etl.study.visits import VisitsDataset
 from reference.histories import histories
 from support.histories import load, write
@@ -35,12 +34,12 @@ def table(tmp_path):
     rows=st.lists(diagnoses, min_size=3, max_size=30),
     spelling=spellings,
     date_style=st.sampled_from(sorted(DATE_STYLES)),
-    batch=st.sampled_from([3, 1000]),
+    batch=st.sampled_from([8, 1000]),
 )
 def test_any_spelling_in_any_order_gives_the_reference(
     tmp_path, monkeypatch, rows, spelling, date_style, batch
 ):
-    monkeypatch.setattr(loading, "BATCH_ROWS", batch)
+    monkeypatch.setattr(ordering, "BATCH_ROWS", batch)
     rows = [*rows, ("007", None, DAYS[0], ("I10", "I10"))]  # the 16th settles day against month
     day = DATE_STYLES[date_style]
     written = [(p, visit or "", day(at), day(BIRTHS[p]), code) for p, visit, at, (_, code) in rows]
@@ -213,7 +212,7 @@ def test_a_table_with_nothing_to_load_says_why(table, text, message):
 @pytest.mark.parametrize(
     ("module", "limit", "message"),
     [
-        (loading, "MAX_HISTORY", "more than 2 diagnoses"),
+        (ordering, "MAX_HISTORY", "more than 2 rows"),
         (meanings, "MAX_CODES", "more than 2 distinct codes"),
     ],
 )
