@@ -12,6 +12,7 @@ import polars as pl
 from xlsxwriter import Workbook
 
 from attendb.errors import InputError, StudyError
+from attendb.etl.release.formats.xlsx import write_text
 from attendb.etl.runs.workspace import Workspace
 from attendb.etl.sources.experts.pairs import GRADIENT, OTHER, REST, NoAnswerError, read_pairs
 from attendb.etl.sources.icd import code_label, is_category
@@ -53,8 +54,9 @@ def _lists(workspace: Workspace, audit: str) -> tuple[list[str], list[str], dict
     with workspace.warehouse.read() as con:
         nodes = execute(con, query, {"audit": audit, "dataset": dataset}).pl()
     labels = dict(nodes.select("token", "label").drop_nulls().iter_rows())
-    if dataset is None and all(is_category(token, "icd10") for token in nodes["token"]):
-        labels = {token: code_label(token, "icd10") for token in nodes["token"]}
+    if dataset is None:  # imported tokens get ICD-10's names if most of them have one
+        named = {token: code_label(token, "icd10") for token in nodes["token"] if is_category(token, "icd10")}
+        labels = named if 2 * len(named) > len(nodes) else {}
     gradient, other = (nodes.filter(pl.col("important") == side)["token"].to_list() for side in (True, False))
     if not gradient:
         raise InputError(
@@ -74,17 +76,18 @@ def _grid(book: Workbook, gradient: Sequence[str], other: Sequence[str], labels:
     faint = book.add_format(text | {"font_color": "#595959", "bg_color": "#EFEFEF"})
     strong = book.add_format(text | {"bold": True, "bg_color": "#EFEFEF"})
     sheet.write_row(0, 0, [OTHER, "label", REST], strong)
-    # Tokens go through write_string, since `write` would run one that looks like a formula.
     for column, token in enumerate(gradient, LEFT):
-        sheet.write_string(0, column, f"{GRADIENT} {column - LEFT + 1}", faint)
-        sheet.write_string(1, column, token, strong)
-        sheet.write_string(2, column, labels.get(token, token), faint)
+        write_text(sheet, 0, column, f"{GRADIENT} {column - LEFT + 1}")
+        write_text(sheet, 1, column, token)
+        write_text(sheet, 2, column, labels.get(token, token))
     for row, token in enumerate(other, TOP):
-        sheet.write_string(row, 0, token, strong)
-        sheet.write_string(row, 1, labels.get(token, ""), faint)
-    sheet.set_row(2, 80, None, {"hidden": not labels})
-    sheet.set_column(0, 0, 12)
-    sheet.set_column(1, 1, 48 if labels else 8)
+        write_text(sheet, row, 0, token)
+        write_text(sheet, row, 1, labels.get(token, ""))
+    sheet.set_row(0, None, faint)
+    sheet.set_row(1, None, strong)
+    sheet.set_row(2, 80, faint, {"hidden": not labels})
+    sheet.set_column(0, 0, 12, strong)
+    sheet.set_column(1, 1, 48 if labels else 8, faint)
     sheet.set_column(2, LEFT + len(gradient) - 1, 17)
     sheet.freeze_panes(TOP, LEFT)
     cells = (TOP, LEFT - 1, TOP + len(other) - 1, LEFT + len(gradient) - 1)
@@ -103,8 +106,8 @@ def _workbook(gradient: Sequence[str], other: Sequence[str], labels: Mapping[str
             sheet = book.add_worksheet(name)
             sheet.write_row(0, 0, ["code", "label"], book.add_format({"bold": True}))
             for row, token in enumerate(tokens, 1):
-                sheet.write_string(row, 0, token)
-                sheet.write_string(row, 1, labels.get(token, ""))
+                write_text(sheet, row, 0, token)
+                write_text(sheet, row, 1, labels.get(token, ""))
             sheet.autofit()
         sheet = book.add_worksheet("instructions")
         sheet.set_column(0, 0, 110)

@@ -11,10 +11,13 @@ def ranking_scores(weight: Floats, confirmed: Flags) -> tuple[Floats, Floats]:
     Resampling calls this hundreds of times, so one sort serves every expert.
     """
     order = np.argsort(-weight)
-    seen = np.flatnonzero(np.diff(weight[order], append=-np.inf)) + 1  # edges down to each distinct weight
-    hits = np.cumsum(confirmed[:, order], axis=1)[:, seen - 1]
-    gained, lost = np.diff(hits, prepend=0), np.diff(seen - hits, prepend=0)
-    positives, negatives = gained.sum(axis=1), lost.sum(axis=1)
-    positives = np.where((positives > 0) & (negatives > 0), positives, np.nan)
-    auroc = (lost * (hits - gained / 2)).sum(axis=1) / (positives * negatives)
-    return auroc, (gained * hits / seen).sum(axis=1) / positives
+    ranked = np.concatenate([[np.inf], weight[order], [-np.inf]])
+    seen = np.flatnonzero(ranked[:-1] != ranked[1:])  # 0, and then the edges down to each distinct weight
+    hits = np.zeros((len(confirmed), len(weight) + 1))
+    np.cumsum(confirmed[:, order], axis=1, out=hits[:, 1:])
+    hits = hits[:, seen]
+    misses, gained = seen - hits, hits[:, 1:] - hits[:, :-1]
+    positives = np.where(hits[:, -1] * misses[:, -1] > 0, hits[:, -1], np.nan)
+    outranked = (gained * (misses[:, 1:] + misses[:, :-1]) / 2).sum(axis=1)
+    precision = (gained * hits[:, 1:] / seen[1:]).sum(axis=1)
+    return 1 - outranked / (positives * misses[:, -1]), precision / positives

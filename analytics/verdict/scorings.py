@@ -32,8 +32,9 @@ class _Triplets:
 
     def summary(self, column: str, statistic: Statistic = MEDIAN) -> pl.Series:
         """A statistic of one column of edge_triplets.sql, for each edge in order."""
+        # G′ has passed the pathway filter already, and `counted` spares a second count of distinct pathways.
         occurrences = _read_from(self.relation, "verdict/edge_triplets")
-        query = f"SELECT pathway_key, source_id, target_id, {column} AS weight FROM ({occurrences})"
+        query = f"SELECT pathway_key, source_id, target_id, {column} AS weight, TRUE AS counted FROM ({occurrences})"
         summarise_pairs(self.con, "summary", query, self.parameters, min_pathways=1, statistic=statistic)
         ordered = (
             "SELECT summary.weight FROM edge_ids LEFT JOIN summary USING (source_id, target_id) ORDER BY edge"

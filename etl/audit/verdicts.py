@@ -54,7 +54,7 @@ def verdict_stage(unit: Unit, audit: Audit, sequences: Result) -> Result:
         store(unit, result, frames)
         if sample and sample.n_pathways < sample.n_cohort:
             result.cautions["resampled"] = (
-                f"The intervals come from a random {sample.n_pathways:,} of {sample.n_cohort:,} pathways, so they are "
+                f"The intervals come from a random {sample.n_pathways:,} of {sample.n_cohort:,} pathways, so they tend to be "
                 "wider than the whole cohort's would be. Every other figure uses all pathways."
             )
 

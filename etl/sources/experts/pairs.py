@@ -80,7 +80,7 @@ def read_pairs(path: Path, spec: ExpertSource, codes: Codes) -> pl.DataFrame:
     optional, columns = ["weight", "related", _GRADIENTS], _HEADERS | spec.columns
     rows = pl.concat(scan_table(path, ["source", "target"], optional, columns=columns, several=[_GRADIENTS]))
     if _GRADIENTS in rows:  # its codes are the audit's own tokens already
-        rows = _worksheet(rows, path)
+        rows = _worksheet(rows.with_columns(pl.concat_list(_GRADIENTS)), path)
     else:
         rows = _listed(rows, path).with_columns(anchor=pl.lit(None, pl.String))
         for column in ("source", "target"):

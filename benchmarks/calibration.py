@@ -1,0 +1,160 @@
+"""How often the verdict is wrong, in simulated audits whose truth is known.
+
+    python -m benchmarks.calibration [AUDITS]
+
+Each audit has an expert, popular codes and a cohort of its own. In every cohort related codes co-occur, and the
+expert's hubs are the popular codes, since both can fool E. The triplets go through the product's own SQL.
+"""
+
+import sys
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from attendb.analytics.experts import Expert
+from attendb.analytics.medians import store_medians
+from attendb.analytics.queries import SQL
+from attendb.analytics.verdict.findings import as_subgraph, find
+from attendb.analytics.verdict.resampling import read_sample
+from attendb.analytics.verdict.scorings import weigh_edges
+from attendb.schema.queries import Connection, append
+from attendb.schema.warehouse import Warehouse
+
+CODES, PATHWAYS, LINKS = 40, 300, 110
+NAMES = np.array([f"c{code:02}" for code in range(CODES)])
+
+
+@dataclass(frozen=True)
+class World:
+    popularity: np.ndarray
+    linked: np.ndarray
+    whim: np.ndarray
+    """A lasting liking for each pair, which has nothing to do with the expert."""
+
+    @classmethod
+    def draw(cls, rng: np.random.Generator) -> "World":
+        popularity = rng.permutation(np.arange(1, CODES + 1) ** -0.7)
+        a, b = np.triu_indices(CODES, 1)
+        odds = popularity[a] * popularity[b]
+        chosen = rng.choice(len(a), LINKS, replace=False, p=odds / odds.sum())
+        linked = np.zeros((CODES, CODES), bool)
+        linked[a[chosen], b[chosen]] = True
+        whim = rng.normal(0, 0.35, (CODES, CODES))
+        return cls(popularity / popularity.sum(), linked | linked.T, np.exp(whim + whim.T))
+
+    def cohort(self, size: int, rng: np.random.Generator) -> list[np.ndarray]:
+        """Histories of 3 to 14 codes, of which half follow from an earlier one along a link."""
+        codes = rng.choice(CODES, (size, 14), p=self.popularity)
+        for place in range(1, 14):
+            related = self.linked[codes[np.arange(size), rng.integers(place, size=size)]]
+            follows = related.any(axis=1) & (rng.random(size) < 0.5)
+            codes[follows, place] = (related * rng.random(related.shape)).argmax(axis=1)[follows]
+        return [history[:length] for history, length in zip(codes, rng.integers(3, 15, size), strict=True)]
+
+
+def counts(histories: list[np.ndarray]) -> np.ndarray:
+    holds = np.array([np.bincount(codes, minlength=CODES) > 0 for codes in histories], float)
+    return holds.T @ holds
+
+
+@dataclass(frozen=True)
+class Model:
+    liking: Callable[[World, list[np.ndarray], np.random.Generator], np.ndarray]
+    """For each pair of codes, given the cohort."""
+    noise: float = 0.5
+    """The deviation of the logarithm of a single weight."""
+    normalised: bool = True
+    """A copy is hardest to tell from counting if its weights are not divided by their row's sum."""
+
+
+EVEN = np.ones((CODES, CODES))
+MODELS = {
+    "random": Model(lambda world, *_: EVEN),
+    "arbitrary": Model(lambda world, *_: world.whim),
+    "uniform": Model(lambda world, *_: EVEN, noise=0),
+    "hubs": Model(lambda world, *_: EVEN + world.linked.sum(axis=0)),
+    "twice": Model(lambda world, *_: EVEN + world.linked),
+    "tenth_more": Model(lambda world, *_: EVEN + world.linked / 10),
+    "copies_counts": Model(lambda world, cohort, _: counts(cohort) / PATHWAYS, 0.05, normalised=False),
+    "copies_larger_counts": Model(
+        lambda world, _, rng: (1 + counts(world.cohort(5 * PATHWAYS, rng))) / (5 * PATHWAYS),
+        0.05,
+        normalised=False,
+    ),
+}
+
+
+def triplets(world: World, model: Model, rng: np.random.Generator) -> pl.DataFrame:
+    cohort = world.cohort(PATHWAYS, rng)
+    liking = model.liking(world, cohort, rng)
+    columns = []
+    for key, codes in enumerate(cohort):
+        size = len(codes)
+        weights = liking[codes][:, codes] * rng.lognormal(0, model.noise, (size, size))
+        if model.normalised:
+            weights /= weights.sum(axis=1, keepdims=True)
+        columns.append((np.full(size**2, key), np.repeat(codes, size), np.tile(codes, size), weights.ravel()))
+    names = ("sequence_key", "source_id", "target_id", "weight")
+    return pl.DataFrame(dict(zip(names, map(np.concatenate, zip(*columns, strict=True)), strict=True)))
+
+
+def audit(con: Connection, world: World, model: str, seed: int, resamples: int = 200) -> dict:
+    """The row of `verdicts` for one cohort. The warehouse is left as it was."""
+    rng = np.random.default_rng(seed)
+    rows = triplets(world, MODELS[model], rng)
+    keys = {"sequence_key": range(PATHWAYS), "pathway_key": range(PATHWAYS)}
+    gradients = rows.select("sequence_key", token_id="source_id").unique(maintain_order=True)
+    con.begin()
+    append(con, "token_facts", pl.DataFrame({"token_id": range(CODES), "token": NAMES}))
+    append(con, "member_facts", pl.DataFrame(keys), 1)
+    append(con, "triplet_facts", rows)
+    append(con, "gradient_facts", gradients.with_columns(gradient=rng.random(len(gradients))))
+    store_medians(con, 2, 1, min_pathways=5)
+    SQL.store(con, "token_importance", "importance_facts", 3, graph=2, important=10)
+    SQL.store(con, "subgraph_edges", "subgraph_edge_facts", 3, graph=2, subgraph=3, self_loops=False)
+    edges = SQL.frame(con, "verdict/edge_ids", subgraph=3)
+    subgraph, sample = as_subgraph(edges, weigh_edges(con, 1, 3), [0.0]), read_sample(con, 1, edges, seed)
+    con.rollback()
+    source, target = np.nonzero(np.triu(world.linked))
+    expert = Expert("expert", pl.DataFrame({"source": NAMES[source], "target": NAMES[target], "weight": 1.0}))
+    return find(subgraph, [expert], sample, resamples, seed).verdicts[0]
+
+
+def rates(con: Connection, model: str, audits: int, resamples: int = 200) -> dict[str, float]:
+    worlds = [World.draw(np.random.default_rng([seed, 9])) for seed in range(audits)]
+    found = [audit(con, world, model, seed, resamples) for seed, world in enumerate(worlds)]
+    return {
+        "above_chance": float(np.mean([row["verdict"] == "above chance" for row in found])),
+        "rewiring_alone": float(np.mean([row["p_rewired"] < 0.05 for row in found])),
+        "shuffle_alone": float(np.mean([row["p_shuffled"] < 0.05 for row in found])),
+        "beats_cooccurrence": float(np.mean([row["beats_cooccurrence"] for row in found])),
+    }
+
+
+def coverage(con: Connection, audits: int) -> dict[str, float]:
+    """Over many cohorts of one world, the share of 95% intervals that hold the figure's mean."""
+    world = World.draw(np.random.default_rng(0))
+    found = pl.DataFrame([audit(con, world, "tenth_more", seed) for seed in range(audits)])
+    covered = [
+        pl.col(name).mean().is_between(f"{name}_low", f"{name}_high").mean()
+        for name in ("e", "auroc", "average_precision", "auroc_gain")
+    ]
+    return found.select(covered).row(0, named=True)
+
+
+def main(audits: int = 100) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        warehouse = Warehouse(Path(folder) / "warehouse.duckdb")
+        warehouse.prepare()
+        with warehouse.connect(read_only=False) as con:
+            for model in MODELS:
+                print(model, rates(con, model, audits), flush=True)
+            print("coverage", coverage(con, audits))
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

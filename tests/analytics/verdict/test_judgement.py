@@ -1,0 +1,115 @@
+"""The test and the ranking scores, against plain Python and scikit-learn."""
+
+import itertools
+
+import numpy as np
+import polars as pl
+import pytest
+from sklearn.metrics import average_precision_score, roc_auc_score
+
+from attendb.analytics.evaluation import numbered
+from attendb.analytics.experts import Expert
+from attendb.analytics.verdict.judgement import Scoring, Subgraph, judge
+from attendb.analytics.verdict.nulls import rewirings, shuffles, strata
+from attendb.analytics.verdict.ranking import ranking_scores
+from reference import verdict as reference
+from support.verdicts import TOKENS, links, table
+
+PAIRS = list(itertools.permutations(TOKENS, 2))
+
+
+def subgraph(rng, size=len(PAIRS), lenses=0, favoured=()):
+    pairs = [PAIRS[place] for place in np.sort(rng.permutation(len(PAIRS))[:size])]
+    edges = table(pairs, weight=rng.random(size), n_pathways=rng.integers(5, 12, size))
+    boost = np.array([1 + 2 * (tuple(sorted(pair)) in favoured) for pair in pairs])
+    scorings = [
+        Scoring("attention", "attention", edges["weight"].to_numpy(), boost * rng.random(size).round(1))
+    ]
+    scorings += [Scoring("lens", f"lens {place}", *rng.random((2, size))) for place in range(lenses)]
+    return Subgraph(edges, scorings, np.array([0, 0.5]))
+
+
+def expert(pairs, **settings):
+    return Expert("doctor", table(pairs, weight=1.0), **settings)
+
+
+@pytest.mark.parametrize(("seed", "size"), [(0, 12), (1, 45), (2, 120)])
+def test_p_values_and_bands_match_plain_python_on_the_same_draws(seed, size):
+    graph, doctor = subgraph(np.random.default_rng(seed), size, lenses=1), expert(links(seed, 45))
+    rows, curve = judge(graph, doctor, seed)
+    rng, confirmed = np.random.default_rng(seed), graph.confirmed(doctor)
+    rewired = list(rewirings(graph.ends, numbered(doctor.links, graph.tokens), None, rng))
+    shuffled = list(shuffles(confirmed, strata(graph.ends, graph.edges["n_pathways"].to_numpy()), rng))
+    corrected, chance = [], []
+    for name, draws in (("p_rewired", rewired), ("p_shuffled", shuffled)):
+        answers = np.array([confirmed, *draws]).tolist()
+        own, other = (reference.statistics(scoring.lift.tolist(), answers) for scoring in graph.scorings)
+        assert rows["attention"][name] == reference.p_value(own[0], own[1:])
+        corrected.append(reference.p_value(own[0], list(map(max, own[1:], other[1:]))))
+        chance.append([reference.e(graph.edges["weight"].to_list(), draw) for draw in answers[1:]])
+    assert rows["attention"]["p_value"] == max(
+        rows["attention"]["p_rewired"], rows["attention"]["p_shuffled"]
+    )
+    assert rows["attention"]["p_corrected"] == max(corrected)
+    assert curve["chance_mean"][0] == pytest.approx(np.mean(chance[0]))
+    assert curve["chance_low"][0] == pytest.approx(min(np.quantile(own, 0.025) for own in chance))
+    assert curve["chance_high"][0] == pytest.approx(max(np.quantile(own, 0.975) for own in chance))
+
+
+def test_the_correction_keeps_one_true_lens_among_a_hundred_and_drops_the_lucky_ones():
+    graph = subgraph(np.random.default_rng(0), lenses=100, favoured=links(0))
+    rows, _ = judge(graph, expert(links(0)), 0)
+    assert sum(row["p_value"] < 0.05 for row in rows.values()) > 1
+    assert [name for name, row in rows.items() if row["p_corrected"] < 0.05] == ["attention"]
+
+
+@pytest.mark.parametrize("declared", [True, False])
+def test_links_to_important_tokens_are_rewired_among_such_pairs(declared):
+    """Attention that only favours important-to-other pairs must not get credit for the protocol."""
+    rng, anchors = np.random.default_rng(0), frozenset(TOKENS[:8])
+    asked = [(a, b) for a in TOKENS[:8] for b in TOKENS[8:]]
+    graph, chosen = subgraph(rng, favoured=asked), [pair for pair in asked if rng.random() < 0.5]
+    doctor = expert(chosen + [("A00", "A01")] * declared, anchors=anchors, anchored=declared)
+    assert judge(graph, doctor, 0)[0]["attention"]["verdict"] == "not above chance"
+    assert judge(graph, expert(chosen), 0)[0]["attention"]["verdict"] == "above chance"
+
+
+@pytest.mark.parametrize(
+    ("size", "pairs", "verdict", "reason"),
+    [
+        (9, links(0), "too little data", "fewer than 10 edges"),
+        (50, [("A00", "Z99")], "too little data", "links no two tokens"),
+        (50, links(0, 120), "not above chance", "confirms every edge"),
+        (240, [("A00", token) for token in TOKENS[1:]], "not above chance", "No rewiring"),
+    ],
+)
+def test_a_test_that_cannot_work_says_why(size, pairs, verdict, reason):
+    row = judge(subgraph(np.random.default_rng(0), size), expert(pairs), 0)[0]["attention"]
+    assert row["verdict"] == verdict
+    assert reason in row["reason"]
+    assert row.get("p_value") == (None if verdict == "too little data" else 1)
+
+
+def test_a_lens_that_is_zero_throughout_gets_no_number():
+    graph = subgraph(np.random.default_rng(0), lenses=1)
+    graph.scorings[1].lift[:] = 0
+    rows, _ = judge(graph, expert(links(0)), 0)
+    assert rows["lens 0"].keys() == {"verdict", "reason"}
+    assert rows["lens 0"]["verdict"] == "too little data"
+    assert rows["attention"]["p_corrected"] == rows["attention"]["p_value"]
+
+
+@pytest.mark.parametrize("levels", [1, 4, 1000])
+def test_ranking_scores_match_scikit_learn_with_ties(levels):
+    rng = np.random.default_rng(levels)
+    weight, confirmed = rng.integers(levels, size=80) / 7, rng.random((3, 80)) < [[0.1], [0.5], [0.9]]
+    auroc, precision = ranking_scores(weight, confirmed)
+    assert auroc == pytest.approx([roc_auc_score(own, weight) for own in confirmed])
+    assert precision == pytest.approx([average_precision_score(own, weight) for own in confirmed])
+    assert np.isnan(ranking_scores(weight, np.array([[True] * 80, [False] * 80]))).all()
+    assert np.isnan(ranking_scores(np.empty(0), np.empty((1, 0), bool))).all()
+
+
+def test_tokens_are_numbered_by_their_exact_text():
+    tokens = pl.Series(["", "1", "A", "a"])
+    assert numbered(table([("a", "A"), ("1", ""), ("a", "b")]), tokens).tolist() == [[3, 2], [1, 0]]

@@ -1,0 +1,187 @@
+"""What experts said, from their files to the views, and two audits side by side."""
+
+import itertools
+
+import polars as pl
+import pytest
+from scipy.stats import spearmanr
+from sklearn.metrics import cohen_kappa_score
+
+from reference.verdict import e
+from support.studies import IMPORTED, frame, rows, run, write_study
+from support.verdicts import TOKENS, links, planted, table
+
+IMPORTANT = set(TOKENS[-2:])
+WEIGHTS = {pair: 1.0 + place % 4 for place, pair in enumerate(links(0))}
+REJECTED = [pair for pair in links(3, 50) if pair not in WEIGHTS]
+CROSSING = [pair for pair in links(2, 70) if len(IMPORTANT.intersection(pair)) == 1]
+PLAIN = [*links(0)[:20], *links(1, 20), ("A00", "typo"), ("A00", "rare")]
+STUDY = f"""{IMPORTED}
+min_pathways = 9
+important = 2
+resamples = 20
+thresholds = [0.0, 0.125]
+experts.careful = {{ path = "careful.csv", unrelated = "rejected.csv" }}
+experts.protocol = {{ path = "protocol.csv", asked = "important-to-other" }}
+experts.plain = "plain.csv"
+experts.grouped = {{ format = "groups", path = "groups.csv" }}
+
+[audits.second]
+triplets = "second.csv"
+gradients = "gradients.csv"
+important = 1
+min_pathways = 8
+
+[comparisons.both]
+audits = ["imported", "second"]
+"""
+
+
+def answer(expert, pair):
+    pair = tuple(sorted(pair))
+    if pair in {"careful": WEIGHTS, "protocol": CROSSING, "plain": PLAIN}[expert]:
+        return "confirmed"
+    if expert == "plain":
+        return "not listed"
+    asked = pair in REJECTED if expert == "careful" else len(IMPORTANT.intersection(pair)) == 1
+    return "unrelated" if asked else "never asked"
+
+
+PANEL = ("careful", "plain", "protocol")
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    files = planted(links(0))
+    files["triplets_csv"].extend(files["triplets_csv"].head(1).with_columns(target=pl.lit("rare")))
+    study = write_study(
+        tmp_path_factory.mktemp("experts"),
+        STUDY,
+        **files,
+        second_csv=planted(links(0), seed=1)["triplets_csv"],
+        careful_csv=table(list(WEIGHTS), weight=pl.Series(WEIGHTS.values())),
+        rejected_csv=table([*REJECTED, links(0)[0][::-1]]),
+        protocol_csv=table(CROSSING),
+        plain_csv=table(PLAIN),
+        groups_csv="group,code\none,A00\none,A01\none,B99\n",
+    )
+    run(study)
+    return study
+
+
+def weights(study, view, audit="imported"):
+    query = f"SELECT source, target, weight FROM {view} WHERE audit = '{audit}' AND source <> target"
+    return {(source, target): weight for source, target, weight in rows(study, query)}
+
+
+def test_unrelated_is_kept_apart_from_never_asked(study):
+    found = rows(study, "SELECT expert, source, target, answer FROM judged_edges WHERE expert <> 'grouped'")
+    assert {row[3] for row in found} == {"confirmed", "unrelated", "never asked", "not listed"}
+    assert all(given == answer(expert, pair) for expert, *pair, given in found)
+    assert rows(study, "SELECT source, target FROM unrelated_pairs ORDER BY ALL") == REJECTED
+    assert rows(study, "FROM experts WHERE expert = 'careful'") == [
+        ("imported", "careful", "pairs", "listed", len(WEIGHTS), len(REJECTED))
+    ]
+
+
+@pytest.mark.parametrize("expert", PANEL)
+def test_e_over_the_pairs_asked_and_weighted_e(study, expert):
+    edges = weights(study, "subgraph_edges")
+    query = f"SELECT threshold, e, n_asked, e_asked, e_weighted FROM evaluation WHERE expert = '{expert}'"
+    for threshold, *found in rows(study, query):
+        kept = [pair for pair in edges if edges[pair] > threshold]
+        asked = [pair for pair in kept if answer(expert, pair) != "never asked"]
+        whole, partial = (
+            e([edges[pair] for pair in pairs], [answer(expert, pair) == "confirmed" for pair in pairs])
+            for pairs in (kept, asked)
+        )
+        credit = sum(edges[pair] * WEIGHTS.get(tuple(sorted(pair)), 0) / 4 for pair in kept)
+        weighted = 2 * credit / sum(edges[pair] for pair in kept) - 1 if expert == "careful" else whole
+        assert found == pytest.approx([whole, len(asked), partial, weighted])
+
+
+def test_consensus_counts_only_those_who_were_asked(study):
+    expected = {"union": set(), "majority": set(), "unanimous": set()}
+    for pair in {*WEIGHTS, *CROSSING, *PLAIN}:
+        votes = [answer(name, pair) == "confirmed" for name in PANEL if answer(name, pair) != "never asked"]
+        for rule, agreed in (
+            ("union", any(votes)),
+            ("majority", sum(votes) > len(votes) / 2),
+            ("unanimous", all(votes)),
+        ):
+            expected[rule] |= {pair} if agreed else set()
+    assert expected["unanimous"] < expected["majority"] < expected["union"]
+    edges = weights(study, "subgraph_edges")
+    for rule, pairs in expected.items():
+        assert set(rows(study, f"SELECT source, target FROM consensus_edges WHERE rule = '{rule}'")) == pairs
+        [(found,)] = rows(
+            study, f"SELECT e FROM consensus_evaluation WHERE rule = '{rule}' AND threshold = 0"
+        )
+        assert found == pytest.approx(
+            e(list(edges.values()), [tuple(sorted(pair)) in pairs for pair in edges])
+        )
+    assert dict(rows(study, "SELECT rule, n_confirmed FROM consensus_verdicts")) == {
+        rule: sum(tuple(sorted(pair)) in pairs for pair in edges) for rule, pairs in expected.items()
+    }
+    assert {name for (name,) in rows(study, "SELECT expert FROM verdicts")} == {*PANEL, "grouped"}
+
+
+def test_kappa_matches_scikit_learn(study):
+    pairs = {tuple(sorted(pair)) for pair in weights(study, "subgraph_edges")}
+    for experts in itertools.combinations(PANEL, 2):
+        answers = [[answer(name, pair) for name in experts] for pair in pairs]
+        votes = [[given == "confirmed" for given in own] for own in answers if "never asked" not in own]
+        query = "SELECT n_pairs, kappa FROM expert_agreement WHERE expert = '{}' AND other = '{}'".format(
+            *experts
+        )
+        assert rows(study, query)[0] == pytest.approx(
+            (len(votes), cohen_kappa_score(*zip(*votes, strict=True)))
+        )
+
+
+def test_unconfirmed_and_missed_edges(study):
+    edges, everything = weights(study, "subgraph_edges"), weights(study, "global_attention")
+    unconfirmed = [pair for pair in edges if answer("plain", pair) != "confirmed"]
+    query = "SELECT source, target FROM unconfirmed_edges WHERE expert = 'plain' ORDER BY rank"
+    assert rows(study, query) == sorted(unconfirmed, key=lambda pair: (-edges[pair], pair))
+    lifts = {(a, b): lift for a, b, lift in rows(study, "SELECT source, target, lift FROM lens_edges")}
+    expected = {
+        pair: "weak" if pair in edges else "outside the subgraph" if pair in everything else "not in G"
+        for pair in PLAIN[:-2]
+        if max(lifts.get(pair, 0), lifts.get(pair[::-1], 0)) <= 1
+    }
+    assert len(set(expected.values())) == 3
+    query = "SELECT source, target, reason FROM missed_edges WHERE expert = 'plain'"
+    assert {(a, b): reason for a, b, reason in rows(study, query)} == expected
+
+
+def test_unmatched_codes_are_listed_without_telling_rare_from_absent(study):
+    assert rows(study, "SELECT expert, code, n_pairs FROM unmatched_codes ORDER BY ALL") == [
+        ("grouped", "B99", 2),
+        ("plain", "rare", 1),
+        ("plain", "typo", 1),
+    ]
+    cautions = dict(rows(study, "SELECT topic, message FROM cautions"))
+    assert cautions.keys() == {"unmatched plain", "contradiction careful"}
+    assert cautions["unmatched plain"].endswith(": rare, typo.")
+
+
+def test_a_comparison_sets_both_graphs_side_by_side(study):
+    a, b = (weights(study, "global_attention", audit) for audit in ("imported", "second"))
+    inner_a, inner_b = (weights(study, "subgraph_edges", audit).keys() for audit in ("imported", "second"))
+    query = """
+        SELECT source, target, weight_a, weight_b, in_subgraph_a, in_subgraph_b FROM comparison_edges
+        WHERE source <> target ORDER BY ALL"""
+    assert rows(study, query) == [
+        (*pair, a.get(pair), b.get(pair), pair in inner_a, pair in inner_b) for pair in sorted(a | b)
+    ]
+    shared = sorted(a.keys() & b.keys())
+    assert frame(study, "FROM comparison_summary").row(0) == pytest.approx(
+        (
+            *("both", "imported", "second"),
+            *(len(shared), len(a) - len(shared), len(b) - len(shared)),
+            spearmanr([a[pair] for pair in shared], [b[pair] for pair in shared]).statistic,
+            sum(abs(a[pair] - b[pair]) for pair in shared) / len(shared),
+            len(inner_a & inner_b) / len(inner_a | inner_b),
+        )
+    )
