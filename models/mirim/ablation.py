@@ -9,7 +9,15 @@ import torch
 from torch import Tensor
 
 from attendb.models.mirim.document import OUTCOMES, Ablation, Columns, Document
-from attendb.models.mirim.inference import PredictionLog, Run, by_token, runs, token_rows
+from attendb.models.mirim.inference import (
+    PredictionLog,
+    Run,
+    by_token,
+    replayed_scores,
+    runs,
+    scores_without,
+    token_rows,
+)
 from attendb.models.mirim.leave_one_out import classification_changes, tagging_changes
 from attendb.models.mirim.network import Mirim
 from attendb.models.mirim.tables import Table
@@ -46,9 +54,7 @@ def ablate_mirim(
         for rows in case_counts:
             counts.add(**rows)
         for module in range(len(model.sources)):
-            schedule = run.trace.active.clone()
-            schedule[module :: len(model.sources)] = False
-            off = _counts(model, run, _replay(model, run, schedule))
+            off = _counts(model, run, scores_without(model, run, module))
             module_off.add(document=run.indices, module=module, **off)
     tables = (totals, tokens, cases, counts, module_off)
     return Ablation(predictions.finish(), *(table.columns() for table in tables))
@@ -77,10 +83,6 @@ def leave_one_out(model: Mirim, run: Run) -> tuple[Columns, list[dict[str, Any]]
     return cases, rows
 
 
-def _replay(model: Mirim, run: Run, schedule: Tensor) -> Tensor:
-    return model.scores(model.cell.replay(run.drive, schedule), run.drive.present)
-
-
 def _counts(model: Mirim, run: Run, scores: Tensor, prefix: str = "") -> dict[str, Any]:
     found = np.array([*map(model.counts, model.head.decode(scores, run.documents), run.documents)])
     return {prefix + name: values for name, values in zip(COUNTS, found.T, strict=True)}
@@ -98,7 +100,7 @@ def _control(model: Mirim, run: Run, seed: int) -> dict[str, Any]:
     schedule = torch.zeros(run.trace.active.shape, dtype=torch.bool)
     for column, document in enumerate(run.documents):
         schedule[:, : len(document.tokens), column] = random_schedule(model, document, seed)
-    scores = _replay(model, run, schedule.to(model.device))
+    scores = replayed_scores(model, run, schedule.to(model.device))
     judged = run.drive.present.T[:, : scores.shape[1]]
     tvd = (total_variation(scores, run.scores) * judged).sum(1) / judged.sum(1).clamp(min=1)
     return {"random_tvd": tvd.cpu().numpy()} | _counts(model, run, scores, "random_")

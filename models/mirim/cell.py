@@ -13,6 +13,10 @@ from torch.nn import functional as F
 
 KEY = 32
 """The size of queries and keys."""
+GAINS = (2.0, 2.0, 0.9)
+"""The most that the query, key and value maps of equation 4 may stretch a state."""
+STRAIGHT_THROUGH = 0.3
+"""The weight of the gradient that passes through the top-k choice."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,6 @@ class Cell(nn.Module):
     """The gates stand in the order input, forget, output, candidate. A plain RNN uses the candidate alone."""
 
     gated: Tensor
-    estimator = "margin"
 
     def __init__(self, gated: Sequence[bool], directions: int, width: int) -> None:
         super().__init__()
@@ -61,6 +64,18 @@ class Cell(nn.Module):
         self.state_weight = _uniform(groups, width, 4 * width)
         self.bias = nn.Parameter(torch.zeros(groups, 1, 4 * width))
         self.communication = _uniform(groups, width, 2 * KEY + width, gain=0.5)
+
+    @torch.no_grad()
+    def restrain(self) -> None:
+        """Cap the gain of the maps of equation 4, after each training step.
+
+        Nothing squashes what a module hears, and it offers that again while it rests. With a gain below 1
+        on the values, states stay bounded however long the text.
+        """
+        for weight, cap in zip(self.communication.split([KEY, KEY, self.width], -1), GAINS, strict=True):
+            gram = weight.mT @ weight
+            gain = torch.linalg.matrix_norm(gram @ gram, keepdim=True) ** 0.25  # at least the spectral norm
+            weight.mul_((cap / gain).clamp(max=1))
 
     def drive(self, projected: Tensor, present: Tensor) -> Drive:
         """From each module's keys and values, side by side in (G, T, B, KEY + H)."""
@@ -85,7 +100,8 @@ class Cell(nn.Module):
         hiddens, memories, selections, actives = [hidden], [memory], [], []
         present = drive.present[:, :, None].to(hidden.dtype)
         for t, (probe, gates) in enumerate(zip(drive.probe.unbind(1), drive.gates.unbind(1), strict=True)):
-            logit = (hidden * probe).sum(-1, keepdim=True)
+            # Gradients that pass from state to selection to state compound on every token, and explode.
+            logit = (hidden.detach() * probe).sum(-1, keepdim=True)
             selection = logit.sigmoid()  # equation 1
             if schedule is None:
                 rank = (
@@ -111,14 +127,12 @@ class Cell(nn.Module):
         rank = rank.unflatten(0, (self.directions, -1))
         order = rank.argsort(dim=1, descending=True, stable=True)
         active = torch.zeros_like(rank).scatter_(1, order[:, :k], 1.0)
-        if self.training and k < rank.shape[1] and self.estimator != "none":
+        if self.training and k < rank.shape[1]:
+            # A straight-through gradient, or a module that loses could never learn that it should win.
+            # It is taken against the mean, or every selection would rise to 1 and only ties would be left.
             logit = logit.view_as(rank)
-            if self.estimator == "margin":
-                logit = logit - logit.gather(1, order[:, k - 1 : k + 1]).mean(1, keepdim=True)
-            elif self.estimator == "mean":
-                logit = logit - logit.mean(1, keepdim=True)
-            soft = logit.sigmoid()
-            active = active + (soft - soft.detach())
+            soft = (logit - logit.mean(1, keepdim=True)).sigmoid()
+            active = active.add(soft - soft.detach(), alpha=STRAIGHT_THROUGH)
         return active.flatten(0, 1)
 
     def step(

@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from safetensors import SafetensorError
 
 from attendb.errors import StudyError
 from attendb.models.mirim.vector_cache import VectorCache
 from attendb.models.progress import Progress
+from attendb.models.quiet import quiet
 
 SHARD = 1000
 """Texts encoded between two writes to the cache, which is the most that a crash loses."""
@@ -61,12 +63,20 @@ class FrozenEncoder:
     def network(self) -> Any:
         from transformers import AutoModel
 
-        return self._load(AutoModel.from_pretrained, dtype=torch.float32).to(self.device).eval()
+        options = {"dtype": torch.float32, "attn_implementation": "eager", "output_loading_info": True}
+        network, report = self._load(AutoModel.from_pretrained, **options)
+        if missing := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
+            raise StudyError(
+                f"The encoder {self.name!r} has no weights for {missing[0]}, so its vectors would be random. "
+                "Name a model whose weights fit its configuration."
+            )
+        return network.to(self.device).eval()
 
     def _load(self, loader: Callable[..., Any], **options: Any) -> Any:
         try:
-            return loader(self.name, **options)
-        except (OSError, ValueError) as error:
+            with quiet():
+                return loader(self.name, trust_remote_code=False, **options)
+        except (OSError, ValueError, RuntimeError, SafetensorError) as error:
             cause = str(error).strip().partition("\n")[0]
             raise StudyError(
                 f"The encoder {self.name!r} could not be downloaded or loaded: {cause}\n"

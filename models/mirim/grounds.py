@@ -11,7 +11,7 @@ import torch
 
 from attendb.models.mirim.ablation import total_variation
 from attendb.models.mirim.document import Document, Span
-from attendb.models.mirim.inference import Run, by_token, runs
+from attendb.models.mirim.inference import Run, by_token, runs, scores_without
 from attendb.models.mirim.network import Mirim
 from attendb.models.mirim.tags import covered
 from attendb.models.progress import silent
@@ -51,9 +51,7 @@ def _answers(model: Mirim, run: Run) -> Iterator[Answer]:
     names, present = [module.name for module in model.config.modules], run.drive.present
     tvds, remaining = [], []
     for module in range(len(names)):
-        schedule = run.trace.active.clone()
-        schedule[module :: len(names)] = False
-        scores = model.scores(model.cell.replay(run.drive, schedule), present)
+        scores = scores_without(model, run, module)
         tvds.append(total_variation(scores, run.scores).cpu().numpy())  # (B, T), or (B, 1) for a label
         remaining.append(model.head.decode(scores, run.documents))
     # (B, T, M): the selection where the module was active in some direction, else -1

@@ -60,11 +60,15 @@ def score_mirim(model: Mirim, documents: Sequence[Document], progress: Progress 
     return evaluate(model, model.examples(documents, progress))[0]
 
 
-def predict_mirim(model: Mirim, documents: Sequence[Document], progress: Progress = silent) -> Predictions:
-    log = PredictionLog(model)
-    for run in runs(model, model.examples(documents, progress)):
-        log.add(run)
-    return log.finish()
+def replayed_scores(model: Mirim, run: Run, schedule: Tensor) -> Tensor:
+    return model.scores(model.cell.replay(run.drive, schedule), run.drive.present)
+
+
+def scores_without(model: Mirim, run: Run, module: int) -> Tensor:
+    """With one module off on every token, and all other activity as logged."""
+    schedule = run.trace.active.clone()
+    schedule[module :: len(model.sources)] = False
+    return replayed_scores(model, run, schedule)
 
 
 def by_token(model: Mirim, values: Tensor, present: Tensor) -> Any:

@@ -109,7 +109,7 @@ class Mirim(nn.Module):
             parts = self.by_position(self.contributions(trace.hidden[:, 1:]), present)
         else:
             parts = self.contributions(trace.hidden[:, -1:])
-        return parts.sum(0).transpose(0, 1) + self.output.bias
+        return parts.sum(0).transpose(0, 1).add(self.output.bias)
 
     def counts(self, answer: Any, document: Document) -> Counts:
         return strict_counts(*self.head.claims(answer, document))

@@ -1,9 +1,7 @@
 """Calling a user's own knowledge source."""
 
-import pkgutil
-import runpy
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,33 +9,24 @@ from numpy.typing import NDArray
 from attendb.errors import StudyError
 from attendb.models.mirim.config import ModuleConfig
 from attendb.models.mirim.document import Document
-
-
-def _function(config: ModuleConfig) -> Callable[[Document], Any]:
-    place, _, name = (config.source or "").rpartition(":")
-    try:
-        found = (
-            runpy.run_path(place)[name] if place.endswith(".py") else pkgutil.resolve_name(f"{place}:{name}")
-        )
-    except Exception as error:
-        raise StudyError(
-            f"Module {config.name!r}: {config.source!r} could not be loaded ({error!r}). "
-            "Name a function as file.py:function or package.module:function."
-        ) from error
-    return found  # type: ignore[no-any-return]
+from attendb.models.user_code import load_function
 
 
 def plugin_features(
     config: ModuleConfig, documents: Sequence[Document], columns: int | None = None
 ) -> list[NDArray[np.float32]]:
-    """The function's (tokens, columns) array for each document. One number a token counts as one column."""
-    function = _function(config)
+    """The function's (tokens, columns) array for each document. One number a token counts as one column.
+
+    The function is not shown the gold answers.
+    """
+    function = load_function(config.source or "", f"Module {config.name!r}")
     where = f"Module {config.name!r}: {config.source}"
     arrays = []
     for document in documents:
         count = len(document.tokens)
+        blind = replace(document, label=None, spans=(), alternatives=None)
         try:
-            rows = np.array(function(document) if count else np.empty((0, columns or 0)), dtype=np.float32)
+            rows = np.array(function(blind) if count else np.empty((0, columns or 0)), dtype=np.float32)
         except Exception as error:
             # The error's own message may quote the document, so only its kind is passed on.
             raise StudyError(

@@ -30,7 +30,7 @@ def to_tags(document: Document, labels: Sequence[str]) -> NDArray[np.int64]:
 def to_spans(tags: NDArray[np.int64], document: Document, labels: Sequence[str]) -> list[Span]:
     """The spans of a well-formed tag sequence."""
     spans, start = [], 0
-    for position in np.flatnonzero(tags[: len(document.tokens)]):
+    for position in np.flatnonzero(tags[: len(document.tokens)]).tolist():
         label, role = divmod(int(tags[position]) - 1, 4)
         if role in (BEGIN, SINGLE):
             start = document.offsets[position][0]

@@ -1,7 +1,6 @@
 """Training with class weights, weight averaging and early stopping, resumable at the epoch."""
 
 import hashlib
-import logging
 import pickle
 import time
 from collections import Counter
@@ -23,9 +22,6 @@ from attendb.models.mirim.inference import evaluate
 from attendb.models.mirim.modules import Runtime
 from attendb.models.mirim.network import Example, Mirim
 from attendb.models.progress import Progress
-
-ALMOST_NEVER = 0.01
-"""A module that is active on a smaller share of the dev tokens gets a warning."""
 
 
 def class_weights(strata: Sequence[object], balance: float) -> Tensor:
@@ -61,8 +57,9 @@ class Trainer:
         loss = (losses * self.weights[indices].to(model.device)).mean()
         self.optimiser.zero_grad()
         loss.backward()
-        nn.utils.clip_grad_norm_(self.parameters, 1.0)
-        self.optimiser.step()
+        if nn.utils.clip_grad_norm_(self.parameters, 1.0).isfinite():
+            self.optimiser.step()
+            model.cell.restrain()
         with torch.no_grad():
             # This rate averages over about the last tenth of the steps so far, however many there are.
             torch._foreach_lerp_(self.average, [*self.parameters], 9 / (9 + self.steps))
@@ -157,7 +154,6 @@ def train_mirim(
             progress(f"training mi-RIM, k = {config.k}", len(log), config.epochs)
     write_json(folder / "epochs.json", log)
     unfinished.unlink()
-    _warn_of_idle_modules(config, max(reversed(log), key=lambda row: row["dev_f1"])["activity"])
 
 
 def _run_epoch(
@@ -179,13 +175,3 @@ def _run_epoch(
     trainer.swap_average()
     row = {"epoch": len(log) + 1, "k": k, "loss": loss, "dev_f1": scores["f1"], "activity": activity}
     return row | {"seconds": time.perf_counter() - started}
-
-
-def _warn_of_idle_modules(config: MirimConfig, activity: Sequence[float]) -> None:
-    for module, share in zip(config.modules, activity, strict=True):
-        if share < ALMOST_NEVER:
-            logging.getLogger("attendb").warning(
-                f"Module {module.name!r} is almost never active at k = {config.k} "
-                f"({share:.2%} of dev tokens), so its ablation figures rest on few cases. "
-                "Check that its source suits the texts, or raise k."
-            )

@@ -22,7 +22,7 @@ def run_cell(model, inputs, direction, schedule=None):
             with_null = torch.stack([inputs[m][t], torch.zeros_like(inputs[m][t])])
             keys = F.layer_norm(with_null @ weight[:KEY].T, (KEY,))
             values = F.layer_norm(with_null @ weight[KEY:].T, (width,))
-            attention = (hidden[m] @ cell.query[g] @ keys.T / KEY**0.5).softmax(0)
+            attention = (hidden[m].detach() @ cell.query[g] @ keys.T / KEY**0.5).softmax(0)
             selection.append(attention[0].item())
             selected.append(attention @ values)
         if schedule is None:

@@ -6,9 +6,9 @@ import torch
 
 from attendb.errors import StudyError
 from attendb.models.mirim.config import MirimConfig
-from attendb.models.mirim.inference import predict_mirim, runs
+from attendb.models.mirim.inference import runs
 from reference.mirim import run_model
-from support.mirim import MODULES, invented_documents, random_model
+from support.mirim import MODULES, invented_documents, predictions, random_model
 
 DOCUMENTS = invented_documents(5, seed=1, lengths=(1, 9))
 
@@ -18,7 +18,7 @@ DOCUMENTS = invented_documents(5, seed=1, lengths=(1, 9))
 def test_a_padded_batch_equals_the_plain_cell_on_each_document_alone(task, k, bidirectional):
     model = random_model(task, k=k, bidirectional=bidirectional)
     (run,) = runs(model, model.examples(DOCUMENTS))
-    logged = predict_mirim(model, DOCUMENTS).activations
+    logged = predictions(model, DOCUMENTS).activations
     for row, index in enumerate(run.indices):
         scores, selection, active = run_model(model, DOCUMENTS[index])
         torch.testing.assert_close(run.scores[row, : len(scores)], scores, atol=1e-5, rtol=1e-5)
@@ -41,7 +41,7 @@ def test_gradients_under_a_held_schedule_equal_the_plain_cells():
 def test_ties_go_by_module_order():
     model = random_model("tagging", k=2)
     torch.nn.init.zeros_(model.cell.query)
-    logged = predict_mirim(model, DOCUMENTS).activations
+    logged = predictions(model, DOCUMENTS).activations
     assert set(logged["selection"]) == {0.5}
     assert set(logged["module"][logged["active"]]) == {0, 1}
 
@@ -60,6 +60,17 @@ def test_an_inactive_modules_input_is_not_used():
     intact = scores_with_noise(torch.zeros_like(schedule))
     assert torch.equal(scores_with_noise(~schedule), intact)
     assert not torch.allclose(scores_with_noise(schedule), intact, atol=0.01)
+
+
+@torch.no_grad()
+def test_restrained_communication_keeps_states_bounded_on_a_long_text():
+    model = random_model("tagging", bidirectional=False, k=1)
+    drive = model.drive(model.inputs(model.examples(invented_documents(1, lengths=(60, 60)))), [60])
+    in_turn = (torch.arange(60) % len(MODULES) == torch.arange(len(MODULES))[:, None])[..., None]
+    model.cell.communication[..., -12:] = 8 * torch.eye(12)
+    assert model.cell.replay(drive, in_turn).hidden[:, :30].abs().max() > 1e3
+    model.cell.restrain()
+    assert model.cell.replay(drive, in_turn).hidden.abs().max() < 10
 
 
 def test_a_module_that_lost_still_gets_a_gradient_on_its_selection_in_training():

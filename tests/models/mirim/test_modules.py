@@ -85,6 +85,14 @@ def test_an_encoder_that_cannot_be_loaded_is_named(tmp_path):
         random_model("tagging", (ModuleConfig("word", "encoder", str(tmp_path / "nowhere")),), k=1)
 
 
+def test_an_encoder_with_weights_missing_is_refused(tmp_path):
+    AutoTokenizer.from_pretrained(TINY).save_pretrained(tmp_path)
+    AutoModel.from_pretrained(TINY).save_pretrained(tmp_path)
+    BertConfig.from_pretrained(TINY, num_hidden_layers=3).save_pretrained(tmp_path)
+    with pytest.raises(StudyError, match=r"no weights for encoder\.layer\.2"):
+        FrozenEncoder(str(tmp_path), None, CPU).vectors(TEXTS, silent)
+
+
 def test_skipgram_places_tags_of_like_contexts_together():
     torch.manual_seed(0)
     sequences = [np.array(tags) for tags in ([0, 1, 2], [0, 3, 2], [4, 5, 6], [4, 7, 6])]
@@ -109,6 +117,11 @@ def test_an_encoder_and_a_plugin_run_as_modules(tmp_path):
     (run,) = runs(model, model.examples([document, dataclasses.replace(document, tokens=[], hits={})]))
     torch.testing.assert_close(run.scores[0], run_model(model, document)[0], atol=1e-4, rtol=1e-4)
     assert model.examples([document])[0].rows[1].tolist() == [[len(token)] for token in document.tokens]
+
+
+def test_a_plugin_cannot_read_the_answers(tmp_path):
+    peek = plugin(tmp_path, "[[bool(document.label), len(document.spans)] for _ in document.tokens]")
+    assert not np.concatenate(plugin_features(peek, invented_documents(20))).any()
 
 
 @pytest.mark.parametrize(

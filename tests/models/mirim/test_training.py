@@ -9,11 +9,11 @@ from attendb.errors import InputError
 from attendb.models.mirim.ablation import ablate_mirim
 from attendb.models.mirim.checkpoint import load_mirim
 from attendb.models.mirim.config import MirimConfig
-from attendb.models.mirim.inference import predict_mirim, score_mirim
+from attendb.models.mirim.inference import score_mirim
 from attendb.models.mirim.scores import pooled
 from attendb.models.mirim.training import active_in_training, class_weights, train_mirim
 from attendb.models.progress import silent
-from support.mirim import MODULES, invented_documents
+from support.mirim import MODULES, invented_documents, predictions
 
 TRAIN, DEV = invented_documents(480, seed=1), invented_documents(80, seed=2)
 SMALL = MirimConfig("tagging", MODULES, width=16, epochs=3, learning_rate=0.01, dropout=0.1, warmup_epochs=0)
@@ -102,7 +102,7 @@ def test_class_weights_cancel_the_prior(tmp_path, balance, confidence):
     documents = [dataclasses.replace(same, label=label) for label in ["no"] * 7 + ["yes"]]
     config = MirimConfig("classification", MODULES[:1], k=1, width=8, epochs=1, class_balance=balance)
     model = train(tmp_path, config, documents * 200, documents)
-    assert predict_mirim(model, [same]).labels["probability"][0] == pytest.approx(confidence, abs=0.06)
+    assert predictions(model, [same]).labels["probability"][0] == pytest.approx(confidence, abs=0.06)
 
 
 def test_the_warm_up_lowers_k_step_by_step():
@@ -110,12 +110,10 @@ def test_the_warm_up_lowers_k_step_by_step():
     assert [active_in_training(config, epoch) for epoch in range(5)] == [5, 4, 3, 2, 2]
 
 
-def test_a_module_that_is_almost_never_active_gets_a_warning(tmp_path, caplog):
-    one_token = invented_documents(1, lengths=(1, 1))
-    model = train(tmp_path, dataclasses.replace(SMALL, k=1, epochs=1, bidirectional=False), dev=one_token)
-    active = predict_mirim(model, one_token).activations["active"]
-    warned = [f"{module.name!r} is almost never active" in caplog.text for module in MODULES]
-    assert warned == (~active).tolist()
+def test_the_log_holds_each_modules_share_of_the_dev_tokens(tmp_path):
+    model = train(tmp_path, dataclasses.replace(SMALL, epochs=1))
+    active = predictions(model, DEV).activations["active"].reshape(-1, len(MODULES))
+    assert epochs(tmp_path)[0]["activity"] == pytest.approx(active.mean(0))
 
 
 @pytest.mark.parametrize(
