@@ -26,8 +26,9 @@ _EXTRACT = """
 
 # VmHWM, unlike ru_maxrss, does not start from the peak of the parent process.
 _RUN = """
-import json, pathlib, re, sys, time
+import json, logging, pathlib, re, sys, time
 import attendb
+logging.disable(logging.WARNING)
 attendb.run(sys.argv[1], log="none")  # a few rows: imports and code lists are no part of the rate
 peak = lambda: int(re.search(r"VmHWM:\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text())[1]) * 1024 / 1e6
 idle, start, cpu = peak(), time.perf_counter(), time.process_time()

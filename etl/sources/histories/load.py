@@ -1,5 +1,6 @@
 """From a dataset's settings to ordered visits, in bounded memory and whatever the order of the rows."""
 
+import logging
 from collections.abc import Iterator, Mapping
 from importlib import import_module
 from pathlib import Path
@@ -15,6 +16,8 @@ from attendb.etl.sources.histories.ordering import BATCH_ROWS, ordered_visits, u
 from attendb.etl.sources.histories.stage import Stage, spilling_database
 from attendb.etl.study.visits import VisitsDataset
 from attendb.models.progress import Progress, silent
+
+log = logging.getLogger("attendb")
 
 Part = Literal["visits", "patients", "codes", "rejected", "counts"]
 
@@ -125,6 +128,14 @@ def load_histories(
 
 
 def read_visits(dataset: VisitsDataset, scratch: Path) -> pl.DataFrame:
-    """The visits of a dataset that fits in memory, in order."""
-    visits = pl.concat(frame for part, frame in load_histories(dataset, scratch) if part == "visits")
-    return visits.sort("patient_id", maintain_order=True)
+    """The visits of a dataset that fits in memory, in order. With no view to list them, rows left out are logged."""
+    batches = []
+    for part, frame in load_histories(dataset, scratch):
+        if part == "visits":
+            batches.append(frame)
+        elif part == "rejected":
+            for rejected in frame.iter_rows():
+                log.warning("%s, row %d is left out: %s.", *rejected)
+        elif part == "counts" and (n := dict(frame.iter_rows()).get("rows without a code")):
+            log.warning("%s: rows without a code are left out: %d.", dataset.path, n)
+    return pl.concat(batches).sort("patient_id", maintain_order=True)

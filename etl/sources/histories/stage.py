@@ -21,7 +21,7 @@ from attendb.schema.queries import append, scalar
 Staged = Literal["diagnoses", "encounters", "patients"]
 
 MAX_CELL = 1000
-"""Characters in an id, a code or a date."""
+"""Bytes in an id, a code or a date."""
 
 # Bytes. The limit is for the whole process, of which the libraries and one batch take a fixed part.
 _OUTSIDE_DUCKDB = 400_000_000
@@ -121,7 +121,7 @@ class Stage:
             frame = frame if frame["code"].dtype == pl.String else frame.explode("code")
         frame = require(frame, "patient_id", source, self.bad_rows)
         too_long = pl.any_horizontal(pl.col(pl.String).exclude("label").str.len_bytes() > MAX_CELL)
-        reason = f"an id, code or date is longer than {MAX_CELL} characters, the limit. Check the columns"
+        reason = f"an id, code or date is longer than {MAX_CELL} bytes, the limit. Check the columns"
         frame = self.bad_rows.sift(frame, too_long, source, reason)
         if "date" in frame.columns:
             frame = frame.hstack(split_clock(frame["date"])).drop("date")

@@ -1,3 +1,4 @@
+import logging
 from datetime import date
 
 import polars as pl
@@ -8,6 +9,7 @@ from pydantic import ValidationError
 
 from attendb.errors import InputError
 from attendb.etl.sources.histories import meanings, ordering
+from attendb.etl.sources.histories.load import read_visits
 from attendb.etl.study.visits import VisitsDataset
 from reference.histories import histories
 from support.histories import load, write
@@ -188,6 +190,17 @@ def test_a_bad_row_stops_the_load_or_is_rejected(table, row, reason):
     assert loaded.histories() == {"a": [(5, ["I10"])]}
     assert [(line, why.startswith(reason)) for line, why in loaded.rejected] == [(3, True)]
     assert loaded.counts["rows rejected"] == 1
+
+
+def test_visits_read_without_a_warehouse_are_sorted_and_log_what_is_left_out(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(ordering, "BATCH_ROWS", 2)
+    monkeypatch.setattr(logging.getLogger("attendb"), "propagate", True)
+    rows = "".join(f"{patient},1,I10\n" for patient in "fedcba")
+    path = write(tmp_path / "v.csv", f"patient_id,age_days,code\na,x,I10\na,2,\n{rows}")
+    visits = read_visits(VisitsDataset(format="visits", path=path, bad_rows="reject"), tmp_path)
+    assert visits["patient_id"].to_list() == list("abcdef")
+    assert "row 2 is left out: `age_days`" in caplog.text
+    assert "rows without a code are left out: 1" in caplog.text
 
 
 def test_a_wide_row_is_rejected_once(table):
