@@ -16,11 +16,12 @@ import numpy as np
 import polars as pl
 
 from attendb.analytics.experts import Expert
-from attendb.analytics.medians import store_medians
+from attendb.analytics.medians import summarise_pairs
 from attendb.analytics.queries import SQL
-from attendb.analytics.verdict.findings import as_subgraph, find
+from attendb.analytics.verdict.findings import find
 from attendb.analytics.verdict.resampling import read_sample
 from attendb.analytics.verdict.scorings import weigh_edges
+from attendb.analytics.verdict.subgraph import as_subgraph
 from attendb.schema.queries import Connection, append
 from attendb.schema.warehouse import Warehouse
 
@@ -107,13 +108,14 @@ def audit(con: Connection, world: World, model: str, seed: int, resamples: int =
     rng = np.random.default_rng(seed)
     rows = triplets(world, MODELS[model], rng)
     keys = {"sequence_key": range(PATHWAYS), "pathway_key": range(PATHWAYS)}
-    gradients = rows.select("sequence_key", token_id="source_id").unique(maintain_order=True)
+    gradients = pl.DataFrame({"token": NAMES, "gradient": rng.random(CODES), "n_pathways": PATHWAYS})
     con.begin()
     append(con, "token_facts", pl.DataFrame({"token_id": range(CODES), "token": NAMES}))
     append(con, "member_facts", pl.DataFrame(keys), 1)
     append(con, "triplet_facts", rows)
-    append(con, "gradient_facts", gradients.with_columns(gradient=rng.random(len(gradients))))
-    store_medians(con, 2, 1, min_pathways=5)
+    append(con, "token_median_facts", gradients, 2)
+    summarise_pairs(con, "medians", SQL.text("audit_triplets"), {"sequences": 1}, min_pathways=5)
+    con.execute("INSERT INTO global_edge_facts SELECT 2, source, target, weight, n_pathways FROM medians")
     SQL.store(con, "token_importance", "importance_facts", 3, graph=2, important=10)
     SQL.store(con, "subgraph_edges", "subgraph_edge_facts", 3, graph=2, subgraph=3, self_loops=False)
     edges = SQL.frame(con, "verdict/edge_ids", subgraph=3)

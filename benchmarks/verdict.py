@@ -12,8 +12,9 @@ import polars as pl
 from attendb.analytics.evaluation import threshold_grid
 from attendb.analytics.experts import Expert
 from attendb.analytics.verdict.findings import find
-from attendb.analytics.verdict.judgement import Scoring, Subgraph, judge
+from attendb.analytics.verdict.judgement import judge
 from attendb.analytics.verdict.resampling import Sample
+from attendb.analytics.verdict.subgraph import Scoring, Subgraph
 
 
 def measure(quick: bool) -> dict[str, float]:

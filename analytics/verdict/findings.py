@@ -4,14 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-import polars as pl
 
 from attendb.analytics.experts import Expert
-from attendb.analytics.verdict.judgement import TOO_LITTLE_DATA, Row, Scoring, Subgraph, judge
+from attendb.analytics.verdict.cuts import Cuts
+from attendb.analytics.verdict.judgement import TOO_LITTLE_DATA, Row, judge
 from attendb.analytics.verdict.nulls import Flags, Floats
 from attendb.analytics.verdict.resampling import Sample, deviations
 from attendb.analytics.verdict.scorings import ATTENTION, BASELINE, LENS
-from attendb.analytics.verdict.significance import MIN_EDGES, ROUNDING, shares
+from attendb.analytics.verdict.significance import MIN_EDGES, ROUNDING
+from attendb.analytics.verdict.subgraph import Scoring, Subgraph
 
 Z_95 = 1.959964
 
@@ -21,19 +22,6 @@ class Findings:
     verdicts: list[Row] = field(default_factory=list)
     bands: list[Row] = field(default_factory=list)
     baselines: list[Row] = field(default_factory=list)
-
-
-def as_subgraph(edges: pl.DataFrame, scorings: pl.DataFrame, thresholds: Sequence[float]) -> Subgraph:
-    """From the edges in order of source and target, and the rows of `weigh_edges`."""
-    groups = scorings.sort("role", "scoring", "source", "target").partition_by(
-        "role", "scoring", as_dict=True
-    )
-    found = [
-        Scoring(role, name, rows["weight"].to_numpy(), rows["lift"].to_numpy())
-        for (role, name), rows in groups.items()
-    ]
-    empty = Scoring(ATTENTION, ATTENTION, np.empty(0), np.empty(0))
-    return Subgraph(edges, found or [empty], np.unique(np.array(thresholds, np.float64)))
 
 
 def _interval(name: str, value: float, deviation: float, lowest: float) -> Row:
@@ -63,7 +51,7 @@ def _bands(subgraph: Subgraph, curve: Mapping[str, Floats], spread: Floats) -> l
         {"threshold": subgraph.thresholds[place]}
         | {name: values[place] for name, values in curve.items()}
         | _interval("e", curve["e"][place], spread[place], -1)
-        for place in np.flatnonzero(subgraph.kept.sum(axis=1) >= MIN_EDGES)
+        for place in np.flatnonzero(subgraph.curve.n_edges[0] >= MIN_EDGES)
     ]
 
 
@@ -77,13 +65,13 @@ def _peak(bands: Sequence[Row]) -> Row:
 
 def _baseline_curve(subgraph: Subgraph, baseline: Scoring, confirmed: Flags) -> list[Row]:
     """A count has no threshold in common with attention, so the two are compared at equal numbers of edges."""
-    cuts = np.append(np.inf, np.sort(baseline.weight)[::-1])[subgraph.kept.sum(axis=1)]
-    kept = [baseline.weight >= cut for cut in cuts]
-    parts = shares(baseline.weight, kept)
-    e = np.where(parts.any(axis=0), 2 * (confirmed @ parts) - 1, np.nan)
+    floors = np.append(np.inf, np.sort(baseline.weight)[::-1])[subgraph.curve.n_edges[0]]
+    cuts = Cuts([baseline.weight], [floors])
     return [
-        {"baseline": baseline.name, "threshold": threshold, "n_edges": int(edges.sum()), "e": value}
-        for threshold, edges, value in zip(subgraph.thresholds, kept, e, strict=True)
+        {"baseline": baseline.name, "threshold": threshold, "n_edges": n_edges, "e": e}
+        for threshold, n_edges, e in zip(
+            subgraph.thresholds, cuts.n_edges[0], cuts.e(confirmed)[0], strict=True
+        )
     ]
 
 
@@ -104,14 +92,11 @@ def find(
             bands = _bands(subgraph, curve, spread["e"])
             rows[ATTENTION] |= _against_counting(rows, spread) | _peak(bands)
         counts = {"n_edges": len(subgraph.edges), "n_confirmed": int(confirmed[place].sum())}
-        findings.verdicts += [
-            who
-            | counts
-            | rows[own.name]
-            | {"consensus": expert.consensus, "role": own.role, "scoring": own.name}
-            for own in judged.scorings
-            if own.role == ATTENTION or not expert.consensus
-        ]
+        counts["consensus"] = expert.consensus
+        for own in judged.scorings[: 1 if expert.consensus else None]:
+            findings.verdicts.append(
+                {**who, **counts, **rows[own.name], "role": own.role, "scoring": own.name}
+            )
         if expert.consensus:
             continue
         findings.bands += [who | {name: point[name] for name in point if name != "e"} for point in bands]

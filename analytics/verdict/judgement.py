@@ -1,19 +1,18 @@
 """One expert's verdicts: every scoring of G′ against the same draws of the two nulls."""
 
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain
 from typing import Any
 
 import numpy as np
-import polars as pl
 
-from attendb.analytics.evaluation import STORAGE_ROUNDING, numbered, tokens_of
+from attendb.analytics.evaluation import numbered
 from attendb.analytics.experts import Expert
-from attendb.analytics.verdict.nulls import Flags, Floats, Integers, e_of, rewirings, shuffles, strata
+from attendb.analytics.verdict.cuts import Cuts
+from attendb.analytics.verdict.nulls import Flags, Floats, rewirings, shuffles, strata
 from attendb.analytics.verdict.ranking import ranking_scores
 from attendb.analytics.verdict.scorings import BASELINE
-from attendb.analytics.verdict.significance import ALPHA, MIN_EDGES, lift_cuts, p_value, shares, statistic
+from attendb.analytics.verdict.significance import ALPHA, lift_cuts, p_value, statistics
+from attendb.analytics.verdict.subgraph import Scoring, Subgraph
 
 TOO_LITTLE_DATA = "too little data"
 BAND = (0.025, 0.975)
@@ -21,55 +20,10 @@ BAND = (0.025, 0.975)
 Row = dict[str, Any]
 
 
-@dataclass(frozen=True)
-class Scoring:
-    role: str
-    name: str
-    weight: Floats
-    lift: Floats
-
-
-@dataclass(frozen=True)
-class Subgraph:
-    edges: pl.DataFrame
-    """source, target, weight and n_pathways."""
-    scorings: list[Scoring]
-    """The audit's own comes first."""
-    thresholds: Floats
-    """In rising order."""
-
-    @cached_property
-    def tokens(self) -> pl.Series:
-        return tokens_of(self.edges)
-
-    @cached_property
-    def ends(self) -> Integers:
-        return numbered(self.edges, self.tokens)
-
-    @cached_property
-    def kept(self) -> Flags:
-        """(thresholds, edges)"""
-        return np.asarray(self.edges["weight"].to_numpy() > self.thresholds[:, None] * STORAGE_ROUNDING)
-
-    def confirmed(self, expert: Expert) -> Flags:
-        return (expert.weights(self.edges).fill_null(0) > 0).to_numpy()
-
-    def obstacle(self, expert: Expert) -> str | None:
-        """Why this expert cannot be tested against, if so."""
-        if len(self.edges) < MIN_EDGES:
-            return f"G′ has fewer than {MIN_EDGES} edges."
-        if not len(numbered(expert.links, self.tokens)):
-            return "The expert links no two tokens of G′."
-        return None
-
-
-def null_scores(subgraph: Subgraph, expert: Expert, cuts: Floats, seed: int) -> list[Floats]:
-    """For the rewirings and then the shuffles, E as (1 + draws, cuts), with the observed E first."""
-    rng = np.random.default_rng(seed)
-    confirmed, links = (
-        subgraph.confirmed(expert),
-        numbered(expert.links.sort("source", "target"), subgraph.tokens),
-    )
+def _draw(subgraph: Subgraph, expert: Expert, lifts: Cuts, seed: int) -> tuple[Floats, Floats]:
+    """The statistics as (nulls, scorings, 1 + draws) and E as (nulls, 1 + draws, thresholds), the observed first."""
+    rng, confirmed = np.random.default_rng(seed), subgraph.confirmed(expert)
+    links = numbered(expert.links.sort("source", "target"), subgraph.tokens)
     anchor = np.array([token in expert.anchors for token in subgraph.tokens])
     # A list that has only such links may well come from that protocol, and the test is valid if it does not.
     anchored = expert.anchored or bool((anchor[links[:, 0]] != anchor[links[:, 1]]).all())
@@ -77,30 +31,37 @@ def null_scores(subgraph: Subgraph, expert: Expert, cuts: Floats, seed: int) -> 
         rewirings(subgraph.ends, links, anchor if anchored else None, rng),
         shuffles(confirmed, strata(subgraph.ends, subgraph.edges["n_pathways"].to_numpy()), rng),
     )
-    return [e_of(chain([confirmed], draws), cuts) for draws in nulls]
+    tests, curves = [], []
+    for draws in nulls:
+        by_lift, by_weight = zip(
+            *((lifts.e(draw), subgraph.curve.e(draw)[0]) for draw in chain([confirmed], draws)), strict=True
+        )
+        tests.append(statistics(np.array(by_lift)))
+        curves.append(by_weight)
+    return np.array(tests), np.array(curves)
 
 
-def _futility(confirmed: Flags, statistics: list[Floats]) -> str | None:
+def _futility(confirmed: Flags, tests: Floats) -> str | None:
     if not confirmed.any():
         return "The expert confirms no edge of G′."
     if confirmed.all():
         return "The expert confirms every edge of G′, so no attention could do better than another."
-    if not statistics[1].any():
+    if not tests[1].any():
         return "No shuffle changes the score: lift or the expert's answer is the same among equally common edges."
-    if not statistics[0].any():
+    if not tests[0].any():
         return "No rewiring changes the score: the number of each token's links already decides it."
     return None
 
 
-def _tested(scoring: Scoring, confirmed: Flags, statistics: list[Floats], best: list[Floats]) -> Row:
-    """`statistics` are this scoring's under each null, and `best` those of the best lens in each draw."""
-    p_rewired, p_shuffled = (p_value(values[0], values[1:]) for values in statistics)
+def _tested(scoring: Scoring, confirmed: Flags, tests: Floats, best: Floats) -> Row:
+    """`tests` has this scoring's statistics under each null, and `best` those of the best lens in each draw."""
+    p_rewired, p_shuffled = (p_value(values[0], values[1:]) for values in tests)
     [auroc], [precision] = ranking_scores(scoring.weight, confirmed[None])
-    corrected = max(p_value(own[0], top[1:]) for own, top in zip(statistics, best, strict=True))
+    corrected = max(p_value(own[0], top[1:]) for own, top in zip(tests, best, strict=True))
     return {
         "verdict": "above chance" if max(p_rewired, p_shuffled) < ALPHA else "not above chance",
-        "reason": _futility(confirmed, statistics),
-        "z": min(values[0] for values in statistics),
+        "reason": _futility(confirmed, tests),
+        "z": tests[:, 0].min(),
         "p_value": max(p_rewired, p_shuffled),
         "p_rewired": p_rewired,
         "p_shuffled": p_shuffled,
@@ -121,23 +82,15 @@ def judge(subgraph: Subgraph, expert: Expert, seed: int) -> tuple[dict[str, Row]
     if obstacle:
         return rows, {}
     testable = [scoring for scoring in subgraph.scorings if scoring.lift.any()]
-    cuts = [
-        *(lift_cuts(scoring.lift) for scoring in testable),
-        shares(subgraph.scorings[0].weight, [*subgraph.kept]),
-    ]
-    borders = np.cumsum([block.shape[1] for block in cuts[:-1]])
-    nulls = [np.split(e, borders, axis=1) for e in null_scores(subgraph, expert, np.hstack(cuts), seed)]
-    statistics = [np.array([statistic(e) for e in null[:-1]]) for null in nulls]  # (scorings, 1 + draws)
+    tests, curves = _draw(subgraph, expert, lift_cuts([scoring.lift for scoring in testable]), seed)
     # Westfall and Young's correction. Unlike Bonferroni's, it can reach 0.05 with 999 draws and 100 lenses.
-    tried = np.array([scoring.role != BASELINE for scoring in testable])
-    best = [values[tried].max(axis=0, initial=-np.inf) for values in statistics]
+    best = tests[:, [scoring.role != BASELINE for scoring in testable]].max(axis=1, initial=-np.inf)
     for place, scoring in enumerate(testable):
-        rows[scoring.name] = _tested(scoring, confirmed, [values[place] for values in statistics], best)
-    low, high = np.quantile([null[-1][1:] for null in nulls], BAND, axis=1)
-    curve = {
-        "e": nulls[0][-1][0],
-        "chance_mean": nulls[0][-1][1:].mean(axis=0),
+        rows[scoring.name] = _tested(scoring, confirmed, tests[:, place], best)
+    low, high = np.quantile(curves[:, 1:], BAND, axis=1)
+    chance = {
+        "chance_mean": curves[0, 1:].mean(axis=0),
         "chance_low": low.min(axis=0),
         "chance_high": high.max(axis=0),
     }
-    return rows, curve
+    return rows, {"e": curves[0, 0], **chance}

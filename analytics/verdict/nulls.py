@@ -3,7 +3,7 @@
 import random
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import chain
 
 import igraph
 import numpy as np
@@ -75,11 +75,3 @@ def shuffles(confirmed: Flags, stratum: Integers, rng: np.random.Generator) -> I
         for edges in members:
             block[:, edges] = rng.permuted(block[:, edges], axis=1)
         yield from block
-
-
-def e_of(draws: Iterator[Flags], shares: Floats) -> Floats:
-    """(draws, cuts): E for each draw, where a column of `shares` is each edge's share of one cut's weight."""
-    blocks = []
-    while block := list(islice(draws, BLOCK)):
-        blocks.append(np.array(block, np.float64) @ shares)
-    return 2 * np.concatenate(blocks) - 1

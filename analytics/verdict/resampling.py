@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from attendb.analytics.evaluation import STORAGE_ROUNDING
 from attendb.analytics.queries import SQL
+from attendb.analytics.verdict.cuts import Cuts
 from attendb.analytics.verdict.nulls import Flags, Floats, Integers
 from attendb.analytics.verdict.ranking import ranking_scores
 from attendb.schema.queries import Connection, execute
@@ -82,17 +82,6 @@ def reweigh(sample: Sample, copies: Integers) -> tuple[Flags, Floats, Floats, Fl
     return occurs, sample.weights[middle].mean(axis=0), count, ratio
 
 
-def _curves(weight: Floats, confirmed: Flags, thresholds: Floats) -> Floats:
-    """(experts, thresholds): E, or NaN where no edge is left."""
-    exceeded = np.searchsorted(thresholds * STORAGE_ROUNDING, weight)
-
-    def above(weights: Floats) -> Floats:
-        return np.cumsum(np.bincount(exceeded, weights, len(thresholds) + 1)[:0:-1], dtype=np.float64)[::-1]
-
-    total = above(weight)
-    return np.array([2 * above(weight * own) / np.where(total > 0, total, np.nan) - 1 for own in confirmed])
-
-
 def deviations(
     sample: Sample, confirmed: Flags, thresholds: Floats, resamples: int, seed: int
 ) -> dict[str, Floats]:
@@ -104,7 +93,8 @@ def deviations(
         answers = confirmed[:, occurs]
         auroc, precision = ranking_scores(weight, answers)
         rival = np.maximum(ranking_scores(count, answers)[0], ranking_scores(ratio, answers)[0])
-        draws.append((_curves(weight, answers, thresholds), auroc, precision, auroc - rival))
+        cuts = Cuts.above(weight, thresholds)
+        draws.append(([cuts.e(own)[0] for own in answers], auroc, precision, auroc - rival))
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # a figure that no resample has
         spreads = [np.nanstd(figure, axis=0, ddof=1) for figure in zip(*draws, strict=True)]
     return dict(zip(("e", "auroc", "average_precision", "auroc_gain"), spreads, strict=True))

@@ -4,31 +4,27 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from attendb.analytics.verdict.cuts import Cuts
 from attendb.analytics.verdict.nulls import Floats
 
 ALPHA = 0.05
 MIN_EDGES = 10
-CUTS = (0, 0.5, 0.75, 0.9)
+QUANTILES = (0, 0.5, 0.75, 0.9)
 ROUNDING = 1e-9  # sums of the same shares in another order differ by less
 
 
-def shares(weight: Floats, kept: Sequence[object]) -> Floats:
-    """(edges, cuts): each edge's share of the weight that a cut keeps. All zero where it keeps none."""
-    weights = np.array(kept, bool).reshape(len(kept), len(weight)).T * weight[:, None]
-    totals = weights.sum(axis=0)
-    return np.asarray(weights / np.where(totals > 0, totals, 1))
+def lift_cuts(lifts: Sequence[Floats]) -> Cuts:
+    """Each scoring's cuts. One that would keep too few edges keeps none."""
+    floors = [np.quantile(lift, QUANTILES) for lift in lifts]
+    enough = Cuts(lifts, floors).n_edges >= MIN_EDGES
+    return Cuts(lifts, list(np.where(enough, floors, np.inf)))
 
 
-def lift_cuts(lift: Floats) -> Floats:
-    kept = [lift >= cut for cut in np.quantile(lift, CUTS)]
-    return shares(lift, [cut for cut in kept if cut.sum() >= MIN_EDGES])
-
-
-def statistic(e: Floats) -> Floats:
-    """The best standardised cut of each row of (1 + draws, cuts), whose first row is the observed one."""
+def statistics(e: Floats) -> Floats:
+    """(scorings, 1 + draws): the best standardised cut, from E as (1 + draws, scorings, cuts), the observed first."""
     deviation = e.std(axis=0)
-    varies = deviation > ROUNDING
-    return np.asarray(np.where(varies, (e - e.mean(axis=0)) / np.where(varies, deviation, 1), 0).max(axis=1))
+    standardised = (e - e.mean(axis=0)) / np.where(deviation > ROUNDING, deviation, np.inf)
+    return np.asarray(np.nanmax(standardised, axis=2).T)
 
 
 def p_value(observed: float, draws: Floats) -> float:

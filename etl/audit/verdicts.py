@@ -29,8 +29,9 @@ def verdict_stage(unit: Unit, audit: Audit, sequences: Result) -> Result:
     )
 
     def build(result: Result) -> None:
-        from attendb.analytics.verdict.findings import as_subgraph, find
+        from attendb.analytics.verdict.findings import find
         from attendb.analytics.verdict.resampling import read_sample
+        from attendb.analytics.verdict.subgraph import as_subgraph
 
         with unit.warehouse.read() as con:
             edges = SQL.frame(con, "verdict/edge_ids", subgraph=subgraph.id)
@@ -54,8 +55,8 @@ def verdict_stage(unit: Unit, audit: Audit, sequences: Result) -> Result:
         store(unit, result, frames)
         if sample and sample.n_pathways < sample.n_cohort:
             result.cautions["resampled"] = (
-                f"The intervals come from a random {sample.n_pathways:,} of {sample.n_cohort:,} pathways, so they tend to be "
-                "wider than the whole cohort's would be. Every other figure uses all pathways."
+                f"The intervals come from a random {sample.n_pathways:,} of {sample.n_cohort:,} pathways, so they "
+                "tend to be wider than the whole cohort's would be. Every other figure uses all pathways."
             )
 
     return unit.stage("verdict", build, config={"resamples": audit.resamples}, after=[evaluation, lift])

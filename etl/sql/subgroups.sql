@@ -33,7 +33,7 @@ placed AS (
 counted AS (
     SELECT
         p.attribute,
-        p.subgroup,
+        p.subgroup AS known,
         f.step,
         f.filter,
         count(*) AS n_all,
@@ -46,12 +46,12 @@ counted AS (
 
 SELECT
     attribute,
-    coalesce(subgroup, 'unknown') AS subgroup,
+    coalesce(known, 'unknown') AS subgroup,
     step,
     filter,
     step = $cohort_step AS in_cohort,
     CASE WHEN n_left >= $min_pathways THEN n_left END AS n_pathways
 FROM counted
 WHERE n_all >= $min_pathways
-QUALIFY count(counted.subgroup) OVER (PARTITION BY attribute) > 0
+QUALIFY count(known) OVER (PARTITION BY attribute) > 0
 ORDER BY attribute, subgroup, step;

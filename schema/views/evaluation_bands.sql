@@ -12,6 +12,14 @@
 -- column chance_mean: Mean E over the rewirings of the expert's graph.
 -- column chance_low: The lower of the two nulls' 2.5th percentiles of E.
 -- column chance_high: The higher of their 97.5th percentiles.
+WITH bands AS (
+    SELECT
+        v.name,
+        x.*
+    FROM band_facts AS x
+    INNER JOIN results AS v ON x.result_id = v.result_id
+)
+
 SELECT
     r.name AS audit,
     f.expert,
@@ -25,10 +33,4 @@ SELECT
     b.chance_high
 FROM evaluation_facts AS f
 INNER JOIN results AS r ON f.result_id = r.result_id
-LEFT JOIN (
-    SELECT
-        v.name,
-        x.*
-    FROM band_facts AS x
-    INNER JOIN results AS v ON x.result_id = v.result_id
-) AS b ON r.name = b.name AND f.expert = b.expert AND f.threshold = b.threshold
+LEFT JOIN bands AS b ON r.name = b.name AND f.expert = b.expert AND f.threshold = b.threshold

@@ -32,8 +32,6 @@ SELECT
     count(*) AS n_pairs
 FROM named AS f
 INNER JOIN results AS r ON f.result_id = r.result_id
-WHERE NOT EXISTS (
-    SELECT 1 FROM known AS k
-    WHERE k.audit = r.name AND k.token = f.code
-)
+LEFT JOIN known AS k ON r.name = k.audit AND f.code = k.token
+WHERE k.token IS NULL
 GROUP BY ALL

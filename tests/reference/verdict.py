@@ -1,4 +1,7 @@
-"""Lift, the baselines and the test statistic, in plain Python. Triplets are (sequence, pathway, source, target, weight)."""
+"""Lift, the baselines and the test statistic, in plain Python.
+
+Triplets are (sequence, pathway, source, target, weight).
+"""
 
 from collections import defaultdict
 from statistics import fmean, median, pstdev

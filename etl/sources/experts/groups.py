@@ -20,7 +20,13 @@ def _members(path: Path, columns: Columns, codes: Codes, version: int | None) ->
     """group and code. A cell may list several codes."""
     rows = require(read_table(path, ["group", "code"], columns=columns), "group", path)
     listed = pl.col("code").str.extract_all(r"[^|;]+" if codes == "verbatim" else r"[^|;,]+")
-    rows = rows.with_columns(listed).explode("code").with_columns(pl.col("code").str.strip_chars())
+    # "Heart", "heart" and "heart." are one group, or else its codes would go unlinked without a word.
+    group = pl.col("group").str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ")
+    rows = (
+        rows.with_columns(listed, group.str.strip_suffix("."))
+        .explode("code")
+        .with_columns(pl.col("code").str.strip_chars())
+    )
     return as_tokens(rows.filter(pl.col("code") != ""), "code", codes, version)
 
 

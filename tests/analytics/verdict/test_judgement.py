@@ -9,16 +9,17 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 from attendb.analytics.evaluation import numbered
 from attendb.analytics.experts import Expert
-from attendb.analytics.verdict.judgement import Scoring, Subgraph, judge
+from attendb.analytics.verdict.judgement import judge
 from attendb.analytics.verdict.nulls import rewirings, shuffles, strata
 from attendb.analytics.verdict.ranking import ranking_scores
+from attendb.analytics.verdict.subgraph import Scoring, Subgraph
 from reference import verdict as reference
 from support.verdicts import TOKENS, links, table
 
 PAIRS = list(itertools.permutations(TOKENS, 2))
 
 
-def subgraph(rng, size=len(PAIRS), lenses=0, favoured=()):
+def subgraph(rng, size=240, lenses=0, favoured=()):
     pairs = [PAIRS[place] for place in np.sort(rng.permutation(len(PAIRS))[:size])]
     edges = table(pairs, weight=rng.random(size), n_pathways=rng.integers(5, 12, size))
     boost = np.array([1 + 2 * (tuple(sorted(pair)) in favoured) for pair in pairs])

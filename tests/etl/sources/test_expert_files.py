@@ -37,9 +37,10 @@ def written(tmp_path):
         ("source,target\n401-402,V27.0\n", {"icd_version": 9}, {("I10", "Z37"): 1, ("I11", "Z37"): 1}),
         ("other,gradient\nE11,I10\n", {}, {("E11", "I10"): 1}),
         ("a,b,rr\nE11,I10,3\n", {"columns": {"source": "a", "target": "b", "weight": "rr"}}, {("E11", "I10"): 3}),
-        ("group,code\nx,I10\nx,I11-I12\ny,E11|E66.9\nz,J45\n", {"format": "groups"},
+        ("group,code\nx,I10\nX.,I11-I12\ny,E11|E66.9\nz,J45\n", {"format": "groups"},
          {("I10", "I11"): 1, ("I10", "I12"): 1, ("I11", "I12"): 1, ("E11", "E66"): 1}),
-        ("'ICD-9-CM CODE','CCS LVL 1','CCS LVL 2'\n'4011 ','7','7.1'\n'4030 ','7','7.1'\n'7999 ','18',' '\n'7990 ','18',' '\n",
+        ("'ICD-9-CM CODE','CCS LVL 1','CCS LVL 2'\n'4011 ','7','7.1'\n'4030 ','7','7.1'\n"
+         "'7999 ','18',' '\n'7800 ','18',' '\n",
          {"format": "ccs", "codes": "icd9"}, {("401", "403"): 1}),
     ],
 )  # fmt: skip
