@@ -12,9 +12,9 @@ from attendb.schema.queries import append, literal
 
 def write(tables: Sequence[Table], folder: Path) -> None:
     with duckdb.connect(config={"temp_directory": ""}) as con:
-        # Small blocks, since most tables are tiny; and the storage of 1.0, which old BI drivers can open.
+        # The storage of 1.0, so that the older drivers in BI tools can open it.
         path = literal(str(folder / "attendb.duckdb"))
-        con.execute(f"ATTACH {path} AS release (BLOCK_SIZE 16384, STORAGE_VERSION 'v1.0.0'); USE release")
+        con.execute(f"ATTACH {path} AS release (STORAGE_VERSION 'v1.0.0'); USE release")
         con.begin()
         for table in tables:
             con.execute(";".join([create_table(table), *comment_on(table)]))

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import igraph
@@ -56,8 +57,15 @@ def write(tables: Sequence[Table], folder: Path) -> None:
             vertex_attrs=_attributes(nodes.rename({"token": "name"})),
             edge_attrs=_attributes(edges.drop("source", "target")),
         )
-        with (folder / file_name(audit)).open("wb") as file:
-            graph.write_graphml(file)
+        _save(graph, folder / file_name(audit))
+
+
+def _save(graph: igraph.Graph, path: Path) -> None:
+    """igraph does not notice when its last buffer cannot be written, so the file's end is checked."""
+    with path.open("wb") as file, suppress(igraph.InternalError):
+        graph.write_graphml(file)
+    if not path.read_bytes().rstrip().endswith(b"</graphml>"):
+        raise OSError(f"{path.name} was cut short")
 
 
 def _attributes(rows: pl.DataFrame) -> dict[str, list[object]]:

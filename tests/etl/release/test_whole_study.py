@@ -1,0 +1,146 @@
+"""One study with every kind of result and with markers planted in it: its release, and the cookbook."""
+
+import re
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+import attendb
+from attendb.analytics.disclosure.policy import ALLOWED
+from attendb.etl.demo.notes import write_notes
+from support.releases import contents
+from support.studies import frame, rows, run
+from support.visit_study import STUDY, visits, write_visit_study
+
+IN_FOUR, FIFTY_TIMES, IN_FIVE = "MARKFOUR", "MARKFIFTY", "MARKFIVE"
+COOKBOOK = (Path(__file__).parents[3] / "docs" / "cookbook.md").read_text(encoding="utf-8")
+RECIPES = [
+    pytest.param(query, section.startswith("On the warehouse or a release"), id=title)
+    for section in COOKBOOK.split("\n## ")
+    for title, query in re.findall(r"### (.*?)\n.*?```sql\n(.*?)```", section, re.S)
+]
+MORE = """
+lenses = ["layers"]
+
+[audits.other]
+model = "next_visit"
+split = "all"
+targets = ["I10"]
+top_k = 200
+layer = 0
+faithfulness = 0
+untrained = false
+
+[comparisons.use_cases]
+audits = ["hypertension", "other"]
+
+[release]
+"""
+
+
+def marked_visits():
+    """Markers in the first visit of patients of the cohort. One of them has a marker for an id and for a sex."""
+    everyone = visits(range(320))
+    first = everyone.unique("patient_id", keep="first", maintain_order=True)
+    cohort = first.join(everyone.filter(code="I10"), on="patient_id", how="semi")
+    planted = [cohort.head(n).with_columns(code=pl.lit(code)) for code, n in ((IN_FOUR, 4), (IN_FIVE, 5))]
+    days = pl.duration(days=pl.int_range(1, 51))
+    planted.append(
+        pl.concat([cohort.head(1)] * 50).with_columns(code=pl.lit(FIFTY_TIMES), date=pl.col("date") - days)
+    )
+    marked = pl.col("patient_id") == cohort["patient_id"][0]
+    return pl.concat([everyone, *planted]).with_columns(
+        pl.when(marked).then(pl.lit(f"MARK{name.upper()}")).otherwise(name).alias(name)
+        for name in ("patient_id", "sex")
+    )
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("MARKPATH") / "study"
+    toml = STUDY.replace("pressure", "hypertension").replace("doctor =", "synthetic_a =")
+    toml = toml.replace('"visits.csv"', '"MARKFILE.csv"\ncodes = "verbatim"').replace(
+        "top_k = 40", "top_k = 200"
+    )
+    study = write_visit_study(folder)
+    marked_visits().write_csv(folder / "MARKFILE.csv")
+    with (folder / "doctor.csv").open("a") as expert:
+        expert.write(f"{IN_FOUR},E11\n{FIFTY_TIMES},{IN_FIVE}\n")
+    notes = write_notes(folder, n_notes=60).replace("[1, 2, 3]", "[2]").replace("epochs = 4", "epochs = 1")
+    with (folder / "notes.conll").open("a") as corpus:
+        corpus.writelines(f"MARKWORD\tO\nfor\tO\nnote{n}\tB-drug\n\n" for n in range(20))
+    study.write_text(toml + MORE + notes)
+    run(study)
+    return study
+
+
+@pytest.fixture(scope="module")
+def release(study):
+    return study.with_name("release") / "current"
+
+
+def test_no_marker_is_in_any_file_of_any_format(study, release):
+    # The markers did reach the model and the warehouse, so their absence is the filter's work.
+    planted = """SELECT token, count(DISTINCT pathway_id), count(*) FROM token_gradients
+        WHERE audit = 'hypertension' AND token LIKE 'MARK%' GROUP BY token ORDER BY token"""
+    assert rows(study, planted) == [(FIFTY_TIMES, 1, 50), (IN_FIVE, 5, 5), (IN_FOUR, 4, 4)]
+    assert rows(study, "FROM sequences WHERE pathway_id = 'MARKPATIENT_ID'")
+    assert rows(study, "FROM module_activations WHERE token = 'MARKWORD'")
+
+    with closing(sqlite3.connect(study.with_name("warehouse.duckdb.files") / "ledger.sqlite")) as ledger:
+        [(key,)] = ledger.execute("SELECT key FROM identity")
+    markers = [
+        IN_FOUR,
+        FIFTY_TIMES,
+        "MARKPATIENT",
+        "synthetic-0",
+        "MARKSEX",
+        "MARKWORD",
+        "MARKPATH",
+        "MARKFILE",
+    ]
+    secrets = [key, key.hex().encode(), *(marker.encode() for marker in markers)]
+    files = {path: contents(path).lower() for path in release.iterdir()}
+    assert [
+        (path.name, secret) for path, text in files.items() for secret in secrets if secret.lower() in text
+    ] == []
+    assert {path.suffix for path, text in files.items() if IN_FIVE.lower().encode() in text} >= {
+        ".csv", ".duckdb", ".parquet", ".sqlite", ".xlsx",
+    }  # fmt: skip
+
+
+def test_every_count_of_people_is_rounded_and_every_decimal_is_short(study, release):
+    empty = []
+    for name in ALLOWED:
+        table = pl.read_parquet(release / f"{name}.parquet")
+        if table.is_empty() and not frame(study, f"FROM {name}").is_empty():
+            empty.append(name)
+        for column in table:
+            if column.name.startswith(("n_pathways", "n_correct", "n_documents")):
+                assert (column % 5 == 0).all(), (name, column.name)
+            if column.dtype.is_float():
+                assert all(value == float(f"{value:.4g}") for value in column.drop_nulls()), (
+                    name,
+                    column.name,
+                )
+    assert empty == []
+    assert set(pl.read_parquet(release / "model_scores.parquet")["model"]) == {"next_visit", "drugs"}
+
+
+def test_released_edges_are_the_warehouses_rounded(study, release):
+    query = "SELECT audit, source, target, weight, n_pathways FROM global_attention ORDER BY ALL"
+    expected = [(*edge, float(f"{weight:.4g}"), n - n % 5) for *edge, weight, n in rows(study, query)]
+    assert attendb.sql(release / "attendb.duckdb", query).rows() == expected != []
+
+
+def test_the_cookbook_has_its_recipes():
+    assert len(RECIPES) == COOKBOOK.count("```sql") >= 15
+
+
+@pytest.mark.parametrize(("query", "on_release"), RECIPES)
+def test_a_recipe_answers(study, release, query, on_release):
+    for database in [study.with_name("warehouse.duckdb"), *[release / "attendb.duckdb"] * on_release]:
+        assert not attendb.sql(database, query).is_empty()
