@@ -113,11 +113,9 @@ def split_documents(workspace: Workspace, dataset: Result, split: Split) -> pl.D
 
 def stored_documents(workspace: Workspace, dataset: Result, chosen: pl.DataFrame) -> list[RawDocument]:
     """The documents of some rows of `split_documents`, in their order."""
-    if chosen.is_empty():
-        return []
     with workspace.warehouse.read() as con:
-        indices = chosen["document_index"].to_list()
-        rows = SQL.run(con, "texts/stored_documents", dataset=dataset.id, indices=indices).fetchall()
+        con.register("listed", chosen.select("document_index").with_row_index("place").to_arrow())
+        rows = SQL.run(con, "texts/stored_documents", dataset=dataset.id).fetchall()
 
     def spans(stored: Iterable[tuple[int, int, str]] | None) -> tuple[Span, ...]:
         return tuple(sorted(Span(*span) for span in stored or ()))

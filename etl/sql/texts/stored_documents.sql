@@ -1,11 +1,5 @@
--- One of the listed documents of a dataset's result, with its mentions, in the order of the list.
-WITH listed AS (
-    SELECT
-        unnest($indices) AS document_index,
-        generate_subscripts($indices, 1) AS place
-),
-
-spans AS (
+-- One of the `listed` documents of a dataset's result, with its mentions, in the order of the list.
+WITH spans AS (
     SELECT
         m.document_index,
         list((m.start_char, m.end_char, m.label)) FILTER (WHERE NOT m.alternative) AS spans,
