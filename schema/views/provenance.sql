@@ -5,13 +5,13 @@
 -- column stage: The part of the work, such as train, cohort or graph.
 -- column created_at: When work on it began, in UTC.
 -- column seed: The study's seed.
--- column inputs_hash: SHA-256 of its input; of several, that of their hashes sorted and joined. NULL with none.
+-- column inputs_hash: SHA-256 of its input; of several, that of their hashes sorted and joined.
 -- column weights_hash: SHA-256 of the weights that it made or used.
 -- column versions: The versions of attendb, Python and the main libraries, as JSON.
 WITH hashed AS (
     SELECT
         *,
-        list_sort(json_extract_string(inputs, '$.*')) AS hashes
+        list_sort(json_extract_string(inputs, '$.*')) AS digests
     FROM results
 )
 
@@ -21,7 +21,7 @@ SELECT
     stage,
     created_at,
     seed,
-    CASE WHEN len(hashes) > 1 THEN sha256(array_to_string(hashes, '')) ELSE hashes[1] END AS inputs_hash,
+    CASE WHEN len(digests) > 1 THEN sha256(array_to_string(digests, '')) ELSE digests[1] END AS inputs_hash,
     weights_hash,
     versions
 FROM hashed

@@ -1,5 +1,5 @@
--- One token that passed the pathway filter of any audit. `token` is unique, so a BI tool can relate any token,
--- source or target column to it. Where datasets give a token different meanings, all stand, with " / " between.
+-- One token that passed the pathway filter of any audit. `token` is unique, so a BI tool can relate any
+-- token, source or target column to it. Where datasets give it different meanings, " / " stands between them.
 -- rows: aggregate
 -- column token: The token.
 -- column label: Its name in ICD, or in the source. NULL for words and imported tokens.

@@ -2,8 +2,8 @@
 SELECT
     f.pathway_id,
     '' AS membership,
-    cast(list_sort(list(DISTINCT f.content)) AS VARCHAR) AS inputs
+    string_agg(DISTINCT f.content, ' ' ORDER BY f.content) AS inputs
 FROM ablated_document_facts AS f
 INNER JOIN results AS r ON f.result_id = r.result_id
-WHERE r.name = $name
+WHERE r.name = $name  -- noqa: RF02
 GROUP BY f.pathway_id;

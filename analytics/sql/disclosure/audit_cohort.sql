@@ -1,11 +1,11 @@
 -- One pathway of an audit. Each further column is a respect in which it can differ between two cohorts, and
--- is NULL where the pathway has no part in it. Imported sequences have no `content`, so their rows are hashed.
+-- is NULL where it has no part in that. Imported sequences have no `content`, so their rows are hashed.
 WITH members AS (
     SELECT s.*
     FROM sequence_facts AS s
     INNER JOIN member_facts AS m ON s.sequence_key = m.sequence_key
     INNER JOIN results AS r ON m.result_id = r.result_id
-    WHERE r.kind = 'audit' AND r.name = $name
+    WHERE r.kind = 'audit' AND r.name = $name  -- noqa: RF02
 ),
 
 hashed AS (
@@ -47,8 +47,8 @@ SELECT
     m.pathway_id,
     '' AS membership,
     max('') FILTER (WHERE m.correct) AS correctness,
-    cast(list_sort(list(coalesce(m.content, i.content))) AS VARCHAR) AS inputs,
-    cast(list_sort(list(m.content) FILTER (WHERE m.correct AND m.content IS NOT NULL)) AS VARCHAR) AS correct_inputs,
+    string_agg(coalesce(m.content, i.content), ' ' ORDER BY m.content, i.content) AS inputs,
+    string_agg(m.content, ' ' ORDER BY m.content) FILTER (WHERE m.correct) AS correct_inputs,
     cast(sum(i.weights) AS VARCHAR) AS weights
 FROM members AS m
 LEFT JOIN imported AS i ON m.sequence_key = i.sequence_key
