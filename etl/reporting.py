@@ -3,16 +3,18 @@
 import os
 import re
 import secrets
+from dataclasses import replace
 from pathlib import Path
 
 from attendb.analytics.disclosure.control import Disclosure
+from attendb.analytics.disclosure.figures import own_table
 from attendb.analytics.report.figures import main_figures
 from attendb.analytics.report.page import render
 from attendb.analytics.report.specimens import Specimens, read_specimens
 from attendb.analytics.report.style import Chart
 from attendb.analytics.report.tables import Tables
 from attendb.errors import InputError
-from attendb.etl.release.disclosed import disclosed, undisclosed
+from attendb.etl.release.disclosed import disclosed, study_units, undisclosed
 from attendb.etl.runs.workspace import Workspace
 from attendb.etl.sources.icd import code_label, expand_code
 from attendb.etl.study.root import Study
@@ -27,13 +29,13 @@ def report_page(
 ) -> str:
     """The page, under the study's own heading."""
     study, path = workspace.study, workspace.path.resolve()
-    title = getattr(study, "title", None) or (path.parent.name if path.stem == "study" else path.stem)
+    title = study.title or (path.parent.name if path.stem == "study" else path.stem)
     title += "" if release is None else f", release {release}"
     return render(
         disclosure,
         title,
         specimens,
-        description=getattr(study, "description", None),
+        description=study.description,
         target_labels=_target_labels(study),
     )
 
@@ -57,13 +59,23 @@ def write_report(workspace: Workspace, out: Path, *, private: bool) -> Path:
         raise InputError(f"{out}: the report is an HTML file. Give it a name that ends in .html.")
     _refuse_release(workspace, out)
     if private:
-        with workspace.warehouse.read() as con:
-            specimens = read_specimens(con, list(workspace.study.audits), list(workspace.study.ablations))
-        page = report_page(workspace, undisclosed(workspace), specimens)
+        page = _private_page(workspace)
     else:
         page = report_page(workspace, disclosed(workspace))
     _write(out, page.encode(), 0o600 if private else 0o666)
     return out
+
+
+def _private_page(workspace: Workspace) -> str:
+    exact = undisclosed(workspace)
+    made = set(exact.tables["provenance"].select("kind", "name").rows())
+    unrun = [
+        (*unit, "nothing", "It has no result yet.") for unit in study_units(workspace) if unit not in made
+    ]
+    with workspace.warehouse.read() as con:
+        specimens = read_specimens(con, list(workspace.study.audits), list(workspace.study.ablations))
+    tables = {**exact.tables, "held_back": own_table("held_back", unrun)}
+    return report_page(workspace, replace(exact, tables=tables), specimens)
 
 
 def study_figures(workspace: Workspace, out: Path | None) -> dict[str, Chart]:

@@ -92,7 +92,7 @@ def heads_chart(tables: Tables, audit: str, expert: str) -> Chart | None:
         axes.text(
             column + 0.5, row + 0.5, decimal(z, 1 if len(heads) < 9 else 0) + "*" * passed,
             ha="center", va="center_baseline", size=9.5 if len(heads) < 9 else 8,
-            weight="bold" if passed else "normal", color="white" if abs(z or 0) > 0.7 * limit else style.INK,
+            weight="bold" if passed else "normal", color="white" if abs(z or 0) > 0.65 * limit else style.INK,
         )  # fmt: skip
     mesh = axes.pcolormesh(scores, cmap=style.DIVERGING, vmin=-limit, vmax=limit, edgecolors="white")
     axes.set_xticks(np.arange(len(heads)) + 0.5, ["all" if head is None else str(head) for head in heads])

@@ -34,12 +34,16 @@ def scores_chart(tables: Tables, model: str) -> Chart | None:
 
 @house_style()
 def ablation_chart(tables: Tables, ablation: str) -> Chart | None:
-    modules = tables.distinct("ablation_summary", "module", ablation=ablation)
+    modules = list(
+        dict.fromkeys(
+            row["module"] for row in tables.rows("ablation_summary", "-mean_tvd", ablation=ablation)
+        )
+    )
     ks = tables.distinct("ablation_summary", "k", ablation=ablation)
     if not modules:
         return None
     chart = Chart(COLUMN, 1.4 + len(modules) * (0.2 + 0.08 * len(ks)))
-    panels = chart.subplots(1, 2, sharey=True)
+    panels = chart.subplots(1, 2, sharey=True, gridspec_kw={"wspace": 0.1})
     for axes, column, name in zip(panels, ["mean_tvd", "delta_f1"], ["Mean TVD", "ΔF1"], strict=True):
         for at, k in enumerate(ks):
             rows = tables.frame("ablation_summary", ablation=ablation, k=k).drop_nulls(column)

@@ -8,7 +8,7 @@ from attendb.analytics.report.layout import seating
 from attendb.analytics.report.tables import Tables
 
 MOST_NODES = 36
-MOST_EDGES = 80
+MOST_EDGES = 60
 
 
 @dataclass(frozen=True)

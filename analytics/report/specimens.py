@@ -7,7 +7,7 @@ import polars as pl
 from attendb.analytics.queries import SQL
 from attendb.schema.queries import Connection
 
-DOCUMENTS_TO_AN_OUTCOME = 8
+DOCUMENTS_TO_AN_OUTCOME = 6
 MOST_WORDS = 48
 MOST_POSITIONS = 24
 

@@ -42,12 +42,14 @@ def verdict(tables: Tables, audit: Row, pathway: str, token: str) -> Verdict:
         sentences, answers = ["There is too little data for a verdict."], [chance, use]
     else:
         sentences, answers = [_opening(verdicts, tested)], [chance, counting, use]
-        if counting.mark == "No":
-            sentences.append(f"Counting which {token}s occur together does better.")
+        if worse := sum(_counting_does_better(row) for row in tested):
+            opening = "Counting" if chance.mark == "Not shown" else "But counting"
+            scope = "" if worse == len(verdicts) else f" for {worse} of the {len(verdicts)} references"
+            sentences.append(f"{opening} which {token}s occur together does better{scope}.")
         elif counting.mark == "Not shown" and chance.mark != "Not shown":
             sentences.append(f"It was not shown to do better than counting which {token}s occur together.")
     if answers and use.mark == "No":
-        sentences.append("The attention examined here cannot affect the prediction.")
+        sentences.append("This layer’s links cannot affect the prediction.")
     answers = [
         replace(one, details=[_plain(text, pathway, token) for text in one.details]) for one in answers
     ]
@@ -58,13 +60,13 @@ def verdict(tables: Tables, audit: Row, pathway: str, token: str) -> Verdict:
 def _opening(verdicts: list[Row], tested: list[Row]) -> str:
     passed = [row["expert"] for row in tested if row["verdict"] == ABOVE]
     if len(verdicts) == 1:
-        links = "links that the reference confirms"
+        links = "the reference’s links"
     elif len(passed) in (0, len(verdicts)):
-        links = "links that the references confirm"
+        links = "the references’ links"
     else:
         links = f"the links of {len(passed)} of the {len(verdicts)} references"
     favours = "favours" if passed else "was not shown to favour"
-    return f"The model’s attention {favours} {links}, beyond what chance would give."
+    return f"The model’s attention {favours} {links} more than chance would."
 
 
 def _overall(marks: set[Mark]) -> Mark:
@@ -83,6 +85,10 @@ def _chance(verdicts: list[Row]) -> Answer:
     return Answer("Does attention favour the links that a reference confirms?", found, details)
 
 
+def _counting_does_better(row: Row) -> bool:
+    return row["auroc_gain_high"] is not None and row["auroc_gain_high"] < 0
+
+
 def _counting(tested: list[Row], token: str) -> Answer:
     marks: set[Mark] = set()
     details = []
@@ -93,7 +99,7 @@ def _counting(tested: list[Row], token: str) -> Answer:
             details.append(f"{against} the two could not be compared.")
             continue
         mark: Mark = (
-            "Yes" if row["beats_cooccurrence"] else "No" if row["auroc_gain_high"] < 0 else "Not shown"
+            "Yes" if row["beats_cooccurrence"] else "No" if _counting_does_better(row) else "Not shown"
         )
         finding = {"Yes": "attention does better", "No": "counting does better"}.get(
             mark, "no clear difference"
@@ -153,6 +159,11 @@ def _cautions(tables: Tables, audit: Row, verdicts: list[Row]) -> list[str]:
             0,
             f"An untrained model also passes against {listed(also)}, so passing there is no evidence of learning.",
         )
+    found += [
+        f"`{row['expert']}` is a standard grouping, not a clinician’s judgement. It confirms only pairs within a group."
+        for row in tables.rows("experts", "expert", audit=audit["audit"])
+        if row["format"] not in ("pairs", "worksheet")
+    ]
     return list(dict.fromkeys(found))
 
 

@@ -10,6 +10,7 @@ import polars as pl
 
 from attendb.analytics.disclosure.control import Disclosure, undisclosed
 from attendb.analytics.evaluation import evaluate, threshold_grid
+from attendb.analytics.experts import Expert, undirected
 from attendb.schema.warehouse import Warehouse
 from support.studies import empty_warehouse
 
@@ -46,9 +47,9 @@ def random_graph(n_nodes, n_edges, seed=0):
     })  # fmt: skip
     links, scores = [], []
     for at, expert in enumerate(["first", "second"]):
-        own = edges.select("source", "target").sample(fraction=1 / 3, seed=at)
+        own = undirected(edges.select("source", "target").sample(fraction=1 / 3, seed=at)).unique()
         links.append(own.with_columns(expert=pl.lit(expert)))
-        curve = evaluate(edges, own.rows(), threshold_grid(edges["weight"]))
+        curve = evaluate(edges, Expert(expert, own.with_columns(weight=1.0)), threshold_grid(edges["weight"]))
         scores.append(curve.with_columns(expert=pl.lit(expert)))
     rank = np.arange(1, n_nodes + 1)
     label = "Other and unspecified disorders of the system numbered"

@@ -2,7 +2,7 @@
 "use strict";
 
 const PHONE = matchMedia("screen and (max-width: 700px)");
-const ROW = 30;
+const ROW = 32;
 const CAP = 11.5; // half the height of a node's outline
 
 function fill(element, attributes, children) {
