@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 POLL_SECONDS = 0.2
 
 
-def _pack(inferrer: Inferrer) -> bytes:
+def pack(inferrer: Inferrer) -> bytes:
     import torch
     from pyspark import cloudpickle  # unlike pickle, it carries a class that the user's own file defined
 
@@ -44,7 +44,7 @@ def _pack(inferrer: Inferrer) -> bytes:
 
 
 @lru_cache(maxsize=1)
-def _unpack(packed: "Broadcast[bytes]", device: str) -> Inferrer:
+def unpack(packed: "Broadcast[bytes]", device: str) -> Inferrer:
     """Once for each worker process, onto the device that its own machine has."""
     import torch
 
@@ -73,7 +73,7 @@ class Job:
             self._check()
             cases = self.cases.read(start, start + self.task_sequences)
             with owner_only():
-                for index, chunk in enumerate(_unpack(self.model, self.device).chunks(cases)):
+                for index, chunk in enumerate(unpack(self.model, self.device).chunks(cases)):
                     # Every attempt gives a chunk the same name, so the driver can take it exactly once.
                     name = f"{self.name}-{start}-{index}"
                     attempt = Path(tempfile.mkdtemp(dir=self.finished.parent))
@@ -127,7 +127,7 @@ def _finished_parts(context: "SparkContext", job: Job) -> Generator[Path, None, 
 def infer_on_spark(unit: Unit, inferrer: Inferrer, pending: CaseFile, owner: dict[str, str]) -> int:
     """Infer and store `pending`, and return the number of rows. Each part commits by itself."""
     workspace, label = unit.workspace, f"Inferring {unit.name} on Spark"
-    packed, done, rows = _pack(inferrer), 0, 0
+    packed, done, rows = pack(inferrer), 0, 0
     with work_folder(workspace) as work, spark_session(unit.study.spark) as spark:
         context = spark.sparkContext
         job = Job(
