@@ -100,7 +100,8 @@ class Wanted:
         best = min(filled, key=lambda row: (len(self.missing(row)), -len(row)))
         missing = self.missing(best)
         # A file without a header starts with somebody's data, which no message may repeat.
-        is_header = len(missing) < len(self.missing([])) or all(map(_NAME_LIKE.fullmatch, best))
+        names_only = [row for row in filled if len(row) == len(best) and all(map(_NAME_LIKE.fullmatch, row))]
+        is_header = len(missing) < len(self.missing([])) or names_only == [best]
         seen = f" Its columns are {', '.join(best[:40])}." if is_header else ""
         name = next(n for n in (*self.required, *self.optional) if missing[0] in self.headers(n))
         return InputError(

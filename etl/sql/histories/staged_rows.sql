@@ -20,7 +20,8 @@ SELECT
     staged.sex,
     tokens.spelling
 FROM staged
-LEFT JOIN tokens ON staged.code = tokens.written AND staged.icd_version IS NOT DISTINCT FROM tokens.icd_version
+LEFT JOIN tokens
+    ON staged.code = tokens.written AND staged.icd_version IS NOT DISTINCT FROM tokens.icd_version
 LEFT JOIN days ON days.kind = 'date' AND staged.day = days.written
 LEFT JOIN days AS births ON births.kind = 'birth' AND staged.birth = births.written
 -- Rows with an unreadable date have been rejected.

@@ -113,6 +113,7 @@ def test_headers_by_the_users_name_or_by_the_first_alias(tmp_path):
     ("content", "options", "message"),
     [
         ("Title\na;Other\n1;2\n", {}, r"no column `b`\. Its columns are a, Other\..*columns = \{ b ="),
+        ("PID,ICD\n4711,I10\n", {}, "Its columns are PID, ICD"),
         ("a,b\n", {"optional": ["c"], "columns": {"c": "Typo"}}, "no column `Typo`"),
         ("A,b,A \n", {}, "columns 1 and 3 could each be `a`"),
         ("\n\n", {}, "is empty"),
@@ -129,10 +130,11 @@ def test_an_unusable_file_is_refused(tmp_path, content, options, message):
         read(tmp_path, content, **options)
 
 
-def test_a_file_without_a_header_is_not_quoted(tmp_path):
+@pytest.mark.parametrize("content", ["Secret47,I10\nSecret48,E11\n", "Ann Secret,asthma\nBo Secret,gout\n"])
+def test_a_file_without_a_header_is_not_quoted(tmp_path, content):
     with pytest.raises(InputError, match="no column `a` or `b`") as refusal:
-        read(tmp_path, "PAT4711,I10\nPAT4712,E11\n")
-    assert "PAT47" not in str(refusal.value)
+        read(tmp_path, content)
+    assert "Secret" not in str(refusal.value)
 
 
 def test_a_missing_file_and_a_folder(tmp_path):
