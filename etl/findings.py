@@ -19,7 +19,7 @@ def _table(ask: Ask, header: list[str], query: str) -> list[str]:
 
 
 def _dataset(ask: Ask) -> Iterator[str]:
-    counts = ask("SELECT n, item FROM load_counts WHERE dataset = ? AND n > 0")
+    counts = ask("SELECT n, item FROM load_counts WHERE dataset = ? AND n > 0 ORDER BY item")
     yield "; ".join(f"{item}: {n:,}" for n, item in counts)
 
 
@@ -57,7 +57,9 @@ def _audit(ask: Ask) -> Iterator[str]:
         "SELECT expert, reason FROM verdicts WHERE audit = ? AND reason IS NOT NULL ORDER BY ALL"
     ):
         yield f"{expert}: {reason}"
-    for (statement,) in ask("SELECT statement FROM faithfulness WHERE audit = ? ORDER BY test"):
+    # The finding that is left out here comes as a caution.
+    tested = "SELECT statement FROM faithfulness WHERE audit = ? AND finding <> 'cannot affect the prediction'"
+    for (statement,) in ask(f"{tested} ORDER BY test"):
         yield statement
 
 

@@ -60,7 +60,6 @@ def _laid_out_like(dataset: VisitsDataset, path: Path) -> VisitsDataset:
         "url": None,
         "query": None,
         "sheet": None,
-        "bad_rows": "stop",
     }
     return dataset.model_copy(update=settings if path.is_dir() else settings | {"format": "visits"})
 

@@ -147,7 +147,10 @@ def _score(unit: Unit, corpus: _Corpus, k: int, trained: Result, result: Result)
         {"k": k, "split": split, "metric": metric, "value": value}
         for split in dict.fromkeys(corpus.spec.score_splits)
         if corpus[split]
-        for metric, value in score_mirim(model, corpus[split], unit.workspace.progress).items()
+        for metric, value in {
+            **score_mirim(model, corpus[split], unit.workspace.progress),
+            "n_pathways": float(corpus.rows.filter(split=split)["pathway_id"].n_unique()),
+        }.items()
     ]
     with unit.warehouse.write() as con:
         append(con, "score_facts", pl.DataFrame(scores), result.id)
