@@ -474,6 +474,7 @@ def upgrade() -> None:
         sa.Column("p_value", sa.Double()),
         sa.Column("p_rewired", sa.Double()),
         sa.Column("p_shuffled", sa.Double()),
+        sa.Column("p_within", sa.Double()),
         sa.Column("p_corrected", sa.Double()),
         sa.Column("best_threshold", sa.Double()),
         sa.Column("e", sa.Double()),
