@@ -58,10 +58,7 @@ def write_report(workspace: Workspace, out: Path, *, private: bool) -> Path:
     if out.suffix.lower() not in (".html", ".htm"):  # so that a slip cannot overwrite a study or its data
         raise InputError(f"{out}: the report is an HTML file. Give it a name that ends in .html.")
     _refuse_release(workspace, out)
-    if private:
-        page = _private_page(workspace)
-    else:
-        page = report_page(workspace, disclosed(workspace))
+    page = _private_page(workspace) if private else report_page(workspace, disclosed(workspace))
     _write(out, page.encode(), 0o600 if private else 0o666)
     return out
 

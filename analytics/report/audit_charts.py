@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
-from matplotlib.ticker import NullLocator, StrMethodFormatter
+from matplotlib.ticker import MaxNLocator, NullLocator, StrMethodFormatter
 
 from attendb.analytics.report import style
 from attendb.analytics.report.formats import decimal, shortened
@@ -56,6 +56,7 @@ def curve_chart(tables: Tables, audit: str, expert: str) -> Chart | None:
     edges.set_yticks([10**power for power in range(0, decades + 1, 1 if decades < 4 else 2)])
     edges.set_ylim(0.7, 1.4 * 10**decades)
     edges.yaxis.set(major_formatter=StrMethodFormatter("{x:,.0f}"), minor_locator=NullLocator())
+    edges.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     chart.align_ylabels()
     chart.legend(loc="outside lower center", ncols=2, columnspacing=1.2)
     return chart

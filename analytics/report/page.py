@@ -56,7 +56,7 @@ def render(
 def _audit(tables: Tables, row: Row) -> Row:
     """The audit's row of `audits`, with what the templates cannot work out themselves."""
     name = row["audit"]
-    pathway, token = {"visits": ("patient", "code"), "text": ("source", "word")}.get(
+    pathway, token = {"visits": ("patient", "code"), "text": ("text source", "word")}.get(
         row["input"], ("pathway", "token")
     )
     experts = tables.distinct("evaluation", "expert", audit=name)

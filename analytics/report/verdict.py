@@ -125,8 +125,8 @@ _USE: dict[str, tuple[Mark, str]] = {
     ),
     "cannot affect the prediction": (
         "No",
-        "Hiding every link in the audited layer changed nothing. The links may be plausible, but the model does "
-        "not use them. An audit of an earlier layer can show links that it does use.",
+        "Hiding every link in the audited layer changed nothing. However plausible they look, the model does "
+        "not use them. An audit of an earlier layer may show links that it does use.",
     ),
     "cannot be masked": ("Not tested", "This model does not let its links be hidden."),
     "too little data": ("Not tested", "There is too little data for the test."),

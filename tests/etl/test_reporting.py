@@ -153,7 +153,7 @@ def test_a_models_audit_has_every_section_and_its_own_figures(tmp_path):
         matrix = read_specimens(con, ["pressure"], []).matrices["pressure"]
     stored = rows(
         study,
-        f"SELECT source, weight FROM attention_triplets WHERE audit = 'pressure' AND sequence_id = '{matrix.sequence_id}' "
+        f"SELECT source, weight FROM attention_triplets WHERE sequence_id = '{matrix.sequence_id}' "
         "ORDER BY source_pos, target_pos",
     )
     assert [(matrix.tokens[row], weight) for (row, _), weight in sorted(matrix.weights.items())] == stored

@@ -3,6 +3,7 @@
 
 const MOST_MATCHES = 8;
 const MOST_NEIGHBOURS = 20;
+const FEW_PATHWAYS = 20;
 
 const counted = (n) => n.toLocaleString("en");
 const folded = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
@@ -75,6 +76,15 @@ function setUpGraph(figure) {
     return `Drawn: the strongest ${counted(drawn)} of the ${counted(total)} kept links${whose}, with ${counted(total - drawn)} hidden.`;
   }
 
+  // The heaviest medians are often those of the rarest pairs.
+  function support(drawn) {
+    const floor = Number(figure.dataset.floor);
+    const few = floor * Math.ceil(FEW_PATHWAYS / floor); // counts are rounded down to the floor
+    const rare = drawn.filter((at) => data.edges[at][3] < few).length;
+    if (!rare) return "";
+    return `Of the drawn links, ${rare} ${rare > 1 ? "rest" : "rests"} on fewer than ${few} ${figure.dataset.pathway}s. Such weights are uncertain.`;
+  }
+
   function draw() {
     const expert = control("expert").value;
     const stops = data.stops[expert];
@@ -95,6 +105,7 @@ function setUpGraph(figure) {
     field("e")?.setAttribute("data-value", e ?? "");
     show("expert", expert);
     show("drawn", describe(drawn.length, total));
+    show("support", support(drawn));
     show("lightest", range[0]?.toPrecision(3) ?? "");
     show("heaviest", range[1]?.toPrecision(3) ?? "");
     drawScene(drawing, data, { ...scene, range, confirmed }, toggle);

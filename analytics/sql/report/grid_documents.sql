@@ -6,7 +6,9 @@ WITH runs AS (
         k,
         label,
         predicted_label,
-        list_where(['true positive', 'false positive', 'false negative'], [tp > 0, fp > 0, fn > 0]) AS outcomes
+        list_where(
+            ['true positive', 'false positive', 'false negative'], [tp > 0, fp > 0, fn > 0]
+        ) AS outcomes
     FROM ablation_documents
     WHERE ablation = $ablation
 ),

@@ -25,5 +25,5 @@ SELECT
     avg(t.weight) AS weight
 FROM attention_triplets AS t
 INNER JOIN chosen AS c ON t.sequence_id = c.sequence_id
-WHERE t.audit = $audit
+WHERE t.audit = $audit  -- noqa: RF02
 GROUP BY ALL

@@ -113,8 +113,10 @@ def test_arrows_show_weight_and_confirmation_and_rings_importance(browser, repor
     with opened(browser, report) as page:
         graph = page.locator("#audit-1 .graph")
         arrows = graph.locator(".edge").evaluate_all(
-            "all => all.map(g => [g.textContent, g.getAttribute('color'), getComputedStyle(g.children[1]).strokeDasharray])"
+            "all => all.map(g => [g.textContent, g.getAttribute('color'), "
+            "getComputedStyle(g.children[1]).strokeDasharray])"
         )
+        assert "60 rest on fewer than 20 pathways" in field(graph, "support").text_content()
         assert set(graph.locator(".node.important > title").all_text_contents()) == set(TOKENS[:3])
     darkness = []
     for title, colour, dashes in arrows:
