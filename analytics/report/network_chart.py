@@ -1,11 +1,13 @@
 """The paper's Figure 3 as a still figure, with the nodes where the page puts them."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
-from matplotlib.patches import BoxStyle, FancyArrowPatch, FancyBboxPatch
+from matplotlib.patches import FancyArrowPatch, FancyBboxPatch
 
 from attendb.analytics.report import style
 from attendb.analytics.report.formats import count, shortened
@@ -15,8 +17,8 @@ from attendb.analytics.report.style import Chart, house_style
 
 # In points.
 WIDTH, RADIUS, ROW, CAP = 760, 150, 22, 8.5
-CONFIRMED = {"linewidth": 1.4, "linestyle": "-"}
-UNCONFIRMED = {"linewidth": 0.9, "linestyle": (0, (3, 2))}
+CONFIRMED: dict[str, Any] = {"linewidth": 1.4, "linestyle": "-"}
+UNCONFIRMED: dict[str, Any] = {"linewidth": 0.9, "linestyle": (0, (3, 2))}
 
 
 @house_style()
@@ -61,7 +63,7 @@ def _node(axes: Axes, node: Node, place: np.ndarray, length: float) -> None:
     (x, y), side = place, np.sign(place[0])
     middle = x + side * (length / 2 - CAP)
     outline = FancyBboxPatch(
-        (middle - length / 2, y - CAP), length, 2 * CAP, BoxStyle("round", pad=0, rounding_size=CAP), zorder=2,
+        (middle - length / 2, y - CAP), length, 2 * CAP, f"round,pad=0,rounding_size={CAP}", zorder=2,
         facecolor="white", edgecolor=style.BLUE if node.important else style.MUTED, lw=2.4 if node.important else 0.8,
     )  # fmt: skip
     axes.add_patch(outline)

@@ -15,11 +15,13 @@ _HIDDEN = """
     #audit-2 > :not(:has(.graph)), #audit-2 .block > p, .graph details, .hint
 """
 
-with chromium() as browser:
-    with opened(browser, Path(sys.argv[1]), {"width": 1000, "height": 900}, device_scale_factor=1.5) as page:
-        page.locator(_HIDDEN).evaluate_all("all => all.forEach(part => part.hidden = true)")
-        page.locator("#audit-2").evaluate("section => section.className = ''")
-        picture = Image.open(io.BytesIO(page.screenshot(full_page=True))).convert("RGB")
+with (
+    chromium() as browser,
+    opened(browser, Path(sys.argv[1]), {"width": 1000, "height": 900}, device_scale_factor=1.5) as page,
+):
+    page.locator(_HIDDEN).evaluate_all("all => all.forEach(part => part.hidden = true)")
+    page.locator("#audit-2").evaluate("section => section.className = ''")
+    picture = Image.open(io.BytesIO(page.screenshot(full_page=True))).convert("RGB")
 picture.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=3).save(
     Path(__file__).with_suffix(".png"), optimize=True
 )
