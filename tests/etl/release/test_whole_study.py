@@ -11,9 +11,11 @@ import pytest
 import attendb
 from attendb.analytics.disclosure.policy import ALLOWED
 from attendb.etl.demo.notes import write_notes
+from attendb.etl.release.disclosed import disclosed
+from attendb.etl.runs.workspace import Workspace
 from support.releases import contents
 from support.studies import frame, rows, run
-from support.visit_study import STUDY, visits, write_visit_study
+from support.visit_study import STUDY, copy_study, visits, write_visit_study
 
 IN_FOUR, FIFTY_TIMES, IN_FIVE = "MARKFOUR", "MARKFIFTY", "MARKFIVE"
 COOKBOOK = (Path(__file__).parents[3] / "docs" / "cookbook.md").read_text(encoding="utf-8")
@@ -53,8 +55,8 @@ def marked_visits():
     )
     marked = pl.col("patient_id") == cohort["patient_id"][0]
     return pl.concat([everyone, *planted]).with_columns(
-        pl.when(marked).then(pl.lit(f"MARK{name.upper()}")).otherwise(name).alias(name)
-        for name in ("patient_id", "sex")
+        pl.when(marked).then(pl.lit(marker)).otherwise(name).alias(name)
+        for name, marker in (("patient_id", "MARKPATIENT"), ("sex", "MARKSEX"))
     )
 
 
@@ -65,6 +67,7 @@ def study(tmp_path_factory):
     toml = toml.replace('"visits.csv"', '"MARKFILE.csv"\ncodes = "verbatim"').replace(
         "top_k = 40", "top_k = 200"
     )
+    toml = toml.replace("width = 16", "width = 16\nmax_tokens = 200")  # room for all fifty
     study = write_visit_study(folder)
     marked_visits().write_csv(folder / "MARKFILE.csv")
     with (folder / "doctor.csv").open("a") as expert:
@@ -72,7 +75,7 @@ def study(tmp_path_factory):
     notes = write_notes(folder, n_notes=60).replace("[1, 2, 3]", "[2]").replace("epochs = 4", "epochs = 1")
     with (folder / "notes.conll").open("a") as corpus:
         corpus.writelines(f"MARKWORD\tO\nfor\tO\nnote{n}\tB-drug\n\n" for n in range(20))
-    study.write_text(toml + MORE + notes)
+    study.write_text(toml + MORE + notes.replace('split = "test"', 'split = "all"'))
     run(study)
     return study
 
@@ -87,7 +90,7 @@ def test_no_marker_is_in_any_file_of_any_format(study, release):
     planted = """SELECT token, count(DISTINCT pathway_id), count(*) FROM token_gradients
         WHERE audit = 'hypertension' AND token LIKE 'MARK%' GROUP BY token ORDER BY token"""
     assert rows(study, planted) == [(FIFTY_TIMES, 1, 50), (IN_FIVE, 5, 5), (IN_FOUR, 4, 4)]
-    assert rows(study, "FROM sequences WHERE pathway_id = 'MARKPATIENT_ID'")
+    assert rows(study, "FROM sequences WHERE pathway_id = 'MARKPATIENT'")
     assert rows(study, "FROM module_activations WHERE token = 'MARKWORD'")
 
     with closing(sqlite3.connect(study.with_name("warehouse.duckdb.files") / "ledger.sqlite")) as ledger:
@@ -134,6 +137,27 @@ def test_released_edges_are_the_warehouses_rounded(study, release):
     query = "SELECT audit, source, target, weight, n_pathways FROM global_attention ORDER BY ALL"
     expected = [(*edge, float(f"{weight:.4g}"), n - n % 5) for *edge, weight, n in rows(study, query)]
     assert attendb.sql(release / "attendb.duckdb", query).rows() == expected != []
+
+
+def test_one_patient_and_one_document_fewer_hold_back_all_that_rests_on_them(study, release, tmp_path):
+    study = copy_study(study, tmp_path / "study")
+    marked_visits().filter(pl.col("patient_id") != "MARKPATIENT").write_csv(study.with_name("MARKFILE.csv"))
+    notes = study.with_name("notes.conll")
+    notes.write_text(notes.read_text().partition("\n\n")[2])
+    for name in ("other", "drugs"):
+        run(study, only=name)
+    now = disclosed(Workspace.open(study)).tables
+    assert [(kind, name, reason[:10]) for kind, name, _, reason in now["held_back"].rows()] == [
+        ("model", "drugs", "Its cohort"),
+        ("audit", "hypertension", "Its inputs"),
+        ("audit", "other", "Its cohort"),
+        ("ablation", "drugs", "Its cohort"),
+        ("comparison", "use_cases", "Its inputs"),
+    ]
+    differing = [
+        name for name, table in now.items() if not table.equals(pl.read_parquet(release / f"{name}.parquet"))
+    ]
+    assert differing == ["held_back", "provenance"]  # the datasets' hashes
 
 
 def test_the_cookbook_has_its_recipes():
