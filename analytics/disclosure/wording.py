@@ -45,6 +45,7 @@ CAUTIONS: dict[str, str] = {
     "empty_subgraph": "G′ is empty: no important token has an edge to another token in G.",
     "unmatched": "Some codes of the expert `{}` match no token that passed the pathway filter.",
     "contradiction": "The expert `{}` calls some pairs both related and unrelated. They count as related.",
+    "hubs": "Doubt the verdict `above chance` for the expert `{}`: hubs and co-occurrence could explain it.",
     "resampled": "The intervals come from a sample of the pathways, so they are wider than they need be.",
     "nothing_shared": "The two audits have no edge in common.",
 }
