@@ -64,8 +64,8 @@ ALLOWED: dict[str, Rule] = {
         note="For count and pmi, E has two decimals, and is NULL under 10 edges.",
     ),
     "verdicts": Rule(
-        f"audit expert {_VERDICT} p_rewired p_shuffled p_within e_low e_high auroc_low auroc_high average_precision_low "
-        "average_precision_high rival auroc_gain auroc_gain_low auroc_gain_high"
+        f"audit expert {_VERDICT} p_rewired p_shuffled p_within e_low e_high auroc_low auroc_high "
+        "average_precision_low average_precision_high rival auroc_gain auroc_gain_low auroc_gain_high"
     ),
     "consensus_verdicts": Rule(f"audit rule {_VERDICT}"),
     "baseline_verdicts": Rule(f"audit expert baseline {_TEST}"),
