@@ -6,7 +6,7 @@ import shutil
 import duckdb
 
 from attendb.errors import AttendbError, InputError, WarehouseBusyError
-from attendb.etl.runs.journal import Journal, Run, Step
+from attendb.etl.runs.journal import Journal, Run, Step, label
 from attendb.etl.runs.lock import exclusive
 from attendb.etl.runs.plan import Key, Task, plan, step_module
 from attendb.etl.runs.unit import Unit
@@ -28,6 +28,8 @@ def run_study(workspace: Workspace, only: str | None = None) -> Run:
         except BaseException as error:
             journal.end("failed" if isinstance(error, Exception) else "interrupted")
             raise
+        finally:
+            warehouse.let_go()
         journal.end("failed" if failures else "done")
         try:
             workspace.hash_cache.save()
@@ -38,7 +40,7 @@ def run_study(workspace: Workspace, only: str | None = None) -> Run:
             failures.append((f"warehouse {warehouse.path}", error))
     if failures:
         kind = InputError if all(isinstance(error, InputError) for _, error in failures) else AttendbError
-        raise kind("\n".join(f"{label}: {_describe(error)}" for label, error in failures)) from failures[0][1]
+        raise kind("\n".join(f"{title}: {_describe(error)}" for title, error in failures)) from failures[0][1]
     return journal.run
 
 
@@ -46,15 +48,16 @@ def _run_tasks(workspace: Workspace, journal: Journal, tasks: list[Task]) -> lis
     failures: list[tuple[str, Exception]] = []
     unavailable: set[Key] = set()
     for task in tasks:
-        label = f"{task.kind} {task.name}"
+        title = label(task.kind, task.name)
         if missing := next((need for need in task.needs if need in unavailable), None):
             reason = f"it needs the {missing[0]} `{missing[1]}`"
             step = Step(task.kind, task.name, None, "skipped", error=reason)
             journal.record(step)
-            log.warning("%s: skipped, since %s", label, reason, extra={"step": step})
+            log.warning("%s: skipped, since %s", title, reason, extra={"step": step})
             unavailable.add((task.kind, task.name))
             continue
         try:
+            workspace.warehouse.keep_open()
             unit = Unit(workspace, journal, task.kind, task.name)
             step_module(task.module).build(unit, task.spec)
             unit.publish()
@@ -63,8 +66,8 @@ def _run_tasks(workspace: Workspace, journal: Journal, tasks: list[Task]) -> lis
             journal.fail(task.kind, task.name, _describe(error))
             if isinstance(error, WarehouseBusyError):
                 raise
-            log.error("%s: failed; its earlier results stand", label, extra={"step": journal.run.steps[-1]})
-            failures.append((label, error))
+            log.error("%s: failed; its earlier results stand", title, extra={"step": journal.run.steps[-1]})
+            failures.append((title, error))
             unavailable.add((task.kind, task.name))
     return failures
 
@@ -74,7 +77,7 @@ def _repeat_cautions(unit: Unit) -> None:
         query = "SELECT message FROM cautions WHERE kind = ? AND name = ? ORDER BY topic"
         messages = con.execute(query, [unit.kind, unit.name]).fetchall()
     for (message,) in messages:
-        log.warning("%s %s: %s", unit.kind, unit.name, message)
+        log.warning("%s: %s", unit.label, message)
 
 
 def _describe(error: Exception) -> str:

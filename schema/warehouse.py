@@ -6,7 +6,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
@@ -43,6 +43,7 @@ class Warehouse:
     path: Path
     memory_limit: str | None = None
     wait: float = DEFAULT_WAIT
+    _kept: list[Connection] = field(default_factory=list, init=False, repr=False, compare=False)
 
     @property
     def folder(self) -> Path:
@@ -102,7 +103,18 @@ class Warehouse:
             self.path.with_name(f"{self.path.name}.wal").unlink(missing_ok=True)
             fresh.replace(self.path)
 
+    def keep_open(self) -> None:
+        """Spare the reads that follow the cost of opening the file, until the next write or `let_go`."""
+        if not self._kept:
+            self._kept.append(self.connect(read_only=True))
+
+    def let_go(self) -> None:
+        while self._kept:
+            self._kept.pop().close()
+
     def connect(self, read_only: bool) -> Connection:
+        if not read_only:
+            self.let_go()
         con = self._when_free(
             lambda: duckdb.connect(self.path, read_only=read_only, config={**self.settings})
         )

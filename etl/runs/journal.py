@@ -1,5 +1,6 @@
 """What each run did. It is kept in a file, so that `status` can answer while the warehouse is locked."""
 
+import json
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,6 +13,16 @@ from attendb.schema.queries import Connection, scalar
 from attendb.schema.warehouse import Warehouse
 
 KEPT_RUNS = 20
+_STORE_STEPS = """
+    INSERT INTO step_facts BY NAME
+    SELECT ? AS run_id, unnest(?::JSON::STRUCT(
+        kind TEXT, name TEXT, stage TEXT, outcome TEXT, seconds DOUBLE, n_rows BIGINT, error TEXT
+    )[], recursive := true)"""
+
+
+def label(kind: str, name: str) -> str:
+    """What messages call a unit. The release has no name of its own."""
+    return kind if kind == "release" else f"{kind} {name}"
 
 
 @dataclass
@@ -112,9 +123,10 @@ class Journal:
                     "INSERT INTO run_facts VALUES (?, ?, ?, ?)",
                     [run.run_id, started, run.seconds, run.outcome],
                 )
-                steps = [{"run_id": run.run_id, **asdict(step)} for step in run.steps]
-                if steps:
-                    con.execute("INSERT INTO step_facts BY NAME SELECT unnest(?, recursive := true)", [steps])
+                steps = json.dumps(
+                    [asdict(step) for step in run.steps]
+                )  # binds far faster than Python objects
+                con.execute(_STORE_STEPS, [run.run_id, steps])
 
 
 def _last_stored(con: Connection) -> int:

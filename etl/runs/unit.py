@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 
-from attendb.etl.runs.journal import Journal, Step
+from attendb.etl.runs.journal import Journal, Step, label
 from attendb.etl.runs.results import (
     Result,
     begin_result,
@@ -22,7 +22,7 @@ log = logging.getLogger("attendb")
 class Unit:
     def __init__(self, workspace: Workspace, journal: Journal, kind: str, name: str) -> None:
         self.workspace, self.warehouse, self.study = workspace, workspace.warehouse, workspace.study
-        self.kind, self.name = kind, name
+        self.kind, self.name, self.label = kind, name, label(kind, name)
         self.results: dict[str, Result] = {}
         """This run's results so far, by stage."""
         self.on_publish: list[Callable[[Connection], object]] = []
@@ -70,7 +70,8 @@ class Unit:
             step.outcome = "reused"
             self._journal.record(step)
         else:
-            log.info("%s %s: %s", self.kind, self.name, stage, extra={"step": step})
+            log.info("%s: %s", self.label, stage, extra={"step": step})
+            self.warehouse.let_go()
             with self._journal.working(step):
                 result = next((found for found in same if resume and found.state == "building"), None)
                 if result is None:
@@ -79,10 +80,8 @@ class Unit:
                 with self.warehouse.write() as con:
                     step.n_rows = complete_result(con, result)
                 result.state = "complete"
-            message = "%s %s: %s done in %.1f s, %s rows"
-            log.info(
-                message, self.kind, self.name, stage, step.seconds, f"{step.n_rows:,}", extra={"step": step}
-            )
+            message = "%s: %s done in %.1f s, %s rows"
+            log.info(message, self.label, stage, step.seconds, f"{step.n_rows:,}", extra={"step": step})
         self.results[stage], self._parents[result.id] = result, parents
         return result
 
@@ -115,7 +114,7 @@ class Unit:
         changed = obsolete or any(result.state != "current" for result in self.results.values())
         if not changed and links <= self._stored_parents:
             if kept:
-                log.info("%s %s: up to date", self.kind, self.name)
+                log.info("%s: up to date", self.label)
             return
         with self.warehouse.write() as con:
             delete_results(con, obsolete)
