@@ -105,8 +105,9 @@ def summarise_pairs(
     slicer = _Slicer(con, parameters, slice_rows(con))
     threads = scalar(con, "SELECT current_setting('threads')")
     for part, rows in slicer.slices(needed, ("source_id", "target_id")):
-        # Where the ids' ranges are small enough, DuckDB can index an array of pairs instead of hashing them.
-        con.execute(f"SET perfect_ht_threshold = {min(rows, slicer.capacity // threads // 2).bit_length()}")
+        # DuckDB can index an array of pairs instead of hashing them, which pays where the array is well filled.
+        slots = min(rows, slicer.capacity) // (8 * threads)
+        con.execute(f"SET perfect_ht_threshold = {slots.bit_length()}")
         query = f"""
             INSERT INTO {table}
             WITH triplets AS NOT MATERIALIZED ({part})

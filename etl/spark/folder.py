@@ -48,8 +48,8 @@ def work_folder(workspace: Workspace) -> Iterator[Path]:
         raise StudyError(
             f"spark.path: cannot write in {shared.parent}: {error.strerror}. Create or mount that folder."
         ) from None
-    with tempfile.TemporaryDirectory(dir=shared / WORK, ignore_cleanup_errors=True) as folder:
-        yield Path(folder)
+    with tempfile.TemporaryDirectory(dir=shared / WORK, ignore_cleanup_errors=True) as work:
+        yield Path(work)
 
 
 def match_parts(con: Connection, parts: Path) -> None:

@@ -79,7 +79,7 @@ def read_chunk(folder: Path) -> Chunk:
         Triplets(source, target, read("triplets", "weight")["weight"].to_numpy(), pairs),
     )
     return Chunk(
-        [Case(*ids, None, ()) for ids in cases.select(_IDS).iter_rows()],
+        [Case(**ids, input=None, targets=()) for ids in cases.select(_IDS).iter_rows(named=True)],
         cases["truncated"].to_list(),
         cases["target"].to_list(),
         captured,

@@ -37,7 +37,7 @@ def _start(spec: Spark) -> "SparkSession":
     os.environ["PYSPARK_PYTHON"] = spec.python or os.environ.get("PYSPARK_PYTHON", sys.executable)
     settings = {**DEFAULTS, **(LOOPBACK if local else {}), **spec.config}
     _started.append(
-        SparkSession.Builder().master(spec.master).appName("attendb").config(map=settings).getOrCreate()
+        SparkSession.Builder().master(spec.master).appName("attendb").config(map={**settings}).getOrCreate()
     )
     return _started[-1]
 

@@ -1,7 +1,7 @@
 -- One imported sequence, with its key. Only correct sequences are expected in the files.
 SELECT
-    $audit AS audit,
-    $capture AS capture,
+    cast($audit AS VARCHAR) AS audit,
+    cast($capture AS VARCHAR) AS capture,
     sequence_id,
     pathway_id,
     TRUE AS in_top_k,

@@ -1,4 +1,4 @@
--- One imported triplet, with keys for its text. In this order, sequences and sources compress to almost nothing.
+-- One imported triplet, with keys for its text. In this order, sequences and sources take almost no space.
 SELECT
     s.sequence_key,
     t.source_pos,

@@ -1,6 +1,6 @@
 -- One sequence of an exported part. Adding $base makes its key unique among all parts.
 SELECT
-    $part AS part,
+    cast($part AS VARCHAR) AS part,
     $base + sequence_key AS sequence_key,
     audit,
     capture,
