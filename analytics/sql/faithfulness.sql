@@ -49,7 +49,9 @@ figures AS (
 tests AS (
     SELECT
         unnest(['strongest edges', 'important tokens']) AS test,
-        (SELECT bool_or(t.moved) FROM trials AS t WHERE t.test = 'strongest edges') AS edges_matter
+        bool_or(moved) AS edges_matter
+    FROM trials
+    WHERE trials.test = 'strongest edges'
 )
 
 SELECT
@@ -62,7 +64,8 @@ SELECT
     f.target_drop,
     f.random_target_drop,
     CASE
-        WHEN t.test = 'strongest edges' AND NOT $maskable THEN 'cannot be masked'
+        WHEN t.test = 'strongest edges' AND NOT $maskable
+            THEN if($no_gradient, 'cannot affect the prediction', 'cannot be masked')
         WHEN t.test = 'strongest edges' AND NOT t.edges_matter THEN 'cannot affect the prediction'
         WHEN f.n_pathways IS NULL THEN 'too little data'
         WHEN difference_low > 0 THEN 'more than random'

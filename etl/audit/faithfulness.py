@@ -41,7 +41,7 @@ def faithfulness_stages(
         if "cannot affect the prediction" in findings:
             result.cautions["unused_layer"] = (
                 f"Token-to-token attention in the audited layer ({audit.layer}) cannot affect the prediction: "
-                "masking all of it changed nothing. Audit an earlier `layer` too."
+                "no logit depends on it. Audit an earlier `layer` too."
             )
 
     unit.stage("faithfulness", summarise, config={}, after=[trials, subgraph])
@@ -64,7 +64,7 @@ def _run_trials(unit: Unit, audit: Audit, inferred: Inferred, graph: Result, res
             per_token=PATHWAYS_PER_TOKEN,
         )
         wanted = SQL.frame(con, "trials/pending", sample=result.id, cohort=cohort.result.id)
-    result.details["maskable"] = True
+    result.details |= {"maskable": True, "no_gradient": True}
     with cohort.cases(unit.workspace, "trials/pending", sample=result.id) as pending:
         for start in range(0, pending.count, CHUNK_SEQUENCES):
             chunk = wanted.slice(start, CHUNK_SEQUENCES)
@@ -79,16 +79,18 @@ def _try(
     unit: Unit, audit: Audit, inferred: Inferred, cases: list[Case], wanted: pl.DataFrame, result: Result
 ) -> pl.DataFrame:
     """Rows of `trial_facts` for the cases, each of which is a row of `wanted`."""
-    from attendb.models.attention.faithfulness import mask_edges, remove_tokens
+    from attendb.models.attention.faithfulness import has_no_gradient, mask_edges, remove_tokens
 
     model, seed = inferred.subject.model, unit.study.seed
     labels = inferred.subject.label_indices(model)
     sequences = [model.encode(case.input) for case in cases]
     targets = [labels[target] for target in wanted["target"]]
     rows = wanted["edges"].arg_true().to_list()
-    masked = mask_edges(model, [sequences[i] for i in rows], [targets[i] for i in rows], audit.layer, seed)
+    edges = (model, [sequences[i] for i in rows], [targets[i] for i in rows], audit.layer)
+    masked = mask_edges(*edges, seed)
     if masked is None:
         result.details["maskable"] = False
+        result.details["no_gradient"] &= has_no_gradient(*edges)
     removed = remove_tokens(model, sequences, targets, wanted["positions"].to_list(), seed)
     keys = wanted["sequence_key"]
     return pl.concat(

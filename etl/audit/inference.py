@@ -23,6 +23,9 @@ log = logging.getLogger("attendb")
 
 CHUNK_SEQUENCES = 1024
 CHUNK_WEIGHTS = 16_000_000  # bounds the memory of a chunk, even if all of its sequences turn out correct
+MATRICES_PER_LAYER = {"layers": 1, "attention x gradient": 1, "heads": 12}
+# Tokens times parameters: some seconds' work, so that a large model reports progress and commits as often.
+CHUNK_WORK = {"cpu": 3e11, "cuda": 3e13}
 SMALL_COHORT = 50
 
 
@@ -36,17 +39,20 @@ class Inferrer:
     """The fields of `CaptureSettings`."""
 
     def chunks(self, cases: Iterable[Case]) -> Iterator[Chunk]:
+        # Matrices a sequence, roughly: the head count is not known before the model runs.
         lenses = self.settings["lenses"]
-        matrices = 1 + len(lenses) + self.model.n_layers * (2 * bool(lenses) + 12 * ("heads" in lenses))
+        matrices = 1 + sum(self.model.n_layers * MATRICES_PER_LAYER.get(lens, 0) or 1 for lens in lenses)
         held: list[tuple[Case, Encoded]] = []
-        weights = 0
+        most_tokens = CHUNK_WORK[self.model.device.type] / sum(x.numel() for x in self.model.parameters())
+        weights = tokens = 0
         for case in cases:
             encoded = self.model.encode(case.input)
             held.append((case, encoded))
-            weights += len(encoded.tokens) ** 2 * (matrices if set(lenses) - {"untrained"} else 2)
-            if len(held) == CHUNK_SEQUENCES or weights >= CHUNK_WEIGHTS:
+            weights += len(encoded.tokens) ** 2 * matrices
+            tokens += len(encoded)
+            if len(held) == CHUNK_SEQUENCES or weights >= CHUNK_WEIGHTS or tokens >= most_tokens:
                 yield self._infer(held)
-                held, weights = [], 0
+                held, weights, tokens = [], 0, 0
         if held:
             yield self._infer(held)
 
@@ -114,10 +120,7 @@ def _load(unit: Unit, subject: Subject, cohort: Cohort, settings: dict[str, Any]
             f"{unit.key}.targets: the model cannot predict {', '.join(cohort.targets)}, since it was not trained "
             "on them. Choose other targets, or train it on data that has these."
         )
-    if not -model.n_layers <= settings["layer"] < model.n_layers:
-        raise StudyError(
-            f"{unit.key}.layer: the model has the layers 0 to {model.n_layers - 1}; choose one, or -1"
-        )
+    model.layer_index(settings["layer"])  # refused here rather than on a Spark executor
     related = None if cohort.related is None else [labels[code] for code in cohort.related if code in labels]
     return Inferrer(model, labels, {**settings, "related": related})
 

@@ -46,6 +46,7 @@ def build(unit: Unit, spec: BehrtModel) -> None:
             "codes": codes,
             "split": spec.split,
             "behrt": spec.config(),
+            **spec.model_dump(include={"seed"}, exclude_none=True),
         },
         # Only the data that it was last trained on counts, so that switching `retrain` on does not by itself retrain.
         recorded=data,
@@ -125,7 +126,7 @@ def _train(unit: Unit, spec: BehrtModel, dataset: Result, result: Result) -> Non
         train,
         dev,
         spec.config(),
-        seed=unit.study.seed,
+        seed=unit.study.seed if spec.seed is None else spec.seed,
         folder=folder,
         device=unit.study.device,
         progress=workspace.progress,

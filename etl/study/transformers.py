@@ -21,6 +21,8 @@ class BehrtModel(Section):
     """"small" trains on a laptop in minutes; "paper" has the published size and wants a GPU."""
     split: Split = Split()
     """Shares of the patients."""
+    seed: int | None = Field(default=None, ge=0, lt=2**32)
+    """Seeds training alone, to compare two runs. Unset, the study's seed; the split always follows that."""
     retrain: bool = False
     """Whether new data trains the model again. A changed setting always does."""
     score_splits: list[Literal["train", "dev", "test"]] = Field(default=["dev", "test"])

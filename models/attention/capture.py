@@ -98,7 +98,7 @@ def capture(
     layer = model.layer_index(settings.layer)
     twin = _untrained(model, settings.seed) if "untrained" in settings.lenses else None
     kinds = (np.int64, np.int64, np.float32, np.bool_, np.bool_)
-    columns = [np.zeros(len(sequences), kind) for kind in kinds]
+    columns: list[NDArray[Any]] = [np.zeros(len(sequences), kind) for kind in kinds]
     readings: dict[int, _Reading] = {}
     names = [_AUDITED]
 

@@ -10,8 +10,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from attendb.errors import InputError
 from attendb.models.attention.batches import Batch, in_batches, predict_logits
-from attendb.models.attention.capture import unit_pairs
+from attendb.models.attention.capture import CaptureSettings, capture, unit_pairs
 from attendb.models.attention.encoded import Encoded
 from attendb.models.attention.lenses import between_units, membership
 from attendb.models.attention.model import AuditedModel
@@ -86,6 +87,18 @@ def mask_edges(
 
     in_batches(model, sequences, None, work)
     return None if unmasked else [trial for row in sorted(trials) for trial in trials[row]]
+
+
+def has_no_gradient(
+    model: AuditedModel, sequences: Sequence[Encoded], targets: Sequence[int], layer: int
+) -> bool:
+    """Whether attention between units is known to be cut off from the logits; for what cannot be masked."""
+    settings = CaptureSettings(top_k=len(model.labels), lenses=["attention x gradient"])
+    try:
+        lenses = capture(model, sequences, [[target] for target in targets], settings).triplets.lenses
+    except InputError:  # it reports copies of its weights
+        return False
+    return bool(lenses) and not lenses[f"attention x gradient layer {model.layer_index(layer)}"].any()
 
 
 def remove_tokens(

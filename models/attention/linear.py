@@ -91,7 +91,7 @@ class FrozenLinear(nn.Module):
         self.bias = None if bias is None else nn.Parameter(bias.detach(), requires_grad=False)
 
     def forward(self, x: Tensor) -> Tensor:
-        output: Tensor = _Frozen.apply(x, self)
+        output: Tensor = _Frozen.apply(x, self)  # type: ignore[no-untyped-call]
         return output
 
 

@@ -70,7 +70,7 @@ class _Layer(nn.Module):
 
     def split(self, projected: Tensor, parts: int) -> tuple[Tensor, ...]:
         """[batch, position, parts × width] to `parts` of [batch, head, position, width / heads]."""
-        return projected.unflatten(-1, (parts, self.heads, -1)).permute(2, 0, 3, 1, 4).unbind()
+        return torch.unflatten(projected, -1, (parts, self.heads, -1)).permute(2, 0, 3, 1, 4).unbind()
 
     def attend(self, hidden: Tensor, bias: Tensor, probe: Probe) -> Tensor:
         query, key, value = self.split(self.project(hidden), 3)
@@ -108,4 +108,5 @@ class _LastLayer(_Layer):
         query = torch.einsum("bw,hdw->bhd", hidden[:, 0], to_query) + query_bias
         sought = torch.einsum("bhd,hdw->bhw", query * self.scale, to_key)
         mixed = (sought @ hidden.mT + bias[:, 0]).softmax(-1) @ hidden  # [batch, head, width]
-        return (torch.einsum("bhw,hdw->bhd", mixed, to_value) + value_bias).flatten(1)[:, None]
+        context: Tensor = torch.einsum("bhw,hdw->bhd", mixed, to_value) + value_bias
+        return context.flatten(1)[:, None]

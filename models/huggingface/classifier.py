@@ -55,7 +55,7 @@ class Classifier(AuditedModel):
         except _INCOMPATIBLE as error:
             raise InputError(
                 f"{type(network).__name__} does not give one square attention matrix per layer and one "
-                f"embedding per token, so it cannot be audited as it is ({error}); "
+                "embedding per token, so it cannot be audited as it is; "
                 "wrap it as a model of your own, or import its triplets"
             ) from error
         if not self._tune(network, expected):

@@ -1,20 +1,18 @@
 """A classifier from a folder or the hub. Code that comes with it is never run."""
 
 import pickle
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import torch
 from safetensors import SafetensorError
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
-from transformers.utils import logging as library_log
 from transformers.utils.hub import cached_file
 
 from attendb.errors import InputError
 from attendb.models.device import pick_device
 from attendb.models.huggingface.classifier import Classifier
 from attendb.models.huggingface.words import Unit
+from attendb.models.quiet import quiet
 
 
 def load_classifier(
@@ -26,7 +24,7 @@ def load_classifier(
     device: str = "auto",
 ) -> Classifier:
     where = pick_device(device)
-    with _quiet():
+    with quiet():
         try:
             network, report = AutoModelForSequenceClassification.from_pretrained(
                 name,
@@ -55,7 +53,7 @@ def load_classifier(
 def hub_snapshot(name: str, revision: str | None) -> Path:
     """The folder in which the hub's client keeps this revision. Its name is the commit."""
     try:
-        with _quiet():
+        with quiet():
             return Path(str(cached_file(name, "config.json", revision=revision))).parent
     except (OSError, ValueError) as error:
         raise _unloadable(name, error) from error
@@ -67,17 +65,3 @@ def _unloadable(name: str, error: Exception) -> InputError:
         f"{name} could not be loaded as a sequence classifier: {cause}\n"
         "Check the hub id and the network, or give a folder written by save_pretrained."
     )
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """The library's bars and reports would break a scheduled run's log lines."""
-    verbosity, bars = library_log.get_verbosity(), library_log.is_progress_bar_enabled()
-    library_log.set_verbosity_error()
-    library_log.disable_progress_bar()
-    try:
-        yield
-    finally:
-        library_log.set_verbosity(verbosity)
-        if bars:
-            library_log.enable_progress_bar()

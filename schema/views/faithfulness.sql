@@ -28,8 +28,8 @@ SELECT
     CASE f.finding
         WHEN 'cannot affect the prediction'
             THEN
-                'Token-to-token attention in the audited layer cannot affect the prediction: masking all '
-                || 'of it changed nothing. The graph may be plausible, but the model does not use it. '
+                'Token-to-token attention in the audited layer cannot affect the prediction: no logit '
+                || 'depends on it. The graph may be plausible, but the model does not use it. '
                 || 'Audit an earlier `layer` too.'
         WHEN 'cannot be masked' THEN 'This model shows its attention but does not let edges be masked.'
         WHEN 'too little data' THEN 'Too few pathways could be tested for the ' || f.test || '.'

@@ -45,7 +45,8 @@ top_k = 9
 important = 4
 faithfulness = 40
 """
-STUDY = DATASET + MODEL + AUDIT + AUDIT.replace("last", "first") + "layer = 0\n"
+FIRST = AUDIT.replace("last", "first") + "layer = 0\nbatch_size = 32\n"
+STUDY = DATASET + MODEL + AUDIT + "batch_size = 1\n" + FIRST
 
 
 @pytest.fixture(scope="module")
@@ -68,19 +69,14 @@ def direct(study):
     return model, PlainBehrt(assemble(load_file(weights), model.config, model.vocabulary))
 
 
-@pytest.mark.parametrize("batch_size", [1, 32])
-def test_stored_rows_equal_a_direct_computation(copied, direct, batch_size):
-    audit = AUDIT.replace("last", "sized").replace(
-        "faithfulness = 40", f"faithfulness = 0\nbatch_size = {batch_size}"
-    )
-    copied.write_text(DATASET + MODEL + audit)
-    run(copied)
+@pytest.mark.parametrize(("audit", "layer"), [("last", "layer 1"), ("first", "layer 0")])
+def test_stored_rows_equal_a_direct_computation(study, direct, audit, layer):
     model, plain = direct
     triplets, gradients = (
-        frame(copied, f"FROM {view} WHERE audit = 'sized'")
+        frame(study, f"FROM {view} WHERE audit = '{audit}'")
         for view in ("attention_triplets", "token_gradients")
     )
-    correct = rows(copied, "SELECT sequence_id, target FROM sequences WHERE audit = 'sized' AND correct")
+    correct = rows(study, f"SELECT sequence_id, target FROM sequences WHERE audit = '{audit}' AND correct")
     assert len(correct) > 40
     for patient, target in correct:
         history = HISTORIES[int(patient[1:])]
@@ -91,7 +87,7 @@ def test_stored_rows_equal_a_direct_computation(copied, direct, batch_size):
         assert own["token"].to_list() == encoded.tokens
         assert dict(own.select("position", "gradient").iter_rows()) == pytest.approx(by_position, abs=1e-5)
         stored = triplets.filter(sequence_id=patient).select("source_pos", "target_pos", "weight")
-        assert {(i, j): w for i, j, w in stored.iter_rows()} == pytest.approx(weights["layer 1"], abs=1e-5)
+        assert {(i, j): w for i, j, w in stored.iter_rows()} == pytest.approx(weights[layer], abs=1e-5)
 
 
 def test_says_plainly_that_the_last_layer_cannot_affect_the_prediction(study):
@@ -140,15 +136,24 @@ def test_changing_g_does_not_run_the_model(copied, monkeypatch):
     assert rows(copied, query) == [(None, None, "too little data")]
 
 
+def test_a_models_own_seed_changes_its_weights_and_not_its_split(copied):
+    query = "SELECT value FROM model_scores WHERE split = 'test' AND metric IN ('aps', 'baseline_aps') ORDER BY metric"
+    aps, baseline = rows(copied, query)
+    copied.write_text(DATASET + MODEL + "seed = 1\n")
+    run(copied)
+    reseeded = rows(copied, query)
+    assert reseeded[0] != aps
+    assert reseeded[1] == baseline
+
+
 def test_trials_follow_the_cohort(copied):
     query = "FROM faithfulness_trials ORDER BY ALL"
     (copied.parent / "visits.csv").write_text(visits_table(HISTORIES[:100]))
+    copied.write_text(DATASET + MODEL + FIRST + FIRST.replace("first", "fresh"))
     run(copied)
-    incremental = frame(copied, query)
-    assert {int(patient[1:]) for patient in incremental["pathway_id"]} <= set(range(100))
-    copied.write_text(STUDY.replace("audits.first", "audits.fresh"))
-    run(copied, only="fresh")
-    fresh, kept = frame(copied, query).filter(audit="fresh"), incremental.filter(audit="first")
+    trials = frame(copied, query)
+    assert {int(patient[1:]) for patient in trials["pathway_id"]} <= set(range(100))
+    fresh, kept = trials.filter(audit="fresh"), trials.filter(audit="first")
     assert fresh["change"].to_list() == pytest.approx(kept["change"].to_list(), abs=1e-6)
 
 
@@ -181,7 +186,11 @@ def test_an_imported_checkpoint(tmp_path):
     vocabulary = "vocab.pkl"
     heads = 3
     """
-    toml = DATASET + imported + AUDIT.replace('split = "all"', "")
+    toml = (
+        DATASET
+        + imported
+        + AUDIT.replace('split = "all"', "").replace("faithfulness = 40", "faithfulness = 0")
+    )
     study = write_study(tmp_path, toml, visits_csv=visits_table(HISTORIES))
     upstream_files(tmp_path, ["C00", "C01", "C10", "C11"])
     run(study)

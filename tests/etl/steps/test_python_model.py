@@ -61,7 +61,7 @@ def test_a_model_passed_from_python(study):
     assert len(attendb.predict(study, "mine", study.with_name("visits.csv"), objects=objects)) == 40 * 5
     assert run(study, objects={"mine": documented()}) == []
     objects["mine"].project.bias.data += 1
-    assert ("own", "inference") in run(study, objects=objects)
+    assert ("mine", "load") in run(study, objects=objects, only="mine")
     with pytest.raises(InputError, match="no model was given"):
         run(study)
     with pytest.raises(InputError, match="a Linear is not an"):
@@ -80,9 +80,9 @@ def test_a_model_built_by_a_function_is_called_only_when_its_files_change(study)
     state = documented().state_dict()
     torch.save(state, weights)
     study.write_text(STUDY + 'function = "mine.py:load"\nfiles = ["weights.pt"]\n')
-    run(study)
+    run(study, only="mine")
     calls.unlink()
-    assert run(study) == []
+    assert run(study, only="mine") == []
     assert not calls.exists()
     torch.save({name: 2 * tensor for name, tensor in state.items()}, weights)
     assert ("own", "inference") in run(study)

@@ -83,28 +83,25 @@ def test_only_what_changed_is_run_again(copied):
     NOTES.with_columns(pl.col("text").replace("Fine", "No sleep")).write_csv(copied.parent / "notes.csv")
     run(copied)
     assert rows(copied, "SELECT details ->> 'n_inferred' FROM results WHERE stage = 'inference'") == [("2",)]
+
+
+def test_a_causal_model_by_pieces_on_a_sample_of_one_label(copied):
     save_classifier(copied.parent / "model", "gpt2")
-    run(copied)
-    assert rows(
-        copied, "SELECT count(*) > 0, bool_and(target_pos <= source_pos) FROM attention_triplets"
-    ) == [(True, True)]
-
-
-def test_pieces_targets_and_a_sample(copied):
     copied.write_text(STUDY + 'unit = "token"\ntargets = ["good"]\nsample = 3\ntop_k = 2\n')
     run(copied)
     assert rows(copied, "SELECT list(DISTINCT target), count(DISTINCT pathway_id) FROM sequences") == [
         (["good"], 3)
     ]
-    assert ("##aches",) in rows(copied, "SELECT token FROM token_gradients")
+    assert ("Ġpain",) in rows(copied, "SELECT token FROM token_gradients")
+    assert rows(copied, "SELECT bool_and(target_pos <= source_pos) FROM attention_triplets") == [(True,)]
 
 
 def test_a_model_whose_edges_cannot_be_masked_says_so(copied):
     save_classifier(copied.parent / "model", "mpnet")
+    copied.write_text(STUDY + '[audits.first]\nmodel = "tone"\nlayer = 0\n')
     run(copied)
-    assert rows(copied, "SELECT finding FROM faithfulness WHERE test = 'strongest edges'") == [
-        ("cannot be masked",)
-    ]
+    findings = dict(rows(copied, "SELECT audit, finding FROM faithfulness WHERE test = 'strongest edges'"))
+    assert findings == {"first": "cannot be masked", "words": "cannot affect the prediction"}
 
 
 @pytest.mark.parametrize(
@@ -116,7 +113,7 @@ def test_a_model_whose_edges_cannot_be_masked_says_so(copied):
         ("min_pathways = 2", 'targets = ["goood"]', "Did you mean `good`"),
         ("min_pathways = 2", 'split = "dev"', 'the filter "in the split `dev`" left none of 4'),
         ("min_pathways = 2", "min_history = 2", "applies to visits"),
-        ("min_pathways = 2", "layer = 2", "layers 0 to 1"),
+        ("min_pathways = 2", "layer = 2", "has 2 layers; use 0 to 1"),
     ],
 )
 def test_bad_settings_leave_the_results_intact(copied, old, new, message):

@@ -16,8 +16,8 @@ from reference.attention import read, run_classifier
 from support.attention import ALL_LENSES, rows_of
 from support.classifiers import TEXTS, byte_pairs, save_classifier, tiny_classifier, word_pieces
 
-TUNED = ["bert", "distilbert", "roberta", "gpt2", "albert", "llama"]
-EAGER = ["mpnet", "convbert"]
+TUNED = ["bert", "distilbert", "roberta", "gpt2", "albert", "modernbert", "llama"]
+EAGER = ["mpnet", "deberta-v2", "convbert"]
 
 
 def assert_equals_direct(model, network, tokenizer, settings):
@@ -110,9 +110,12 @@ def test_loads_a_folder(tmp_path):
     assert_equals_direct(model, *tiny_classifier("roberta"), CaptureSettings(top_k=1))
 
 
-def test_a_model_without_attention_is_refused():
-    with pytest.raises(InputError, match="FNetForSequenceClassification does not give one square attention"):
-        Classifier(*tiny_classifier("fnet"))
+@pytest.mark.parametrize(
+    ("family", "message"), [("fnet", "one square attention"), ("bart", "encoder-decoder")]
+)
+def test_architectures_that_do_not_fit_are_refused(family, message):
+    with pytest.raises(InputError, match=message):
+        Classifier(*tiny_classifier(family))
 
 
 def without_head(folder):
