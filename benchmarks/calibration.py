@@ -1,15 +1,16 @@
 """How often the verdict is wrong, in simulated audits whose truth is known.
 
-    python -m benchmarks.calibration [AUDITS]
+    python -m benchmarks.calibration [AUDITS [KIND ...]]
 
-Each audit has an expert, popular codes and a cohort of its own. In every cohort related codes co-occur, and the
-expert's hubs are the popular codes, since both can fool E. The triplets go through the product's own SQL.
+Each audit has an expert, popular codes and a cohort of its own. Unless a kind says otherwise, related codes
+co-occur and the expert's hubs are the popular codes, since both can fool E. The triplets go through the product's own SQL.
 """
 
 import sys
 import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -35,9 +36,11 @@ class World:
     linked: np.ndarray
     whim: np.ndarray
     """A lasting liking for each pair, which has nothing to do with the expert."""
+    follows: float
+    """The share of a history's codes that follow from an earlier one along a link."""
 
     @classmethod
-    def draw(cls, rng: np.random.Generator) -> "World":
+    def draw(cls, rng: np.random.Generator, follows: float = 0.5, common_hubs: bool = True) -> "World":
         popularity = rng.permutation(np.arange(1, CODES + 1) ** -0.7)
         a, b = np.triu_indices(CODES, 1)
         odds = popularity[a] * popularity[b]
@@ -45,14 +48,15 @@ class World:
         linked = np.zeros((CODES, CODES), bool)
         linked[a[chosen], b[chosen]] = True
         whim = rng.normal(0, 0.35, (CODES, CODES))
-        return cls(popularity / popularity.sum(), linked | linked.T, np.exp(whim + whim.T))
+        popularity = popularity if common_hubs else rng.permutation(popularity)
+        return cls(popularity / popularity.sum(), linked | linked.T, np.exp(whim + whim.T), follows)
 
     def cohort(self, size: int, rng: np.random.Generator) -> list[np.ndarray]:
-        """Histories of 3 to 14 codes, of which half follow from an earlier one along a link."""
+        """Histories of 3 to 14 codes."""
         codes = rng.choice(CODES, (size, 14), p=self.popularity)
         for place in range(1, 14):
             related = self.linked[codes[np.arange(size), rng.integers(place, size=size)]]
-            follows = related.any(axis=1) & (rng.random(size) < 0.5)
+            follows = related.any(axis=1) & (rng.random(size) < self.follows)
             codes[follows, place] = (related * rng.random(related.shape)).argmax(axis=1)[follows]
         return [history[:length] for history, length in zip(codes, rng.integers(3, 15, size), strict=True)]
 
@@ -70,14 +74,18 @@ class Model:
     """The deviation of the logarithm of a single weight."""
     normalised: bool = True
     """A copy is hardest to tell from counting if its weights are not divided by their row's sum."""
+    world: Callable[[np.random.Generator], World] = World.draw
 
 
 EVEN = np.ones((CODES, CODES))
+HUBS = Model(lambda world, *_: EVEN + world.linked.sum(axis=0))
 MODELS = {
     "random": Model(lambda world, *_: EVEN),
     "arbitrary": Model(lambda world, *_: world.whim),
     "uniform": Model(lambda world, *_: EVEN, noise=0),
-    "hubs": Model(lambda world, *_: EVEN + world.linked.sum(axis=0)),
+    "common_hubs": HUBS,
+    "hubs": replace(HUBS, world=partial(World.draw, follows=0, common_hubs=False)),
+    "hubs_and_cooccurrence": replace(HUBS, world=partial(World.draw, common_hubs=False)),
     "twice": Model(lambda world, *_: EVEN + world.linked),
     "tenth_more": Model(lambda world, *_: EVEN + world.linked / 10),
     "copies_counts": Model(lambda world, cohort, _: counts(cohort) / PATHWAYS, 0.05, normalised=False),
@@ -127,10 +135,11 @@ def audit(con: Connection, world: World, model: str, seed: int, resamples: int =
 
 
 def rates(con: Connection, model: str, audits: int, resamples: int = 200) -> dict[str, float]:
-    worlds = [World.draw(np.random.default_rng([seed, 9])) for seed in range(audits)]
+    worlds = [MODELS[model].world(np.random.default_rng([seed, 9])) for seed in range(audits)]
     found = [audit(con, world, model, seed, resamples) for seed, world in enumerate(worlds)]
     return {
         "above_chance": float(np.mean([row["verdict"] == "above chance" for row in found])),
+        "undoubted": float(np.mean([row.get("p_within", 1) < 0.05 for row in found])),
         "rewiring_alone": float(np.mean([row["p_rewired"] < 0.05 for row in found])),
         "shuffle_alone": float(np.mean([row["p_shuffled"] < 0.05 for row in found])),
         "beats_cooccurrence": float(np.mean([row["beats_cooccurrence"] for row in found])),
@@ -148,15 +157,15 @@ def coverage(con: Connection, audits: int) -> dict[str, float]:
     return found.select(covered).row(0, named=True)
 
 
-def main(audits: int = 100) -> None:
+def main(audits: str = "100", *kinds: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
         warehouse = Warehouse(Path(folder) / "warehouse.duckdb")
         warehouse.prepare()
         with warehouse.connect(read_only=False) as con:
-            for model in MODELS:
-                print(model, rates(con, model, audits), flush=True)
-            print("coverage", coverage(con, audits))
+            for kind in kinds or (*MODELS, "coverage"):
+                found = coverage(con, int(audits)) if kind == "coverage" else rates(con, kind, int(audits))
+                print(kind, found, flush=True)
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(*sys.argv[1:])

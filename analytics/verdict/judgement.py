@@ -8,27 +8,53 @@ import numpy as np
 from attendb.analytics.evaluation import numbered
 from attendb.analytics.experts import Expert
 from attendb.analytics.verdict.cuts import Cuts
-from attendb.analytics.verdict.nulls import Flags, Floats, rewirings, shuffles, strata
+from attendb.analytics.verdict.nulls import (
+    Flags,
+    Floats,
+    Integers,
+    rewirings,
+    rewirings_within,
+    shuffles,
+    strata,
+)
 from attendb.analytics.verdict.ranking import ranking_scores
-from attendb.analytics.verdict.scorings import BASELINE
+from attendb.analytics.verdict.scorings import ATTENTION, BASELINE
 from attendb.analytics.verdict.significance import ALPHA, lift_cuts, p_value, statistics
 from attendb.analytics.verdict.subgraph import Scoring, Subgraph
 
 TOO_LITTLE_DATA = "too little data"
+DOUBT = (
+    "It does not hold when links move only among the edges of G′: attention to the expert's best-linked tokens, "
+    "together with co-occurrence, could explain it."
+)
 BAND = (0.025, 0.975)
 
 Row = dict[str, Any]
 
 
-def _draw(subgraph: Subgraph, expert: Expert, lifts: Cuts, seed: int) -> tuple[Floats, Floats]:
-    """The statistics as (nulls, scorings, 1 + draws) and E as (nulls, 1 + draws, thresholds), the observed first."""
-    rng, confirmed = np.random.default_rng(seed), subgraph.confirmed(expert)
+def _links(subgraph: Subgraph, expert: Expert) -> tuple[Integers, Flags | None]:
+    """The expert's links among the nodes of G′, and the anchors if every link had to start from one."""
     links = numbered(expert.links.sort("source", "target"), subgraph.tokens)
     anchor = np.array([token in expert.anchors for token in subgraph.tokens])
     # A list that has only such links may well come from that protocol, and the test is valid if it does not.
-    anchored = expert.anchored or bool((anchor[links[:, 0]] != anchor[links[:, 1]]).all())
+    anchored = expert.anchored or (anchor[links[:, 0]] != anchor[links[:, 1]]).all()
+    return links, anchor if anchored else None
+
+
+def _check_within(subgraph: Subgraph, expert: Expert, seed: int) -> Row:
+    """Co-occurrence passes the rewirings and a liking for hubs the shuffles, so the two together can pass both."""
+    draws = rewirings_within(subgraph.ends, *_links(subgraph, expert), np.random.default_rng([seed, 3]))
+    cuts = lift_cuts([subgraph.scorings[0].lift])
+    [values] = statistics(np.array([cuts.e(draw) for draw in chain([subgraph.confirmed(expert)], draws)]))
+    p_within = p_value(values[0], values[1:])
+    return {"p_within": p_within, "reason": None if p_within < ALPHA else DOUBT}
+
+
+def _draw(subgraph: Subgraph, expert: Expert, lifts: Cuts, seed: int) -> tuple[Floats, Floats]:
+    """The statistics as (nulls, scorings, 1 + draws) and E as (nulls, 1 + draws, thresholds), the observed first."""
+    rng, confirmed = np.random.default_rng(seed), subgraph.confirmed(expert)
     nulls = (
-        rewirings(subgraph.ends, links, anchor if anchored else None, rng),
+        rewirings(subgraph.ends, *_links(subgraph, expert), rng),
         shuffles(confirmed, strata(subgraph.ends, subgraph.edges["n_pathways"].to_numpy()), rng),
     )
     tests, curves = [], []
@@ -87,6 +113,8 @@ def judge(subgraph: Subgraph, expert: Expert, seed: int) -> tuple[dict[str, Row]
     best = tests[:, [scoring.role != BASELINE for scoring in testable]].max(axis=1, initial=-np.inf)
     for place, scoring in enumerate(testable):
         rows[scoring.name] = _tested(scoring, confirmed, tests[:, place], best)
+    if rows[ATTENTION]["verdict"] == "above chance":
+        rows[ATTENTION] |= _check_within(subgraph, expert, seed)
     low, high = np.quantile(curves[:, 1:], BAND, axis=1)
     chance = {
         "chance_mean": curves[0, 1:].mean(axis=0),

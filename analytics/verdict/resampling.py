@@ -39,10 +39,12 @@ def read_sample(con: Connection, sequences: int, edges: pl.DataFrame, seed: int)
     wanted = max(FEWEST_PATHWAYS, MOST_TRIPLETS * len(sizes) // int(sizes["size"].sum()))
     keys = np.sort(np.random.default_rng([seed, 2]).permutation(sizes["pathway_key"].to_numpy())[:wanted])
     con.register("sampled", pl.DataFrame({"pathway_key": keys}).with_row_index("pathway").to_arrow())
-    query = (
-        f"SELECT pathway, source_id, target_id, weight FROM (\n{relation}\n) JOIN sampled USING (pathway_key)"
-    )
-    triplets = execute(con, query, parameters).pl()
+    # A few pathways can be too much by themselves, as with prolific authors. Then their triplets are thinned.
+    size = int(sizes.filter(pl.col("pathway_key").is_in(keys.tolist()))["size"].sum())
+    query = f"""
+        SELECT pathway, source_id, target_id, weight FROM (\n{relation}\n) JOIN sampled USING (pathway_key)
+        WHERE hash(pathway, source_id, target_id, weight) % $stride = 0"""
+    triplets = execute(con, query, {**parameters, "stride": max(1, size // MOST_TRIPLETS)}).pl()
     con.unregister("sampled")
     found = triplets.join(edges.select("edge", "source_id", "target_id"), ["source_id", "target_id"])
     found = found.sort("edge", "weight")

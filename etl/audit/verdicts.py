@@ -30,6 +30,7 @@ def verdict_stage(unit: Unit, audit: Audit, sequences: Result) -> Result:
 
     def build(result: Result) -> None:
         from attendb.analytics.verdict.findings import find
+        from attendb.analytics.verdict.judgement import DOUBT
         from attendb.analytics.verdict.resampling import read_sample
         from attendb.analytics.verdict.subgraph import as_subgraph
 
@@ -53,6 +54,11 @@ def verdict_stage(unit: Unit, audit: Audit, sequences: Result) -> Result:
             for table, rows in tables.items()
         ]
         store(unit, result, frames)
+        for row in found.verdicts:
+            if row.get("reason") == DOUBT and not row["consensus"]:
+                result.cautions[f"hubs {row['expert']}"] = (
+                    f"Doubt the verdict `above chance` for the expert `{row['expert']}`. {DOUBT}"
+                )
         if sample and sample.n_pathways < sample.n_cohort:
             result.cautions["resampled"] = (
                 f"The intervals come from a random {sample.n_pathways:,} of {sample.n_cohort:,} pathways, so they "

@@ -33,7 +33,7 @@ result_table(
     Column("reason", String),
     Column("n_edges", BigInteger, nullable=False),
     Column("n_confirmed", BigInteger, nullable=False),
-    *_figures("z", "p_value", "p_rewired", "p_shuffled", "p_corrected"),
+    *_figures("z", "p_value", "p_rewired", "p_shuffled", "p_within", "p_corrected"),
     *_figures("best_threshold", "e", "e_low", "e_high"),
     *_figures("auroc", "auroc_low", "auroc_high"),
     *_figures("average_precision", "average_precision_low", "average_precision_high"),

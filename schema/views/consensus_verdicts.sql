@@ -10,7 +10,7 @@
 -- column verdict: above chance (p_value under 0.05), not above chance, or too little data.
 -- column beats_cooccurrence: Whether the 95% interval of attention's AUROC minus that of the better of pair
 --     count and PMI lies above zero.
--- column reason: Why there is no test, or why it could not have succeeded. Otherwise NULL.
+-- column reason: Why there is no test, why it could not have succeeded, or why to doubt it. Otherwise NULL.
 -- column n_edges: Edges of G′.
 -- column n_confirmed: Those of them that are confirmed.
 -- column auroc: The chance that a confirmed edge of G′ weighs more than an unconfirmed one; ties count half.

@@ -10,11 +10,13 @@
 -- column verdict: above chance (p_value under 0.05), not above chance, or too little data.
 -- column beats_cooccurrence: Whether the 95% interval of attention's AUROC minus that of the better of pair
 --     count and PMI lies above zero.
--- column reason: Why there is no test, or why it could not have succeeded. Otherwise NULL.
+-- column reason: Why there is no test, why it could not have succeeded, or why to doubt it. Otherwise NULL.
 -- column n_edges: Edges of G′.
 -- column n_confirmed: Those of them that are confirmed.
 -- column p_rewired: p against 999 rewirings of the expert's graph that keep each token's number of links.
 -- column p_shuffled: p against 999 shuffles of lift among edges that occur in about as many pathways.
+-- column p_within: A check on a verdict of above chance, and otherwise NULL: p against 999 rewirings that
+--     move links only among the edges of G′. From 0.05 up, hubs and co-occurrence together could explain it.
 -- column e_low: Lower end of the 95% interval of e, from resampling pathways.
 -- column e_high: Its upper end.
 -- column auroc: The chance that a confirmed edge of G′ weighs more than an unconfirmed one; ties count half.
@@ -41,6 +43,7 @@ SELECT
     f.n_confirmed,
     f.p_rewired,
     f.p_shuffled,
+    f.p_within,
     f.e_low,
     f.e_high,
     f.auroc,

@@ -21,9 +21,14 @@ def test_a_model_that_learned_no_link_is_seldom_above_chance(con, model):
     assert rates(con, model, 10, resamples=20)["above_chance"] <= 0.1
 
 
+def test_hubs_that_pass_with_the_help_of_cooccurrence_are_doubted(con):
+    found = rates(con, "hubs_and_cooccurrence", 4, resamples=20)
+    assert found["undoubted"] == 0 < found["above_chance"]
+
+
 def test_twice_the_attention_is_found(con):
     found = rates(con, "twice", 4, resamples=20)
-    assert found["above_chance"] == found["beats_cooccurrence"] == 1
+    assert found["above_chance"] == found["undoubted"] == found["beats_cooccurrence"] == 1
 
 
 def test_a_copy_of_the_counts_does_not_beat_them(con):

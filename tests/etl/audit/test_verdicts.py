@@ -118,11 +118,22 @@ def test_a_baseline_keeps_as_many_edges_as_attention(study):
         )
 
 
-def test_a_resample_equals_the_cohort_with_its_pathways_copied(study):
+def read_sample(study):
     ids = dict(rows(study, "SELECT stage, result_id FROM results"))
     with Warehouse(study.with_name("warehouse.duckdb")).read() as con:
         edges = SQL.frame(con, "verdict/edge_ids", subgraph=ids["subgraph"])
-        sample = resampling.read_sample(con, ids["import"], edges, seed=0)
+        return edges, resampling.read_sample(con, ids["import"], edges, seed=0)
+
+
+def test_the_sample_stays_small_even_where_each_pathway_is_large(study, monkeypatch):
+    monkeypatch.setattr(resampling, "MOST_TRIPLETS", 100)
+    _, sample = read_sample(study)
+    assert sample.n_pathways == 30
+    assert 30 < len(sample.weights) < 200
+
+
+def test_a_resample_equals_the_cohort_with_its_pathways_copied(study):
+    edges, sample = read_sample(study)
     copies = np.random.default_rng(0).multinomial(60, np.r_[np.ones(20), np.zeros(40)] / 20)
     redrawn = [
         ((sequence, copy), (pathway, copy), *rest)
@@ -150,7 +161,7 @@ def test_a_large_cohort_is_resampled_in_part_and_says_so(copied, monkeypatch):
     exact = "SELECT p_value, e, auroc, auroc_gain FROM verdicts ORDER BY expert"
     width = "SELECT e_high - e_low FROM evaluation_bands WHERE expert = 'right' AND threshold = 0"
     before = rows(copied, exact), rows(copied, width)
-    monkeypatch.setattr(resampling, "MOST_TRIPLETS", 100)
+    monkeypatch.setattr(resampling, "MOST_TRIPLETS", 1000)
     copied.write_text(STUDY.replace("50", "51"))
     assert run(copied) == [("imported", "verdict")]
     assert rows(copied, exact) == before[0]
