@@ -12,11 +12,12 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from attendb.errors import InputError
-from attendb.models.attention.batches import Batch, Precision, in_batches
+from attendb.models.attention.batches import Batch, Precision
 from attendb.models.attention.encoded import Encoded
 from attendb.models.attention.lenses import Lens, between_units, membership, through_lenses
 from attendb.models.attention.linear import Tape
 from attendb.models.attention.model import AuditedModel
+from attendb.models.attention.parallel import in_parallel
 from attendb.models.attention.probe import Probe
 
 NO_TARGET = -1
@@ -131,7 +132,7 @@ def capture(
             source, destination = unit_pairs(size, model.causal)
             readings[row] = _Reading(gradients[index, :size], weights[:, index, source, destination])
 
-    in_batches(model, sequences, settings.batch_size, work)
+    in_parallel(model, sequences, settings.batch_size, work)
     return Captured(Predictions(*columns), *_flatten(sequences, readings, names, model.causal))
 
 

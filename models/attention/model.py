@@ -25,6 +25,8 @@ class AuditedModel(nn.Module, ABC):
     """Whether a position is barred from attending to later ones."""
     ignores_padding: bool = True
     """False if `mask` cannot keep padding from changing results; a batch then holds one length."""
+    thread_safe: bool = False
+    """True if `forward` keeps no state, so that each core can run batches of its own."""
 
     @abstractmethod
     def encode(self, item: Any) -> Encoded:

@@ -20,7 +20,7 @@ from attendb.models.behrt.vocabulary import Vocabulary
 class Behrt(AuditedModel):
     """Takes `network` over: freezes it, and shares its weights."""
 
-    multi_label = True
+    multi_label = thread_safe = True
 
     def __init__(self, network: BehrtNetwork, config: BehrtConfig, vocabulary: Vocabulary) -> None:
         super().__init__()

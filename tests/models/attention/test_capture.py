@@ -1,11 +1,13 @@
+import threading
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 import torch
 
 from attendb.errors import AttendbError, InputError, StudyError
-from attendb.models.attention import linear
+from attendb.models.attention import linear, parallel
 from attendb.models.attention.capture import NO_TARGET, CaptureSettings, capture
 from attendb.models.behrt.history import History
 from reference.attention import PlainBehrt, read
@@ -171,3 +173,16 @@ def test_refusals(behrt):
     model.classifier.bias[0] = torch.nan
     with pytest.raises(InputError, match="NaN"):
         capture(model, sequences, TARGETS, SETTINGS)
+
+
+def test_threads_side_by_side_change_nothing(behrt, monkeypatch, request):
+    network, model, sequences = behrt
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(2)
+    monkeypatch.setattr(parallel, "FEWEST_SEQUENCES", 4)
+    seen = set()
+    model.register_forward_hook(lambda *_: seen.add((threading.get_ident(), torch.get_num_threads())))
+    assert_equals_direct(network, sequences, capture(model, sequences, TARGETS, SETTINGS), "layer 2")
+    assert {threads for _, threads in seen} == {1}
+    assert threading.get_ident() not in dict(seen)
+    assert torch.get_num_threads() == 2
