@@ -12,6 +12,7 @@ from attendb.etl.runs.journal import Journal
 from attendb.etl.runs.unit import Unit
 from attendb.schema.warehouse import Warehouse
 
+CHUNK = 32
 PHASES = ["load", "training", "inference", "aggregation", "release"]
 PHASE_OF_KIND = {"dataset": "load", "model": "training", "audit": "aggregation", "release": "release"}
 
@@ -49,7 +50,7 @@ def killed_run(study, phase, event, delay, counts):
             tick()
 
     Unit.__init__, Journal.working, Warehouse.write = begin_unit, begin_stage, counted_write
-    inference.CHUNK_SEQUENCES = 32
+    inference.CHUNK_SEQUENCES = CHUNK
     sys.addaudithook(lambda name, arguments: name in ("os.rename", "os.symlink") and tick())
     attendb.run(study, log="none")
     if phase:

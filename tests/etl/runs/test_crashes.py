@@ -9,7 +9,8 @@ import polars as pl
 import pytest
 
 import attendb
-from support.crashes import PHASES, killed_run
+from attendb.etl.audit import inference
+from support.crashes import CHUNK, PHASES, killed_run
 from support.studies import run
 from support.visit_study import STUDY, assert_same, copy_study, edit, snapshot, visits, write_visit_study
 
@@ -57,7 +58,8 @@ def night(tmp_path_factory):
 
 
 @pytest.mark.parametrize("seed", range(POINTS))
-def test_a_rerun_after_a_kill_gives_the_same_views(night, tmp_path, seed):
+def test_a_rerun_after_a_kill_gives_the_same_views(night, tmp_path, monkeypatch, seed):
+    monkeypatch.setattr(inference, "CHUNK_SEQUENCES", CHUNK)  # other batches would round differently
     before, after, events = night
     rng, phase = random.Random(seed), PHASES[seed % len(PHASES)]
     study = copy_study(before, tmp_path / "study")
