@@ -42,6 +42,11 @@ def verdict(tables: Tables, audit: Row, pathway: str, token: str) -> Verdict:
         sentences, answers = ["There is too little data for a verdict."], [chance, use]
     else:
         sentences, answers = [_opening(verdicts, tested)], [chance, counting, use]
+        if any(
+            topic.startswith("hubs ")
+            for topic in tables.distinct("cautions", "topic", kind="audit", name=name)
+        ):
+            sentences.append("A further check puts that in doubt; see the cautions.")
         if worse := sum(_counting_does_better(row) for row in tested):
             opening = "Counting" if chance.mark == "Not shown" else "But counting"
             scope = "" if worse == len(verdicts) else f" for {worse} of the {len(verdicts)} references"
@@ -172,6 +177,7 @@ def _plain(message: str, pathway: str, token: str) -> str:
     terms = {
         "passed the pathway filter": "is common enough to be audited",
         "have a correct sequence": "were predicted correctly",
+        "hubs and co-occurrence": f"much-linked {token}s and how often {token}s occur together",
         "G′": "the graph",
         "pathway": pathway,
         "token": token,

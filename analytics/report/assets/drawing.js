@@ -16,8 +16,9 @@ const svg = (tag, attributes, ...children) =>
 const named = (node) => `${node.token} ${node.label}`.trim();
 
 const ruler = document.createElement("canvas").getContext("2d");
+const FAMILY = getComputedStyle(document.body).fontFamily;
 function widthOf(text, font) {
-  ruler.font = `${font} ${getComputedStyle(document.body).fontFamily}`;
+  ruler.font = `${font} ${FAMILY}`;
   return ruler.measureText(text).width;
 }
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from attendb.analytics.disclosure.wording import CAUTIONS
 from attendb.analytics.report import formats
 from attendb.analytics.report.page import render
 from attendb.analytics.report.tables import Tables
@@ -66,6 +67,18 @@ def test_a_layer_that_is_not_used_is_in_the_headline(finding, mark):
     result = found(verdicts=[judged()], faithfulness=[{"test": "strongest edges", "finding": finding}])
     assert result.answers[-1].mark == mark
     assert ("cannot affect the prediction" in result.headline) == (mark == "No")
+
+
+def test_a_doubted_verdict_says_so_in_the_headline():
+    doubt = {
+        "kind": "audit",
+        "name": "made up",
+        "topic": "hubs doctor",
+        "message": CAUTIONS["hubs"].format("doctor"),
+    }
+    result = found(verdicts=[judged()], cautions=[doubt])
+    assert "in doubt" in result.headline and "in doubt" not in found(verdicts=[judged()]).headline
+    assert "much-linked codes" in result.cautions[0]
 
 
 def test_figures_and_reasons_stand_beside_the_answer():
