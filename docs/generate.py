@@ -73,7 +73,7 @@ def meaning(field: FieldInfo) -> str:
 
 
 def study_page() -> str:
-    page = "# The study file\n\nA study is a TOML file that holds any subset of these tables. `attendb init` writes one.\n"
+    page = "# The study file\n\nA TOML file with any subset of these tables. `attendb init` writes one.\n"
     seen: dict[type[Section], str] = {}
     for key, section in sections():
         if section in seen:
@@ -100,7 +100,8 @@ def views_page() -> str:
     page += ", ".join(f"[{view.name}](#{view.name}){' ●' * view.person_level}" for view in ordered) + "\n"
     for view in ordered:
         rows = [[f"`{name}`", _cell(comment)] for name, comment in view.columns.items()]
-        page += f"\n## {view.name}\n\n{'● ' * view.person_level}{view.description}\n\n{_table(['Column', 'Meaning'], rows)}"
+        meaning = "● " * view.person_level + view.description
+        page += f"\n## {view.name}\n\n{meaning}\n\n{_table(['Column', 'Meaning'], rows)}"
     return page
 
 

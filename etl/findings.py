@@ -58,7 +58,9 @@ def _audit(ask: Ask) -> Iterator[str]:
     ):
         yield f"{expert}: {reason}"
     # The finding that is left out here comes as a caution.
-    tested = "SELECT statement FROM faithfulness WHERE audit = ? AND finding <> 'cannot affect the prediction'"
+    tested = (
+        "SELECT statement FROM faithfulness WHERE audit = ? AND finding <> 'cannot affect the prediction'"
+    )
     for (statement,) in ask(f"{tested} ORDER BY test"):
         yield statement
 
