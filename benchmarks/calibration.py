@@ -3,7 +3,8 @@
     python -m benchmarks.calibration [AUDITS [KIND ...]]
 
 Each audit has an expert, popular codes and a cohort of its own. Unless a kind says otherwise, related codes
-co-occur and the expert's hubs are the popular codes, since both can fool E. The triplets go through the product's own SQL.
+co-occur and the expert's hubs are the popular codes, since both can fool E. The triplets go through the
+product's own SQL.
 """
 
 import sys
