@@ -108,7 +108,7 @@ def report(study: StrPath, out: StrPath, *, private: bool = False) -> Path:
     return write_report(Workspace.open(study), Path(out), private=private)
 
 
-def figures(study: StrPath, out: StrPath | None = None) -> dict[str, Figure]:
+def figures(study: StrPath, out: StrPath | None = None) -> Mapping[str, Figure]:
     """The report's main figures by name. They show in a notebook; `out` is a folder for SVG and PNG copies."""
     from attendb.etl.reporting import study_figures
     from attendb.etl.runs.workspace import Workspace
