@@ -161,9 +161,15 @@ def test_unmatched_codes_are_listed_without_telling_rare_from_absent(study):
         ("plain", "rare", 1),
         ("plain", "typo", 1),
     ]
-    cautions = dict(rows(study, "SELECT topic, message FROM cautions"))
+    cautions = dict(rows(study, "SELECT topic, message FROM cautions WHERE topic NOT LIKE 'hubs %'"))
     assert cautions.keys() == {"unmatched plain", "contradiction careful"}
     assert cautions["unmatched plain"].endswith(": rare, typo.")
+
+
+def test_a_verdict_that_a_sparse_subgraph_cannot_confirm_is_doubted(study):
+    query = "SELECT expert, verdict, reason IS NOT NULL FROM verdicts WHERE p_within >= 0.05"
+    assert rows(study, query) == [("careful", "above chance", True)]
+    assert rows(study, "SELECT topic FROM cautions WHERE topic LIKE 'hubs %'") == [("hubs careful",)]
 
 
 def test_a_comparison_sets_both_graphs_side_by_side(study):
