@@ -1,6 +1,6 @@
--- A number in [0, 1) that depends on the seed, the purpose and the id alone. MD5 is the same in every version.
+-- A number in [0, 1) from the seed, the purpose and the id alone. MD5 is the same in every version.
 CREATE OR REPLACE TEMP MACRO seeded_draw(seed, purpose, id) AS (
-    cast('0x' || substr(md5(concat(seed, ':', purpose, ':', id)), 1, 13) AS BIGINT) / power(2, 52)
+    cast('0x' || substr(md5(concat(seed, ':', purpose, ':', id)), 1, 13) AS bigint) / power(2, 52)
 );
 
 CREATE OR REPLACE TEMP MACRO split_of(seed, id, train, dev) AS (
