@@ -101,7 +101,8 @@ class Mirim(nn.Module):
         """What (G, T, B, H) states add to the scores, for each direction: (D, T, B, outputs)."""
         weight = self.output.weight.T.unflatten(0, (len(hidden), -1))
         parts = torch.bmm(self.dropout(hidden).flatten(1, 2), weight).unflatten(1, hidden.shape[1:3])
-        return parts.unflatten(0, (self.cell.directions, -1)).sum(1)
+        summed: Tensor = parts.unflatten(0, (self.cell.directions, -1)).sum(1)
+        return summed
 
     def scores(self, trace: Trace, present: Tensor) -> Tensor:
         """(B, T, tags) from the state after each token, or (B, 1, classes) from the last state."""
