@@ -160,7 +160,7 @@ def measure(quick: bool) -> dict[str, float]:
             **_medians(folder, 2_000_000 if quick else 200_000_000),
             **_growth(folder, visits, patients),
             **_increment(folder, visits, patients, "small"),
-            **_increment(folder, visits, patients // 2, "paper"),
+            **_increment(folder, visits, patients, "paper"),
         }
 
 
