@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-GENERATED = runpy.run_path(ROOT / "docs" / "generate.py")
+GENERATED = runpy.run_path(str(ROOT / "docs" / "generate.py"))
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
