@@ -14,7 +14,6 @@ from attendb.etl.audit.attrition import Filter, store_attrition
 from attendb.etl.audit.store import intern, next_sequence_key
 from attendb.etl.parquet import define_parquet
 from attendb.etl.queries import SQL
-from attendb.etl.runs.console import Progress
 from attendb.etl.runs.results import Result
 from attendb.etl.runs.unit import Unit
 from attendb.etl.sources.bad_rows import BadRows
@@ -22,6 +21,7 @@ from attendb.etl.sources.headers import as_text
 from attendb.etl.sources.table import scan_table
 from attendb.etl.sources.values import require, with_numbers
 from attendb.etl.upkeep import delete_sequences
+from attendb.models.progress import Progress
 from attendb.schema.queries import Connection, execute, scalar
 
 LARGEST_REAL = 3.4e38

@@ -4,16 +4,16 @@ import json
 import logging
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Literal, get_args
 
 from attendb.errors import AttendbError, InputError
+from attendb.models.progress import Progress
 
 LogFormat = Literal["auto", "plain", "json", "none"]
-Progress = Callable[[str, int, int], None]
 
 log = logging.getLogger("attendb")
 SECONDS_BETWEEN_LINES = 10

@@ -14,16 +14,12 @@ from typing import Self
 from pydantic import BaseModel
 
 from attendb.errors import InputError
-from attendb.etl.runs.console import Progress
 from attendb.etl.runs.files import HashCache
 from attendb.etl.runs.results import Result, results_of
 from attendb.etl.study.loading import load_study
 from attendb.etl.study.root import Study
+from attendb.models.progress import Progress, silent
 from attendb.schema.warehouse import Warehouse
-
-
-def no_progress(label: str, done: int, total: int) -> None:
-    """Report to nobody."""
 
 
 @dataclass
@@ -31,7 +27,7 @@ class Workspace:
     path: Path
     study: Study
     warehouse: Warehouse
-    progress: Progress = no_progress
+    progress: Progress = silent
     objects: Mapping[str, object] = field(default_factory=dict)
     """Models or modules that the caller built in Python, by their name in the study."""
 

@@ -11,18 +11,6 @@ WITH named AS (
         expert,
         unnest([source, target]) AS code
     FROM expert_pair_facts
-),
-
-known AS (
-    SELECT
-        audit,
-        token
-    FROM token_importance
-    UNION
-    SELECT
-        audit,
-        unnest([source, target]) AS token
-    FROM global_attention
 )
 
 SELECT
@@ -32,6 +20,6 @@ SELECT
     count(*) AS n_pairs
 FROM named AS f
 INNER JOIN results AS r ON f.result_id = r.result_id
-LEFT JOIN known AS k ON r.name = k.audit AND f.code = k.token
+LEFT JOIN audit_tokens AS k ON r.name = k.audit AND f.code = k.token
 WHERE k.token IS NULL
 GROUP BY ALL
