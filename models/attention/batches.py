@@ -108,31 +108,57 @@ def in_batches(
     Without a `batch_size`, a batch holds a fixed number of tokens. `work` is called again on half as
     many sequences if it runs out of memory, so it must be safe to repeat.
     """
-    order = sorted(range(len(sequences)), key=lambda index: -len(sequences[index]))
+    halving = Halving(model, sequences, work)
+    with evaluating(model):
+        for rows in plan_batches(model, sequences, batch_size, TOKENS_PER_CORE * torch.get_num_threads()):
+            halving.run(rows)
+
+
+def plan_batches(
+    model: AuditedModel, sequences: Sequence[Encoded], batch_size: int | None, cpu_tokens: int
+) -> Iterator[list[int]]:
+    """The indices of each batch. On a CPU, one holds about `cpu_tokens` unless `batch_size` is given."""
+    lengths = [len(sequence) for sequence in sequences]
+    order = sorted(range(len(sequences)), key=lambda index: -lengths[index])
     tokens, fill = MOST_TOKENS[model.device.type], 0.0
     if model.device.type == "cpu" and not batch_size:
-        tokens, fill = min(tokens, TOKENS_PER_CORE * torch.get_num_threads()), LEAST_FILL
+        tokens, fill = min(tokens, cpu_tokens), LEAST_FILL
     if not model.ignores_padding:
         fill = 1.0
-    start, shrink = 0, 1.0
-    with evaluating(model):
-        while start < len(order):
-            length = len(sequences[order[start]])
-            size = batch_size or max(1, tokens // length)
-            rows = order[start : start + max(1, round(size * shrink))]
-            rows = [row for row in rows if len(sequences[row]) >= fill * length]
+    start = 0
+    while start < len(order):
+        longest = lengths[order[start]]
+        rows = order[start : start + (batch_size or max(1, tokens // longest))]
+        rows = [row for row in rows if lengths[row] >= fill * longest]
+        start += len(rows)
+        yield rows
+
+
+@dataclass
+class Halving:
+    """Runs planned batches in parts that fit in memory, and remembers how much of one did."""
+
+    model: AuditedModel
+    sequences: Sequence[Encoded]
+    work: Callable[[list[int], Batch], None]
+    share: float = 1.0
+
+    def run(self, planned: list[int]) -> None:
+        start, device = 0, self.model.device
+        while start < len(planned):
+            rows = planned[start : start + max(1, round(len(planned) * self.share))]
             try:
-                work(rows, Batch.of([sequences[row] for row in rows], model.device))
+                self.work(rows, Batch.of([self.sequences[row] for row in rows], device))
                 start += len(rows)
             except (MemoryError, RuntimeError) as error:
                 if not _out_of_memory(error):
                     raise
                 if len(rows) == 1:
                     raise AttendbError(
-                        f"one sequence of {length} tokens does not fit in the memory of {model.device}; "
-                        "lower max_tokens, ask for fewer lenses, or use another device"
+                        f"one sequence of {len(self.sequences[rows[0]])} tokens does not fit in the memory of "
+                        f"{device}; lower max_tokens, ask for fewer lenses, or use another device"
                     ) from error
-                shrink = len(rows) // 2 / size
+                self.share = len(rows) // 2 / len(planned)
                 logging.getLogger("attendb").warning("a batch of %d did not fit; halving it", len(rows))
 
 

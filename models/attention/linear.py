@@ -33,9 +33,9 @@ def fastest_linear() -> Multiply:
     """oneDNN where it clearly beats torch's default on this processor, as it does on some of AMD's."""
     x, weight = torch.ones(512, 288, device="cpu"), torch.ones(512, 288, device="cpu")
 
-    def seconds(multiply: Multiply) -> float:
+    def seconds(kernel: Multiply) -> float:
         start = time.thread_time()
-        multiply(x, weight, None)
+        kernel(x, weight, None)
         return time.thread_time() - start
 
     try:
@@ -46,7 +46,7 @@ def fastest_linear() -> Multiply:
     return onednn_linear if default > CLEAR_WIN * onednn else functional.linear
 
 
-def _multiply(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+def multiply(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     tuned = x.is_cpu and weight.numel() >= SMALLEST_TUNED and not torch.is_autocast_enabled("cpu")
     return (fastest_linear() if tuned else functional.linear)(x, weight, bias)
 
@@ -57,12 +57,15 @@ class Tape:
     def __init__(self, shape: torch.Size) -> None:
         self._shape = shape  # [batch, position]
         self._outputs: defaultdict[nn.Module, deque[Tensor]] = defaultdict(deque)
-        self._rows: Tensor | None = None
+        self.rows: Tensor | None = None
+        """While replaying, the rows of the recorded batch that are run again."""
+        self.notes: dict[nn.Module, Any] = {}
+        """What modules that replay themselves have recorded."""
 
     @contextmanager
     def running(self, rows: Tensor | None = None) -> Iterator[None]:
         """Record inside the block; or, given `rows`, replay for these rows of the recorded batch."""
-        self._rows = rows
+        self.rows = rows
         token = _TAPE.set(self)
         try:
             yield
@@ -71,15 +74,16 @@ class Tape:
 
     def output(self, layer: "FrozenLinear", x: Tensor) -> Tensor:
         outputs = self._outputs[layer]  # a queue, since some models run one layer many times
-        if self._rows is not None and outputs and x.shape[:-1] == (len(self._rows), self._shape[1]):
-            return outputs.popleft().index_select(0, self._rows)
-        output = _multiply(x, layer.weight, layer.bias)
-        if self._rows is None and x.shape[:-1] == self._shape:
+        if self.rows is not None and outputs and x.shape[:-1] == (len(self.rows), self._shape[1]):
+            return outputs.popleft().index_select(0, self.rows)
+        output = multiply(x, layer.weight, layer.bias)
+        if self.rows is None and x.shape[:-1] == self._shape:
             outputs.append(output)
         return output
 
 
 _TAPE: ContextVar[Tape | None] = ContextVar("tape", default=None)
+current_tape = _TAPE.get
 
 
 class FrozenLinear(nn.Module):
@@ -99,10 +103,10 @@ class _Frozen(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, layer: FrozenLinear) -> Tensor:
         ctx.weight = layer.weight
-        tape = _TAPE.get()
-        return tape.output(layer, x) if tape else _multiply(x, layer.weight, layer.bias)
+        tape = current_tape()
+        return tape.output(layer, x) if tape else multiply(x, layer.weight, layer.bias)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
         weight = ctx.weight.T.to(gradient.dtype)
-        return _multiply(gradient, weight, None), None
+        return multiply(gradient, weight, None), None

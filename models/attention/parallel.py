@@ -9,11 +9,20 @@ from concurrent.futures import ThreadPoolExecutor
 
 import torch
 
-from attendb.models.attention.batches import Batch, evaluating, in_batches
+from attendb.models.attention.batches import (
+    TOKENS_PER_CORE,
+    Batch,
+    Halving,
+    evaluating,
+    in_batches,
+    plan_batches,
+)
 from attendb.models.attention.encoded import Encoded
 from attendb.models.attention.model import AuditedModel
 
 FEWEST_SEQUENCES = 128  # for each worker; fewer make batches that are short or full of padding
+# Only some of a batch's sequences get a backward pass, so larger batches pay while all workers still end together.
+BATCHES_PER_WORKER, MOST_GROWTH = 6, 4
 
 
 def in_parallel(
@@ -27,22 +36,18 @@ def in_parallel(
     workers = min(threads, len(sequences) // FEWEST_SEQUENCES)
     if workers < 2 or not model.thread_safe or model.device.type != "cpu":
         return in_batches(model, sequences, batch_size, work)
-    order = sorted(range(len(sequences)), key=lambda index: len(sequences[index]))
 
-    def share(worker: int) -> None:
+    def begin() -> None:
         torch.get_num_threads()  # a new thread takes the global setting at its first use, which would undo ours
         torch.set_num_threads(threads // workers)
-        own = order[worker::workers]
-        in_batches(
-            model,
-            [sequences[i] for i in own],
-            batch_size,
-            lambda rows, batch: work([own[i] for i in rows], batch),
-        )
+        torch.set_grad_enabled(False)
 
+    least = TOKENS_PER_CORE * (threads // workers)
+    even = sum(map(len, sequences)) // (workers * BATCHES_PER_WORKER)
+    batches = plan_batches(model, sequences, batch_size, min(max(least, even), MOST_GROWTH * least))
     try:
-        with evaluating(model), ThreadPoolExecutor(workers) as pool:
-            list(pool.map(share, range(workers)))
+        with evaluating(model), ThreadPoolExecutor(workers, initializer=begin) as pool:
+            list(pool.map(Halving(model, sequences, work).run, batches))
     finally:
         torch.set_num_threads(threads)
     return None

@@ -1,19 +1,19 @@
 """A trained BEHRT, rearranged to be audited fast. It computes what `BehrtNetwork` does."""
 
 from collections.abc import Mapping
+from typing import cast
 
-import torch
 from torch import Tensor, nn
-from torch.nn import functional
 from transformers.models.bert.modeling_bert import BertLayer
 
 from attendb.models.attention.encoded import Encoded
-from attendb.models.attention.linear import FrozenLinear
 from attendb.models.attention.model import AuditedModel
 from attendb.models.attention.probe import Probe
 from attendb.models.behrt.config import BehrtConfig
 from attendb.models.behrt.history import History
+from attendb.models.behrt.layers import LastLayer, Layer
 from attendb.models.behrt.network import BehrtNetwork, padding_bias
+from attendb.models.behrt.packed import can_pack, run_packed
 from attendb.models.behrt.vocabulary import Vocabulary
 
 
@@ -28,7 +28,7 @@ class Behrt(AuditedModel):
         self.labels, self.n_layers = vocabulary.labels, config.layers
         self.embeddings, self.pooler, self.classifier = network.embeddings, network.pooler, network.classifier
         self.layers = nn.ModuleList(
-            (_LastLayer if number == config.layers - 1 else _Layer)(layer, number, config.heads)
+            (LastLayer if number == config.layers - 1 else Layer)(layer, number, config.heads)
             for number, layer in enumerate(network.encoder.layer)
             if isinstance(layer, BertLayer)
         )
@@ -40,73 +40,13 @@ class Behrt(AuditedModel):
     def forward(self, inputs: Mapping[str, Tensor], mask: Tensor, probe: Probe) -> Tensor:
         hidden = self.embeddings(probe.embeddings(self.embeddings.word_embeddings(inputs["code"])), inputs)
         bias = padding_bias(mask)
-        for layer in self.layers:
+        layers = cast(list[Layer], list(self.layers))
+        if can_pack(layers[:-1], hidden, probe):
+            hidden, layers = run_packed(layers[:-1], hidden, mask, probe), layers[-1:]
+        for layer in layers:
             hidden = layer(hidden, bias, probe)
         logits: Tensor = self.classifier(self.pooler(hidden))
         return logits
 
     def untrained(self) -> "Behrt":
         return Behrt(BehrtNetwork(self.config, self.vocabulary), self.config, self.vocabulary)
-
-
-def _frozen(*linears: nn.Linear) -> FrozenLinear:
-    return FrozenLinear(torch.cat([x.weight for x in linears]), torch.cat([x.bias for x in linears]))
-
-
-class _Layer(nn.Module):
-    """A BERT layer with one product for queries, keys and values, and fused attention unless watched."""
-
-    def __init__(self, layer: BertLayer, number: int, heads: int) -> None:
-        super().__init__()
-        attention = layer.attention.self
-        self.number, self.heads, self.scale = number, heads, attention.scaling
-        self.project = _frozen(attention.query, attention.key, attention.value)
-        self.merge = _frozen(layer.attention.output.dense)
-        self.widen, self.narrow = _frozen(layer.intermediate.dense), _frozen(layer.output.dense)
-        self.first_norm, self.second_norm = layer.attention.output.LayerNorm, layer.output.LayerNorm
-
-    def forward(self, hidden: Tensor, bias: Tensor, probe: Probe) -> Tensor:
-        return self.feed_forward(hidden, self.attend(hidden, bias, probe))
-
-    def split(self, projected: Tensor, parts: int) -> tuple[Tensor, ...]:
-        """[batch, position, parts × width] to `parts` of [batch, head, position, width / heads]."""
-        return torch.unflatten(projected, -1, (parts, self.heads, -1)).permute(2, 0, 3, 1, 4).unbind()
-
-    def attend(self, hidden: Tensor, bias: Tensor, probe: Probe) -> Tensor:
-        query, key, value = self.split(self.project(hidden), 3)
-        if probe.watches(self.number):
-            context = probe.softmax(self.number, query @ key.mT * self.scale + bias) @ value  # equation 2
-        else:
-            context = functional.scaled_dot_product_attention(query, key, value, bias)
-        return context.transpose(1, 2).flatten(2)
-
-    def feed_forward(self, hidden: Tensor, context: Tensor) -> Tensor:
-        hidden = self.first_norm(hidden + self.merge(context))
-        output: Tensor = self.second_norm(hidden + self.narrow(functional.gelu(self.widen(hidden))))
-        return output
-
-
-class _LastLayer(_Layer):
-    """Only CLS reaches the head, so only its row is computed: [batch, 1, width]."""
-
-    def forward(self, hidden: Tensor, bias: Tensor, probe: Probe) -> Tensor:
-        if probe.differentiates_attention or self.number in probe.blocked:
-            return self.feed_forward(hidden[:, :1], self.attend(hidden, bias, probe)[:, :1])
-        if probe.watches(self.number):
-            with torch.no_grad():
-                self.attend(hidden, bias, probe)
-        return self.feed_forward(hidden[:, :1], self.attend_from_cls(hidden, bias))
-
-    def attend_from_cls(self, hidden: Tensor, bias: Tensor) -> Tensor:
-        """With a single query, keys and values need not be formed.
-
-        q·(K x) = (Kᵀq)·x and Σ a (V x) = V (Σ a x). The key's bias shifts all scores alike and drops out.
-        """
-        assert self.project.bias is not None
-        to_query, to_key, to_value = self.project.weight.unflatten(0, (3, self.heads, -1))  # [head, d, width]
-        query_bias, _, value_bias = self.project.bias.unflatten(0, (3, self.heads, -1))
-        query = torch.einsum("bw,hdw->bhd", hidden[:, 0], to_query) + query_bias
-        sought = torch.einsum("bhd,hdw->bhw", query * self.scale, to_key)
-        mixed = (sought @ hidden.mT + bias[:, 0]).softmax(-1) @ hidden  # [batch, head, width]
-        context: Tensor = torch.einsum("bhw,hdw->bhd", mixed, to_value) + value_bias
-        return context.flatten(1)[:, None]

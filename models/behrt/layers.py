@@ -1,0 +1,78 @@
+"""BERT's layers with frozen weights, in the plain form that autograd differentiates."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from transformers.models.bert.modeling_bert import BertLayer
+
+from attendb.models.attention.linear import FrozenLinear, multiply
+from attendb.models.attention.probe import Probe
+
+
+def _frozen(*linears: nn.Linear) -> FrozenLinear:
+    return FrozenLinear(torch.cat([x.weight for x in linears]), torch.cat([x.bias for x in linears]))
+
+
+class Layer(nn.Module):
+    """A BERT layer with one product for queries, keys and values, and fused attention unless watched."""
+
+    def __init__(self, layer: BertLayer, number: int, heads: int) -> None:
+        super().__init__()
+        attention = layer.attention.self
+        self.number, self.heads, self.scale = number, heads, attention.scaling
+        self.project = _frozen(attention.query, attention.key, attention.value)
+        self.merge = _frozen(layer.attention.output.dense)
+        self.widen, self.narrow = _frozen(layer.intermediate.dense), _frozen(layer.output.dense)
+        self.first_norm, self.second_norm = layer.attention.output.LayerNorm, layer.output.LayerNorm
+
+    def forward(self, hidden: Tensor, bias: Tensor, probe: Probe) -> Tensor:
+        return self.feed_forward(hidden, self.attend(hidden, bias, probe))
+
+    def split(self, projected: Tensor, parts: int) -> tuple[Tensor, ...]:
+        """[batch, position, parts × width] to `parts` of [batch, head, position, width / heads]."""
+        return torch.unflatten(projected, -1, (parts, self.heads, -1)).permute(2, 0, 3, 1, 4).unbind()
+
+    def attend(self, hidden: Tensor, bias: Tensor, probe: Probe) -> Tensor:
+        query, key, value = self.split(self.project(hidden), 3)
+        if probe.watches(self.number):
+            context = probe.softmax(self.number, query @ key.mT * self.scale + bias) @ value  # equation 2
+        else:
+            context = functional.scaled_dot_product_attention(query, key, value, bias)
+        return context.transpose(1, 2).flatten(2)
+
+    def feed_forward(self, hidden: Tensor, context: Tensor) -> Tensor:
+        hidden = self.first_norm(hidden + self.merge(context))
+        output: Tensor = self.second_norm(hidden + self.narrow(functional.gelu(self.widen(hidden))))
+        return output
+
+
+class LastLayer(Layer):
+    """Only CLS reaches the head, so only its row is computed: [batch, 1, width]."""
+
+    def forward(self, hidden: Tensor, bias: Tensor, probe: Probe) -> Tensor:
+        if probe.differentiates_attention or self.number in probe.blocked:
+            return self.feed_forward(hidden[:, :1], self.attend(hidden, bias, probe)[:, :1])
+        if probe.watches(self.number):
+            self.show(hidden.detach(), bias, probe)
+        return self.feed_forward(hidden[:, :1], self.attend_from_cls(hidden, bias))
+
+    def show(self, hidden: Tensor, bias: Tensor, probe: Probe) -> None:
+        """Give the probe the whole matrix, for which values are not needed."""
+        assert self.project.bias is not None
+        rows = slice(2 * hidden.shape[-1])
+        query, key = self.split(multiply(hidden, self.project.weight[rows], self.project.bias[rows]), 2)
+        probe.softmax(self.number, query @ key.mT * self.scale + bias)
+
+    def attend_from_cls(self, hidden: Tensor, bias: Tensor) -> Tensor:
+        """With a single query, keys and values need not be formed.
+
+        q·(K x) = (Kᵀq)·x and Σ a (V x) = V (Σ a x). The key's bias shifts all scores alike and drops out.
+        """
+        assert self.project.bias is not None
+        to_query, to_key, to_value = self.project.weight.unflatten(0, (3, self.heads, -1))  # [head, d, width]
+        query_bias, _, value_bias = self.project.bias.unflatten(0, (3, self.heads, -1))
+        query = torch.einsum("bw,hdw->bhd", hidden[:, 0], to_query) + query_bias
+        sought = torch.einsum("bhd,hdw->bhw", query * self.scale, to_key)
+        mixed = (sought @ hidden.mT + bias[:, 0]).softmax(-1) @ hidden  # [batch, head, width]
+        context: Tensor = torch.einsum("bhw,hdw->bhd", mixed, to_value) + value_bias
+        return context.flatten(1)[:, None]
