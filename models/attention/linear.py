@@ -46,39 +46,62 @@ def fastest_linear() -> Multiply:
     return onednn_linear if default > CLEAR_WIN * onednn else functional.linear
 
 
-def multiply(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+def _kernel(x: Tensor, weight: Tensor) -> Multiply:
     tuned = x.is_cpu and weight.numel() >= SMALLEST_TUNED and not torch.is_autocast_enabled("cpu")
-    return (fastest_linear() if tuned else functional.linear)(x, weight, bias)
+    return fastest_linear() if tuned else functional.linear
+
+
+def multiply(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    return _kernel(x, weight)(x, weight, bias)
+
+
+def multiply_into(into: Tensor, x: Tensor, weight: Tensor, add: bool = False) -> Tensor:
+    """Write the product of two matrices, x · weightᵀ, over `into`; or `add` it."""
+    kernel = _kernel(x, weight)
+    if kernel is functional.linear:
+        return into.addmm_(x, weight.T, beta=add)
+    return (into.add_ if add else into.copy_)(kernel(x, weight, None))
 
 
 class Tape:
-    """The outputs of the frozen linear layers for one batch."""
+    """What the frozen layers computed for one batch."""
 
     def __init__(self, shape: torch.Size) -> None:
         self._shape = shape  # [batch, position]
-        self._outputs: defaultdict[nn.Module, deque[Tensor]] = defaultdict(deque)
-        self.rows: Tensor | None = None
-        """While replaying, the rows of the recorded batch that are run again."""
-        self.notes: dict[nn.Module, Any] = {}
-        """What modules that replay themselves have recorded."""
+        # A queue for each layer, since some models run one layer many times.
+        self._kept: defaultdict[nn.Module, deque[Any]] = defaultdict(deque)
+        self._rows: Tensor | None = None
 
     @contextmanager
     def running(self, rows: Tensor | None = None) -> Iterator[None]:
         """Record inside the block; or, given `rows`, replay for these rows of the recorded batch."""
-        self.rows = rows
+        self._rows = rows
         token = _TAPE.set(self)
         try:
             yield
         finally:
             _TAPE.reset(token)
 
+    def records(self, x: Tensor) -> bool:
+        """Whether what is computed from `x` should be kept."""
+        return self._rows is None and x.shape[:-1] == self._shape
+
+    def keep(self, layer: nn.Module, computed: object) -> None:
+        self._kept[layer].append(computed)
+
+    def replay(self, layer: nn.Module, x: Tensor) -> tuple[Any, Tensor] | None:
+        """What was kept for this call of `layer`, and the rows of it that `x` stands for."""
+        kept = self._kept[layer]
+        if self._rows is not None and kept and x.shape[:-1] == (len(self._rows), self._shape[1]):
+            return kept.popleft(), self._rows
+        return None
+
     def output(self, layer: "FrozenLinear", x: Tensor) -> Tensor:
-        outputs = self._outputs[layer]  # a queue, since some models run one layer many times
-        if self.rows is not None and outputs and x.shape[:-1] == (len(self.rows), self._shape[1]):
-            return outputs.popleft().index_select(0, self.rows)
+        if replayed := self.replay(layer, x):
+            return torch.index_select(replayed[0], 0, replayed[1])
         output = multiply(x, layer.weight, layer.bias)
-        if self.rows is None and x.shape[:-1] == self._shape:
-            outputs.append(output)
+        if self.records(x):
+            self.keep(layer, output)
         return output
 
 

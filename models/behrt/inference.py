@@ -1,6 +1,6 @@
 """A trained BEHRT, rearranged to be audited fast. It computes what `BehrtNetwork` does."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import cast
 
 from torch import Tensor, nn
@@ -13,7 +13,7 @@ from attendb.models.behrt.config import BehrtConfig
 from attendb.models.behrt.history import History
 from attendb.models.behrt.layers import LastLayer, Layer
 from attendb.models.behrt.network import BehrtNetwork, padding_bias
-from attendb.models.behrt.packed import can_pack, run_packed
+from attendb.models.behrt.packed import run_packed
 from attendb.models.behrt.vocabulary import Vocabulary
 
 
@@ -40,10 +40,10 @@ class Behrt(AuditedModel):
     def forward(self, inputs: Mapping[str, Tensor], mask: Tensor, probe: Probe) -> Tensor:
         hidden = self.embeddings(probe.embeddings(self.embeddings.word_embeddings(inputs["code"])), inputs)
         bias = padding_bias(mask)
-        layers = cast(list[Layer], list(self.layers))
-        if can_pack(layers[:-1], hidden, probe):
-            hidden, layers = run_packed(layers[:-1], hidden, mask, probe), layers[-1:]
-        for layer in layers:
+        *lower, last = cast(Iterable[Layer], self.layers)
+        if (packed := run_packed(lower, hidden, mask, probe)) is not None:
+            hidden, lower = packed, []
+        for layer in (*lower, last):
             hidden = layer(hidden, bias, probe)
         logits: Tensor = self.classifier(self.pooler(hidden))
         return logits

@@ -11,10 +11,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from attendb.models.attention.linear import current_tape, multiply
+from attendb.models.attention.linear import FrozenLinear, current_tape, multiply, multiply_into
 from attendb.models.attention.probe import Probe
 from attendb.models.behrt.layers import Layer
 from attendb.models.behrt.packing import Packing
+from attendb.models.scratch import ALIGNMENT, scratch
 
 
 class _Kept(NamedTuple):
@@ -24,12 +25,18 @@ class _Kept(NamedTuple):
     key: Tensor
     value: Tensor
     attended: Tensor  # the input of the first norm
-    first_mean: Tensor
-    first_scale: Tensor
     widened: Tensor
     fed: Tensor  # the input of the second norm
-    second_mean: Tensor
-    second_scale: Tensor
+    moments: Tensor  # the mean and the inverse deviation that each norm found
+
+
+def _room(layers: Sequence[Layer], tokens: int) -> list[_Kept]:
+    wide, width = layers[0].widen.weight.shape
+    columns = [width, width, width, width, wide, width, 4]
+    rows = -(-tokens // ALIGNMENT) * ALIGNMENT
+    block = scratch(len(layers) * rows * sum(columns)).view(len(layers), -1)
+    sizes = [rows * count for count in columns]
+    return [_Kept(*(x.view(rows, -1)[:tokens] for x in own.split(sizes))) for own in block]
 
 
 @dataclass(frozen=True)
@@ -37,48 +44,58 @@ class _Pass:
     packing: Packing
     kept: list[_Kept]
     output: Tensor
+    tokens: Tensor | None = None
+    """The rows of `kept` that `packing` describes, if not all."""
 
     def select(self, rows: Tensor) -> "_Pass":
         packing, tokens = self.packing.select(rows)
-        kept = [_Kept(*(x.index_select(0, tokens) for x in own)) for own in self.kept]
-        return _Pass(packing, kept, self.output.index_select(0, tokens))
+        return _Pass(packing, self.kept, self.output.index_select(0, tokens), tokens)
+
+    def of_layer(self, number: int) -> _Kept:
+        """Rows are picked only now, so that they are still in the cache when they are used."""
+        kept = self.kept[number]
+        return kept if self.tokens is None else _Kept(*(x.index_select(0, self.tokens) for x in kept))
 
 
-def can_pack(layers: Sequence[Layer], hidden: Tensor, probe: Probe) -> bool:
-    """False where something needs the plain layers: autograd, a blocked pair, a hook, or another number format."""
-    tape = current_tape()
-    replaying = tape is not None and tape.rows is not None and bool(layers) and layers[0] in tape.notes
-    return (
-        bool(layers)
-        and (replaying or not torch.is_grad_enabled())
-        and not (probe.blocked or probe.differentiates_attention)
-        and hidden.is_cpu
-        and hidden.dtype == torch.float32
-        and not torch.is_autocast_enabled("cpu")
-        and not any(x._forward_hooks or x._forward_pre_hooks for layer in layers for x in layer.modules())
-    )
-
-
-def run_packed(layers: Sequence[Layer], hidden: Tensor, mask: Tensor, probe: Probe) -> Tensor:
-    """The output of `layers`, [batch, position, width], with zeros for padding."""
-    tape = current_tape()
-    if tape and tape.rows is not None and layers[0] in tape.notes:
-        done = tape.notes.pop(layers[0]).select(tape.rows)
+def run_packed(layers: Sequence[Layer], hidden: Tensor, mask: Tensor, probe: Probe) -> Tensor | None:
+    """The output of the first `layers`, with zeros for padding; or None where the plain layers must run."""
+    if not layers or _needs_plain(layers, hidden, probe):
+        return None
+    tape, watched = current_tape(), [number for number in probe.layers if number < len(layers)]
+    if tape and (replayed := tape.replay(layers[0], hidden)):
+        done = replayed[0].select(replayed[1])
+    elif torch.is_grad_enabled():
+        return None
     else:
+        recording = tape is not None and tape.records(hidden)
         packing = Packing(mask.sum(1).tolist(), mask.shape[1], layers[0].heads)
-        keeps = tape is not None or any(layer.number in probe.layers for layer in layers)
-        tokens, kept = packing.pack(hidden), []
-        for layer in layers:
-            tokens, own = _forward(layer, packing, tokens)
-            kept += [own] * keeps
+        tokens = packing.pack(hidden)
+        kept = (
+            _room(layers, len(tokens))
+            if recording or watched
+            else _room(layers[:1], len(tokens)) * len(layers)
+        )
+        for layer, own in zip(layers, kept, strict=True):
+            tokens = _forward(layer, packing, tokens, own)
         done = _Pass(packing, kept, tokens)
-        if tape:
-            tape.notes[layers[0]] = done
-    for layer, own in zip(layers, done.kept, strict=False):
-        if layer.number in probe.layers:
-            probe.record(layer.number, done.packing.weights(own.query, own.key, layer.scale))
+        if tape and recording:
+            tape.keep(layers[0], done)
+    for number in watched:
+        own = done.of_layer(number)
+        probe.record(number, done.packing.weights(own.query, own.key, layers[number].scale))
     output: Tensor = _Replay.apply(hidden, layers, done)  # type: ignore[no-untyped-call]
     return output
+
+
+def _needs_plain(layers: Sequence[Layer], hidden: Tensor, probe: Probe) -> bool:
+    return (
+        bool(probe.blocked)
+        or probe.differentiates_attention
+        or not hidden.is_cpu
+        or hidden.dtype != torch.float32
+        or torch.is_autocast_enabled("cpu")
+        or any(x._forward_hooks or x._forward_pre_hooks for layer in layers for x in layer.modules())
+    )
 
 
 class _Replay(torch.autograd.Function):
@@ -91,37 +108,49 @@ class _Replay(torch.autograd.Function):
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
         packing = ctx.done.packing
         tokens = packing.pack(gradient)
-        for layer, kept in zip(reversed(ctx.layers), reversed(ctx.done.kept), strict=True):
-            tokens = _backward(layer, packing, kept, tokens)
+        for layer in reversed(ctx.layers):
+            tokens = _backward(layer, packing, ctx.done.of_layer(layer.number), tokens)
         return packing.unpack(tokens), None, None
 
 
-def _forward(layer: Layer, packing: Packing, tokens: Tensor) -> tuple[Tensor, _Kept]:
-    assert layer.project.bias is not None
+def _forward(layer: Layer, packing: Packing, tokens: Tensor, kept: _Kept) -> Tensor:
+    """The key's bias shifts all of a query's scores alike and drops out. The value's is added after the merge."""
+    query_bias, _, value_bias = _bias(layer.project).chunk(3)
     to_query, to_key, to_value = layer.project.weight.chunk(3)
-    query_bias, _, value_bias = layer.project.bias.chunk(3)
-    query, value = multiply(tokens, to_query, query_bias), multiply(tokens, to_value, value_bias)
-    key = multiply(tokens, to_key, None)  # its bias would shift all of a query's scores alike
-    context = packing.attend(query, key, value, layer.scale)
-    attended = multiply(context, layer.merge.weight, layer.merge.bias).add_(tokens)
-    tokens, *first = _normalise(layer.first_norm, attended)
-    widened = multiply(tokens, layer.widen.weight, layer.widen.bias)
-    fed = multiply(functional.gelu(widened), layer.narrow.weight, layer.narrow.bias).add_(tokens)
-    tokens, *second = _normalise(layer.second_norm, fed)
-    return tokens, _Kept(query, key, value, attended, first[0], first[1], widened, fed, second[0], second[1])
+    context = packing.attend(
+        multiply_into(kept.query, tokens, to_query).add_(query_bias),
+        multiply_into(kept.key, tokens, to_key),
+        multiply_into(kept.value, tokens, to_value),
+        layer.scale,
+    )
+    torch.add(tokens, functional.linear(value_bias, layer.merge.weight, layer.merge.bias), out=kept.attended)
+    multiply_into(kept.attended, context, layer.merge.weight, add=True)
+    tokens, *first = _normalise(layer.first_norm, kept.attended)
+    multiply_into(kept.widened, tokens, layer.widen.weight).add_(_bias(layer.widen))
+    torch.add(tokens, _bias(layer.narrow), out=kept.fed)
+    multiply_into(kept.fed, functional.gelu(kept.widened), layer.narrow.weight, add=True)
+    tokens, *second = _normalise(layer.second_norm, kept.fed)
+    torch.cat([*first, *second], 1, out=kept.moments)
+    return tokens
 
 
 def _backward(layer: Layer, packing: Packing, kept: _Kept, gradient: Tensor) -> Tensor:
     """From the gradient of a layer's output, that of its input."""
-    fed = _normalise_backward(layer.second_norm, gradient, kept.fed, kept.second_mean, kept.second_scale)
+    moments = kept.moments.T.contiguous()
+    fed = _normalise_backward(layer.second_norm, gradient, kept.fed, *moments[2:])
     widened = torch.ops.aten.gelu_backward(multiply(fed, layer.narrow.weight.T, None), kept.widened)
-    gradient = multiply(widened, layer.widen.weight.T, None).add_(fed)
-    attended = _normalise_backward(
-        layer.first_norm, gradient, kept.attended, kept.first_mean, kept.first_scale
-    )
+    gradient = multiply_into(fed, widened, layer.widen.weight.T, add=True)
+    attended = _normalise_backward(layer.first_norm, gradient, kept.attended, *moments[:2])
     context = multiply(attended, layer.merge.weight.T, None)
     projected = packing.attend_backward(kept.query, kept.key, kept.value, layer.scale, context)
-    return multiply(projected, layer.project.weight.T, None).add_(attended)
+    for part, weight in zip(projected, layer.project.weight.chunk(3), strict=True):
+        multiply_into(attended, part, weight.T, add=True)
+    return attended
+
+
+def _bias(linear: FrozenLinear) -> Tensor:
+    assert linear.bias is not None
+    return linear.bias
 
 
 def _normalise(norm: nn.LayerNorm, x: Tensor) -> tuple[Tensor, Tensor, Tensor]:

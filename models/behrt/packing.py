@@ -65,7 +65,7 @@ class Packing:
     def attend_backward(
         self, query: Tensor, key: Tensor, value: Tensor, scale: float, gradient: Tensor
     ) -> Tensor:
-        """From the gradient of the contexts, those of queries, keys and values side by side."""
+        """From the gradient of the contexts, those of queries, keys and values: [3, token, width]."""
         found = query.new_empty(3, *query.shape)
         for q, k, v, given, to_q, to_k, to_v in self.by_run(query, key, value, gradient, *found):
             weights = _scores(q, k, scale).softmax(-1)
@@ -74,7 +74,7 @@ class Packing:
             to_scores.addcmul_(weights, to_scores.sum(-1, keepdim=True), value=-1)
             to_q.copy_(to_scores.bmm(k))
             to_k.copy_(to_scores.mT.bmm(q))
-        return found.transpose(0, 1).flatten(1)
+        return found
 
     def weights(self, query: Tensor, key: Tensor, scale: float) -> Tensor:
         """The attention of the padded batch: [batch, head, source, target], with zeros for padding."""
