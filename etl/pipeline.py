@@ -20,7 +20,7 @@ log = logging.getLogger("attendb")
 def run_study(workspace: Workspace, only: str | None = None) -> Run:
     tasks = plan(workspace.study, only)
     warehouse = workspace.warehouse
-    with exclusive(warehouse, "run"), spark_upkeep(workspace):
+    with exclusive(warehouse, "run"), spark_upkeep(workspace), warehouse.lingering():
         journal = Journal.begin(warehouse, fresh=warehouse.prepare() is None)
         shutil.rmtree(warehouse.folder / "scratch", ignore_errors=True)
         try:

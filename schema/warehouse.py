@@ -16,6 +16,7 @@ from filelock import FileLock
 from attendb.errors import InputError, WarehouseBusyError
 from attendb.schema import migration
 from attendb.schema.catalog import create_views, views_are_current
+from attendb.schema.linger import Linger
 from attendb.schema.queries import Connection
 
 T = TypeVar("T")
@@ -44,6 +45,7 @@ class Warehouse:
     memory_limit: str | None = None
     wait: float = DEFAULT_WAIT
     _kept: list[Connection] = field(default_factory=list, init=False, repr=False, compare=False)
+    _lingers: list[Linger] = field(default_factory=list, init=False, repr=False, compare=False)
 
     @property
     def folder(self) -> Path:
@@ -67,12 +69,37 @@ class Warehouse:
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """One transaction, committed unless the block raises. Never catch a DuckDB error inside it."""
-        with self.connect(read_only=False) as con:
+        with self._writable() as con:
             con.begin()
             yield con
             # COMMIT reports success on a transaction that an error has aborted; any other statement fails.
             con.execute("SELECT 1")
             con.commit()
+
+    @contextmanager
+    def lingering(self) -> Iterator[None]:
+        """Inside, transactions that follow each other closely share one opening of the file."""
+        self._lingers.append(Linger())
+        try:
+            yield
+        finally:
+            self._lingers.pop().close()
+
+    @contextmanager
+    def _writable(self) -> Iterator[Connection]:
+        if not self._lingers:
+            with self.connect(read_only=False) as con:
+                yield con
+            return
+        linger = self._lingers[-1]
+        held, opened = linger.take() or (self.connect(read_only=False), time.monotonic())
+        try:
+            with held.cursor() as con:  # a session of its own, whose temporary tables end with it
+                yield con.execute("SET enable_progress_bar = false")
+        except BaseException:
+            held.close()
+            raise
+        linger.park(held, opened)
 
     def prepare(self) -> str | None:
         """Create the warehouse or bring it up to date, and return the format that it had."""
@@ -113,6 +140,8 @@ class Warehouse:
             self._kept.pop().close()
 
     def connect(self, read_only: bool) -> Connection:
+        for linger in self._lingers:
+            linger.close()
         if not read_only:
             self.let_go()
         con = self._when_free(

@@ -80,13 +80,20 @@ def complete_result(con: Connection, result: Result) -> int:
     return int(scalar(con, f"SELECT {counts}", id=result.id)) + result.extra_rows
 
 
+_TABLES_WITH: dict[tuple[str, str, str], set[str]] = {}  # listing columns binds every view, which is slow
+
+
 def tables_with(con: Connection, column: str) -> set[str]:
     """Our tables that have `column`. Users' own tables are never touched."""
-    query = """
-        SELECT table_name FROM duckdb_columns()
-        WHERE column_name = ? AND table_name IN (SELECT unnest(string_split(value, ',')) FROM warehouse_facts
-            WHERE key = 'tables') AND database_name = current_database() AND schema_name = 'main'"""
-    return {name for (name,) in con.execute(query, [column]).fetchall()}
+    layout = "SELECT version_num, value FROM alembic_version, warehouse_facts WHERE key = 'tables'"
+    [(revision, tables)] = con.execute(layout).fetchall()
+    if (column, revision, tables) not in _TABLES_WITH:
+        query = """
+            SELECT table_name FROM duckdb_columns()
+            WHERE column_name = ? AND database_name = current_database() AND schema_name = 'main'"""
+        found = {name for (name,) in con.execute(query, [column]).fetchall()}
+        _TABLES_WITH[column, revision, tables] = found & set(tables.split(","))
+    return set(_TABLES_WITH[column, revision, tables])
 
 
 def delete_results(con: Connection, result_ids: list[int]) -> None:

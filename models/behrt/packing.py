@@ -50,16 +50,11 @@ class Packing:
             start += size * length
 
     def attend(self, query: Tensor, key: Tensor, value: Tensor, scale: float) -> Tensor:
-        """Each token's context. Torch's softmax is slow on short rows, so it is kept for extreme scores."""
+        """Each token's context."""
         context = torch.empty_like(query)
         for q, k, v, into in self.by_run(query, key, value, context):
-            powers = _scores(q, k, scale).exp_()
-            sums = powers.sum(-1, keepdim=True)
-            least, most = sums.aminmax()
-            if SAFE_SUMS[0] < least.item() and most.item() < SAFE_SUMS[1]:
-                torch.div(powers.bmm(v), sums, out=into)
-            else:
-                into.copy_(_scores(q, k, scale).softmax(-1).bmm(v))
+            powers, sums = _unnormalised(q, k, scale)
+            torch.div(powers.bmm(v), sums, out=into)
         return context
 
     def attend_backward(
@@ -68,7 +63,7 @@ class Packing:
         """From the gradient of the contexts, those of queries, keys and values: [3, token, width]."""
         found = query.new_empty(3, *query.shape)
         for q, k, v, given, to_q, to_k, to_v in self.by_run(query, key, value, gradient, *found):
-            weights = _scores(q, k, scale).softmax(-1)
+            weights = Tensor.div_(*_unnormalised(q, k, scale))
             to_v.copy_(weights.mT.bmm(given))
             to_scores = _scores(given, v, scale).mul_(weights)
             to_scores.addcmul_(weights, to_scores.sum(-1, keepdim=True), value=-1)
@@ -81,10 +76,21 @@ class Packing:
         padded = query.new_zeros(len(self.lengths), self.heads, self.padded, self.padded)
         blocks = padded.flatten(0, 1).split([size * self.heads for size, _ in self.runs])
         for block, (q, k) in zip(blocks, self.by_run(query, key), strict=True):
-            block[:, : q.shape[1], : q.shape[1]] = _scores(q, k, scale).softmax(-1)
+            torch.div(*_unnormalised(q, k, scale), out=block[:, : q.shape[1], : q.shape[1]])
         return padded
+
+
+def _unnormalised(query: Tensor, key: Tensor, scale: float) -> tuple[Tensor, Tensor]:
+    """Attention weights up to their rows' sums, and those sums. Torch's softmax is slow on short rows."""
+    powers = _scores(query, key, scale).exp_()
+    sums = powers.sum(-1, keepdim=True)
+    least, most = sums.aminmax()
+    if SAFE_SUMS[0] < least.item() and most.item() < SAFE_SUMS[1]:
+        return powers, sums
+    return _scores(query, key, scale).softmax(-1), torch.ones_like(sums)
 
 
 def _scores(query: Tensor, key: Tensor, scale: float) -> Tensor:
     scores = query.new_empty(len(query), query.shape[1], key.shape[1])
-    return scores.baddbmm_(query, key.mT, beta=0, alpha=scale)
+    # Small products are three times as fast without a transposed operand, which repays the copy.
+    return scores.baddbmm_(query, key.mT.contiguous(), beta=0, alpha=scale)
