@@ -17,14 +17,18 @@ Statistic = float | Literal["mean"]
 
 MEDIAN = 0.5
 BYTES_PER_ROW = 64  # of the memory limit, for each row of a slice
+LIST_BYTES_PER_ROW, LIST_BYTES_BESIDES = 192, 2**26  # what lists need of it if each pair has one row
 MOST_SLICE_ROWS = 16_000_000
 MOST_SCANS = 32  # of one relation. Beyond that its parts are copied out first, which keeps the time linear
 
 
+def _memory_limit(con: Connection) -> int:
+    return int(scalar(con, "SELECT parse_formatted_bytes(current_setting('memory_limit'))"))
+
+
 def slice_rows(con: Connection) -> int:
     """How many triplets one query may summarise under this connection's memory limit."""
-    limit = scalar(con, "SELECT parse_formatted_bytes(current_setting('memory_limit'))")
-    return min(int(limit) // BYTES_PER_ROW, MOST_SLICE_ROWS)
+    return min(_memory_limit(con) // BYTES_PER_ROW, MOST_SLICE_ROWS)
 
 
 def _ranges(counts: Iterable[tuple[int, int]], capacity: int) -> Iterator[tuple[int, int, int]]:
@@ -63,15 +67,20 @@ class _Slicer:
                 self.con.execute(f"DROP TABLE {table}")
 
 
-def statistic_file(statistic: Statistic, fits: bool, counted: bool) -> str:
-    """The SQL file for triplets whose pairs do or do not fit in memory, and do or do not have `counted`."""
+def statistic_file(statistic: Statistic, fits: bool, counted: bool, roomy: bool = False) -> str:
+    """The SQL file for triplets whose pairs do or do not fit in memory, and do or do not have `counted`.
+
+    They are `roomy` if DuckDB can hold them as lists.
+    """
     if statistic == "mean":
         return "pairs/mean"
     if not fits:
         return "pairs/ranked"
     if statistic != MEDIAN:
         return "pairs/quantile"
-    return "pairs/counted" if counted else "global_attention"
+    if not counted:
+        return "global_attention"
+    return "pairs/listed" if roomy else "pairs/counted"
 
 
 def _all_marked(con: Connection, triplets: str, parameters: Mapping[str, object]) -> bool:
@@ -104,7 +113,9 @@ def summarise_pairs(
     needed = f"SELECT source_id, target_id, weight, pathway_key{', counted' * counted} FROM (\n{triplets}\n)"
     slicer = _Slicer(con, parameters, slice_rows(con))
     threads = scalar(con, "SELECT current_setting('threads')")
+    list_rows = (_memory_limit(con) - LIST_BYTES_BESIDES) // LIST_BYTES_PER_ROW
     for part, rows in slicer.slices(needed, ("source_id", "target_id")):
+        file = statistic_file(statistic, rows <= slicer.capacity, counted, rows <= list_rows)
         # DuckDB can index an array of pairs instead of hashing them, which pays where the array is well filled.
         slots = min(rows, slicer.capacity) // (8 * threads)
         con.execute(f"SET perfect_ht_threshold = {slots.bit_length()}")
@@ -112,7 +123,7 @@ def summarise_pairs(
             INSERT INTO {table}
             WITH triplets AS NOT MATERIALIZED ({part})
             SELECT source_id, target_id, a.token, b.token, weight, n_pathways
-            FROM (\n{SQL.text(statistic_file(statistic, rows <= slicer.capacity, counted))}\n)
+            FROM (\n{SQL.text(file)}\n)
             JOIN token_facts AS a ON source_id = a.token_id JOIN token_facts AS b ON target_id = b.token_id"""
         execute(con, query, {**parameters, "min_pathways": min_pathways, "quantile": statistic})
     con.execute("RESET perfect_ht_threshold")

@@ -3,16 +3,13 @@
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 
-from attendb.etl.audit.marks import counted_pairs
-from attendb.etl.audit.store import intern
-from attendb.schema.queries import append
+from attendb.etl.audit.inference import CHUNK_SEQUENCES
+from attendb.etl.audit.store import intern, store_triplets
 from attendb.schema.warehouse import Warehouse
 
 CODES = 2052  # the categories of ICD-10
 LENGTH = 27
-CHUNK = 2048
 RESULT = 1
 
 
@@ -21,6 +18,10 @@ def write_triplets(path: Path, count: int, heavy_tokens: int = 0) -> int:
 
     Codes are drawn by Zipf's law. `heavy_tokens` of each sequence's positions hold the commonest one.
     """
+    from attendb.models.attention.capture import (
+        Triplets,
+    )  # loads torch, which the measured processes must not
+
     rng, warehouse = np.random.default_rng(0), Warehouse(path)
     warehouse.prepare()
     shares = 1 / np.arange(1, CODES + 1)
@@ -28,8 +29,8 @@ def write_triplets(path: Path, count: int, heavy_tokens: int = 0) -> int:
     with warehouse.write() as con:
         ids = rng.permutation(intern(con, "token", [f"c{code:04}" for code in range(CODES)]))
         con.execute("INSERT INTO member_facts SELECT ?, range, range FROM range(?)", [RESULT, sequences])
-    for start in range(0, sequences, CHUNK):
-        size = min(CHUNK, sequences - start)
+    for start in range(0, sequences, CHUNK_SEQUENCES):
+        size = min(CHUNK_SEQUENCES, sequences - start)
         codes = rng.choice(CODES, (size, LENGTH), p=shares / shares.sum())
         codes[:, :heavy_tokens] = 0
         token = ids[rng.permuted(codes, axis=1)].ravel()
@@ -38,15 +39,7 @@ def write_triplets(path: Path, count: int, heavy_tokens: int = 0) -> int:
         source = np.repeat(np.arange(size * LENGTH, dtype=np.int32), LENGTH)
         target = np.repeat(np.arange(size * LENGTH, dtype=np.int32).reshape(size, LENGTH), LENGTH, 0).ravel()
         weights = rng.standard_exponential((size * LENGTH, LENGTH), np.float32)
-        columns = {
-            "sequence_key": key[source],
-            "source_pos": position[source],
-            "target_pos": position[target],
-            "source_id": token[source],
-            "target_id": token[target],
-            "weight": (weights / weights.sum(1, keepdims=True)).ravel(),
-            "counted": counted_pairs(key, token, source, target),
-        }
+        triplets = Triplets(source, target, (weights / weights.sum(1, keepdims=True)).ravel(), {})
         with warehouse.write() as con:
-            append(con, "triplet_facts", pa.table(columns))
+            store_triplets(con, key, position, token, triplets)
     return sequences * LENGTH**2

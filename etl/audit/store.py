@@ -9,12 +9,12 @@ import polars as pl
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from attendb.etl.audit.marks import counted_pairs
+from attendb.etl.audit.marks import Indices, counted_pairs
 from attendb.etl.audit.subject import Case
 from attendb.schema.queries import Connection, append, scalar
 
 if TYPE_CHECKING:
-    from attendb.models.attention.capture import Captured
+    from attendb.models.attention.capture import Captured, Triplets
 
 
 @dataclass(frozen=True)
@@ -77,21 +77,29 @@ def store_chunk(con: Connection, chunk: Chunk, **owner: str) -> int:
     )
     gradients = {"sequence_key": key, "position": position, "token_id": token, "gradient": units.gradient}
     append(con, "gradient_facts", pa.table(gradients))
-    source, target = triplets.source, triplets.target
+    store_triplets(con, key, position, token, triplets)
+    return len(keys) + len(key) + len(triplets.source) * (1 + len(triplets.lenses))
+
+
+def store_triplets(
+    con: Connection, key: Indices, position: NDArray[np.int16], token: Indices, triplets: "Triplets"
+) -> None:
+    """Append the triplets between units, given each unit's sequence, position and token.
+
+    They go in order of source token, which keeps the medians' groups in the cache. Ordering by target too
+    would be faster still, but breaks up the runs that compress a triplet to under 7 bytes.
+    """
+    order = np.argsort(token[triplets.source], kind="stable")
+    source, target = triplets.source[order], triplets.target[order]
     pairs: dict[str, NDArray[np.generic]] = {
         "sequence_key": key[source],
         "source_id": token[source],
         "target_id": token[target],
+        "counted": counted_pairs(key, token, source, target),
     }
-    pairs["counted"] = counted_pairs(key, token, source, target)
     positions = {"source_pos": position[source], "target_pos": position[target]}
-    append(con, "triplet_facts", pa.table({**pairs, **positions, "weight": triplets.weight}))
-    for lens, weights in zip(
-        intern(con, "lens", list(triplets.lenses)), triplets.lenses.values(), strict=True
-    ):
-        append(
-            con,
-            "lens_triplet_facts",
-            pa.table({**pairs, "lens_id": np.full(len(weights), lens), "weight": weights}),
-        )
-    return len(keys) + len(key) + len(source) * (1 + len(triplets.lenses))
+    append(con, "triplet_facts", pa.table({**pairs, **positions, "weight": triplets.weight[order]}))
+    lenses = intern(con, "lens", list(triplets.lenses)) if triplets.lenses else ()
+    for lens, weights in zip(lenses, triplets.lenses.values(), strict=True):
+        columns = {"lens_id": np.full(len(weights), lens), "weight": weights[order]}
+        append(con, "lens_triplet_facts", pa.table({**pairs, **columns}))

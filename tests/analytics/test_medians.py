@@ -76,3 +76,18 @@ def test_no_triplets_give_no_pairs(con):
 def test_slices_shrink_with_the_memory_limit(con):
     con.execute("SET memory_limit = '64MiB'")
     assert medians.slice_rows(con) == 2**26 // medians.BYTES_PER_ROW
+
+
+@pytest.mark.parametrize("threads", [1, 16])
+def test_lists_fit_the_memory_limit_even_when_every_pair_is_different(con, threads):
+    rows = 300_000
+    limit = rows * medians.LIST_BYTES_PER_ROW + medians.LIST_BYTES_BESIDES
+    con.execute(f"SET threads = {threads}; SET memory_limit = '{limit + 2**20}B'")
+    con.execute(f"INSERT INTO token_facts SELECT range, 't' FROM range(10, {rows})")
+    triplets = f"""
+        SELECT 0 AS pathway_key, range // 500 AS source_id, range AS target_id, 0.5::REAL AS weight, true AS counted
+        FROM range({rows})"""
+    medians.summarise_pairs(con, "found", triplets, {}, min_pathways=1)
+    assert con.execute("SELECT count(*), min(weight), max(n_pathways) FROM found").fetchall() == [
+        (rows, 0.5, 1)
+    ]

@@ -41,22 +41,25 @@ def test_each_pair_of_a_sequence_has_exactly_one_mark(causal):
 
 @pytest.mark.parametrize("capacity", [10_000, 40])
 @pytest.mark.parametrize(
-    ("pathways", "unmarked", "file"),
+    ("pathways", "unmarked", "memory", "file"),
     [
-        (list(range(SEQUENCES)), None, "pairs/counted"),
-        ([*range(SEQUENCES - 1), 3], None, "global_attention"),
-        ([key % 5 for key in range(SEQUENCES)], None, "global_attention"),
-        (list(range(SEQUENCES)), 7, "global_attention"),
+        (list(range(SEQUENCES)), None, "1GB", "pairs/listed"),
+        (list(range(SEQUENCES)), None, "64MB", "pairs/counted"),
+        ([*range(SEQUENCES - 1), 3], None, "1GB", "global_attention"),
+        ([key % 5 for key in range(SEQUENCES)], None, "1GB", "global_attention"),
+        (list(range(SEQUENCES)), 7, "1GB", "global_attention"),
     ],
 )
-def test_marks_are_trusted_only_where_they_count_pathways(monkeypatch, capacity, pathways, unmarked, file):
+def test_marks_are_trusted_only_where_they_count_pathways(
+    monkeypatch, capacity, pathways, unmarked, memory, file
+):
     triplets = marked_triplets(causal=False).with_columns(
         counted=pl.when(pl.col("sequence_key").ne_missing(unmarked)).then("counted")
     )
     chosen, choose = [], medians.statistic_file
     monkeypatch.setattr(medians, "MOST_SLICE_ROWS", capacity)
     monkeypatch.setattr(medians, "statistic_file", lambda *facts: chosen.append(choose(*facts)) or chosen[-1])
-    with duckdb.connect() as con:
+    with duckdb.connect(config={"memory_limit": memory}) as con:
         con.register("triplet_facts", triplets.to_arrow())
         con.execute("CREATE TABLE token_facts AS SELECT range AS token_id, 't' AS token FROM range(4)")
         con.execute("CREATE TABLE member_facts (result_id INT, sequence_key INT, pathway_key INT)")
