@@ -1,4 +1,4 @@
-"""Memory that is used again. Fresh memory costs a page fault for every 4 KB, a twentieth of an audit's time."""
+"""Memory that is used again. Fresh memory costs a page fault for every 4 KB, which an audit would feel."""
 
 import threading
 import weakref
@@ -19,7 +19,8 @@ ALIGNMENT = 16  # floats: a cache line
 
 
 def scratch(count: int) -> Tensor:
-    """`count` floats, not initialised. They return to this thread's store once no tensor refers to them."""
+    """`count` floats, not initialised. They return to this thread's store once no tensor refers to them,
+    and go with the thread."""
     blocks = _SPARE.blocks
     block = blocks.pop() if blocks else None
     if block is None or len(block) < count + ALIGNMENT:

@@ -41,29 +41,39 @@ def read_sample(con: Connection, sequences: int, edges: pl.DataFrame, seed: int)
     con.register("sampled", pl.DataFrame({"pathway_key": keys}).with_row_index("pathway").to_arrow())
     # A few pathways can be too much by themselves, as with prolific authors. Then their triplets are thinned.
     size = int(sizes.filter(pl.col("pathway_key").is_in(keys.tolist()))["size"].sum())
+    con.register("numbered", edges.select(pl.col("edge").cast(pl.Int32), "source_id", "target_id").to_arrow())
     query = f"""
-        SELECT pathway, source_id, target_id, weight FROM (\n{relation}\n) JOIN sampled USING (pathway_key)
-        WHERE hash(pathway, source_id, target_id, weight) % $stride = 0"""
-    triplets = execute(con, query, {**parameters, "stride": max(1, size // MOST_TRIPLETS)}).pl()
+        SELECT coalesce(edge, -1) AS edge, pathway, source_id, target_id, t.weight
+        FROM (\n{relation}\n) AS t JOIN sampled USING (pathway_key) LEFT JOIN numbered USING (source_id, target_id)
+        WHERE hash(pathway, source_id, target_id, t.weight) % $stride = 0"""
+    triplets = execute(con, query, {**parameters, "stride": max(1, size // MOST_TRIPLETS)}).fetchnumpy()
     con.unregister("sampled")
-    found = triplets.join(edges.select("edge", "source_id", "target_id"), ["source_id", "target_id"])
-    found = found.sort("edge", "weight")
-    tokens = [triplets.select(token=end, pathway="pathway").unique() for end in ("source_id", "target_id")]
-    ids = np.unique(edges.select("source_id", "target_id").to_numpy())
-    held = pl.concat(tokens).unique().filter(pl.col("token").is_in(ids.tolist()))
-
-    def pairs(frame: pl.DataFrame) -> Integers:
-        return np.ascontiguousarray(frame.to_numpy().T, np.int64)
-
+    con.unregister("numbered")
+    # The rest is NumPy: polars' joins and sorts of these rows would set the peak memory of a whole run.
+    edge, pathway, weight = (np.asarray(triplets[name]) for name in ("edge", "pathway", "weight"))
+    found = np.lexsort((weight, edge))[np.count_nonzero(edge < 0) :]
+    ends = edges.select("source_id", "target_id").to_numpy().T
+    ids = np.unique(ends)
+    held = [_distinct(np.asarray(triplets[end]), pathway) for end in ("source_id", "target_id")]
+    token, holder = _distinct(*np.concatenate(held, axis=1))
+    on_graph = np.isin(token, ids)
     return Sample(
         len(keys),
         len(sizes),
-        pairs(found.select("edge", "pathway")),
-        found["weight"].to_numpy().astype(np.float64),
-        pairs(found.select("edge", "pathway").unique()),
-        np.array([np.searchsorted(ids, held["token"]), held["pathway"].to_numpy()], np.int64),
-        np.searchsorted(ids, pairs(edges.select("source_id", "target_id"))),
+        np.array([edge[found], pathway[found]], np.int64),
+        weight[found].astype(np.float64),
+        _distinct(edge[found], pathway[found]),
+        np.array([np.searchsorted(ids, token[on_graph]), holder[on_graph]], np.int64),
+        np.searchsorted(ids, ends),
     )
+
+
+def _distinct(first: Integers, second: Integers) -> Integers:
+    """The different pairs of two columns of numbers below 2³¹."""
+    packed = first.astype(np.int64) << 32 | second
+    packed.sort()
+    packed = packed[np.diff(packed, prepend=-1) > 0]
+    return np.array([packed >> 32, packed & 0xFFFFFFFF])
 
 
 def reweigh(sample: Sample, copies: Integers) -> tuple[Flags, Floats, Floats, Floats]:

@@ -1,7 +1,7 @@
 """Linear layers for inference, which is where nearly all of an audit's time goes.
 
 An audit needs every sequence's logits but only the correct ones' gradients. So a first pass runs
-without gradients and keeps each linear layer's output on a `Tape`. The second pass, on the correct
+without gradients and keeps the frozen layers' outputs on a `Tape`. The second pass, on the correct
 sequences alone, reads those outputs back: no matrix product is computed twice.
 """
 

@@ -59,9 +59,9 @@ class _Pass:
 
 def run_packed(layers: Sequence[Layer], hidden: Tensor, mask: Tensor, probe: Probe) -> Tensor | None:
     """The output of the first `layers`, with zeros for padding; or None where the plain layers must run."""
-    if not layers or _needs_plain(layers, hidden, probe):
+    if not layers or _needs_plain(layers, hidden, mask, probe):
         return None
-    tape, watched = current_tape(), [number for number in probe.layers if number < len(layers)]
+    tape, watched = current_tape(), [layer.number for layer in layers if layer.number in probe.layers]
     if tape and (replayed := tape.replay(layers[0], hidden)):
         done = replayed[0].select(replayed[1])
     elif torch.is_grad_enabled():
@@ -87,13 +87,16 @@ def run_packed(layers: Sequence[Layer], hidden: Tensor, mask: Tensor, probe: Pro
     return output
 
 
-def _needs_plain(layers: Sequence[Layer], hidden: Tensor, probe: Probe) -> bool:
+def _needs_plain(layers: Sequence[Layer], hidden: Tensor, mask: Tensor, probe: Probe) -> bool:
+    """Whether something alters or observes the layers' insides, or the input is of another kind."""
     return (
         bool(probe.blocked)
         or probe.differentiates_attention
         or not hidden.is_cpu
         or hidden.dtype != torch.float32
         or torch.is_autocast_enabled("cpu")
+        or not mask[:, 0].any()
+        or not torch.equal(mask, torch.arange(mask.shape[1]) < mask.sum(1, keepdim=True).clamp(min=1))
         or any(x._forward_hooks or x._forward_pre_hooks for layer in layers for x in layer.modules())
     )
 

@@ -1,5 +1,5 @@
 -- One entry of G, as in counted.sql. DuckDB gathers lists much faster than median() gathers its values,
--- and only the pairs that pass the filter need ranking. Lists cannot spill, so they must fit the memory limit.
+-- and only pairs that pass the filter need ranking. Lists cannot spill, so they must fit the memory limit.
 WITH gathered AS (
     SELECT
         source_id,
