@@ -33,3 +33,8 @@ def shared_data():
 @pytest.fixture(scope="session")
 def shared_cases():
     return _shared("cases")
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Archives hold the time of their making, and parallel workers must give a test the same name."""
+    return argname if isinstance(val, bytes) else None
