@@ -15,14 +15,9 @@ from attendb.models.behrt.inference import Behrt
 from attendb.models.behrt.network import BehrtNetwork
 from attendb.models.behrt.vocabulary import Vocabulary
 from attendb.models.device import pick_device
-from attendb.models.files import replacing
+from attendb.models.files import replacing, write_json
 
 WEIGHTS, CONFIG, VOCABULARY = "model.safetensors", "config.json", "vocabulary.json"
-
-
-def write_json(path: Path, value: object) -> None:
-    with replacing(path) as file:
-        file.write(json.dumps(value, indent=1).encode())
 
 
 def save_behrt(

@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 
 from attendb.errors import InputError, StudyError
-from attendb.models.behrt.checkpoint import WEIGHTS, assemble, save_behrt, write_json
+from attendb.models.behrt.checkpoint import WEIGHTS, assemble, save_behrt
 from attendb.models.behrt.config import BehrtConfig
 from attendb.models.behrt.history import MIN_HISTORY, History
 from attendb.models.behrt.inference import Behrt
@@ -23,7 +23,7 @@ from attendb.models.behrt.objectives import Counts, MaskedCodes, NextVisit, Obje
 from attendb.models.behrt.scoring import score_behrt
 from attendb.models.behrt.vocabulary import Vocabulary
 from attendb.models.device import pick_device
-from attendb.models.files import replacing
+from attendb.models.files import replacing, write_json
 from attendb.models.progress import Progress, silent
 
 LOG, RESUME = "training.json", "resume.pt"

@@ -3,7 +3,6 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import torch
 from safetensors import SafetensorError
@@ -11,15 +10,10 @@ from safetensors.torch import load_file, save
 
 from attendb.errors import InputError
 from attendb.models.device import pick_device
-from attendb.models.files import replacing
+from attendb.models.files import replacing, write_json
 from attendb.models.mirim.config import MirimConfig, ModuleConfig
 from attendb.models.mirim.modules import Runtime
 from attendb.models.mirim.network import Mirim
-
-
-def write_json(path: Path, content: Any) -> None:
-    with replacing(path) as file:
-        file.write(json.dumps(content, indent=1).encode())
 
 
 def save_mirim(model: Mirim, folder: Path) -> None:

@@ -14,8 +14,8 @@ from torch import Tensor, nn
 
 from attendb.errors import InputError, StudyError
 from attendb.models.device import pick_device
-from attendb.models.files import replacing
-from attendb.models.mirim.checkpoint import save_mirim, write_json
+from attendb.models.files import replacing, write_json
+from attendb.models.mirim.checkpoint import save_mirim
 from attendb.models.mirim.config import MirimConfig
 from attendb.models.mirim.document import Document
 from attendb.models.mirim.inference import evaluate
