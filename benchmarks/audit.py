@@ -4,6 +4,7 @@ attendb's time is that of the stages of a real run. The baselines store nothing.
 changes no timing; the target's bias is set so that a quarter of the sequences are correct.
 """
 
+import gc
 import json
 import shutil
 import statistics
@@ -149,6 +150,7 @@ def _prepare(folder: Path, model: Behrt, histories: Sequence[History]) -> None:
 
 def _attendb(prepared: Path, model: Behrt) -> tuple[float, Medians]:
     folder = shutil.copytree(prepared, prepared.with_name("timed"))
+    gc.collect()  # as for the baselines: nobody pays for another's garbage
     run = attendb.run(folder / "study.toml", log="none", objects={"behrt": model})
     seconds = sum(step.seconds for step in run.steps if step.stage in ("inference", "graph"))
     warehouse = attendb.connect(folder / "warehouse.duckdb")
@@ -164,6 +166,11 @@ def _timed(work: Callable[..., Medians], *arguments: object) -> tuple[float, Med
     started = time.perf_counter()
     result = work(*arguments)
     return time.perf_counter() - started, result
+
+
+def _baseline(work: Callable[..., Medians], *arguments: object) -> tuple[float, Medians]:
+    gc.collect()
+    return _timed(work, *arguments)
 
 
 def _best_rate() -> float:
@@ -198,7 +205,7 @@ def measure(quick: bool) -> dict[str, float]:
         for _ in range(1 if quick else 3):  # in turns, so that all three meet the same load
             runs = [
                 _attendb(prepared, model),
-                *(_timed(x, model, plain, histories) for x in (_loop, _captum)),
+                *(_baseline(x, model, plain, histories) for x in (_loop, _captum)),
             ]
             seconds, (found, *expected) = zip(*runs, strict=True)
             for medians in expected:
