@@ -18,9 +18,8 @@ def write_triplets(path: Path, count: int, heavy_tokens: int = 0) -> int:
 
     Codes are drawn by Zipf's law. `heavy_tokens` of each sequence's positions hold the commonest one.
     """
-    from attendb.models.attention.capture import (
-        Triplets,
-    )  # loads torch, which the measured processes must not
+    # This loads torch, which the processes whose memory is measured must not.
+    from attendb.models.attention.capture import Triplets
 
     rng, warehouse = np.random.default_rng(0), Warehouse(path)
     warehouse.prepare()

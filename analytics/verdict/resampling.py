@@ -52,6 +52,7 @@ def read_sample(con: Connection, sequences: int, edges: pl.DataFrame, seed: int)
     # The rest is NumPy: polars' joins and sorts of these rows would set the peak memory of a whole run.
     edge, pathway, weight = (np.asarray(triplets[name]) for name in ("edge", "pathway", "weight"))
     found = np.lexsort((weight, edge))[np.count_nonzero(edge < 0) :]
+    occurrences = np.array([edge[found], pathway[found]], np.int64)
     ends = edges.select("source_id", "target_id").to_numpy().T
     ids = np.unique(ends)
     held = [_distinct(np.asarray(triplets[end]), pathway) for end in ("source_id", "target_id")]
@@ -60,9 +61,9 @@ def read_sample(con: Connection, sequences: int, edges: pl.DataFrame, seed: int)
     return Sample(
         len(keys),
         len(sizes),
-        np.array([edge[found], pathway[found]], np.int64),
+        occurrences,
         weight[found].astype(np.float64),
-        _distinct(edge[found], pathway[found]),
+        _distinct(*occurrences),
         np.array([np.searchsorted(ids, token[on_graph]), holder[on_graph]], np.int64),
         np.searchsorted(ids, ends),
     )

@@ -13,6 +13,11 @@ def _frozen(*linears: nn.Linear) -> FrozenLinear:
     return FrozenLinear(torch.cat([x.weight for x in linears]), torch.cat([x.bias for x in linears]))
 
 
+def bias_of(linear: FrozenLinear) -> Tensor:
+    assert linear.bias is not None  # each of BERT's has one
+    return linear.bias
+
+
 class Layer(nn.Module):
     """A BERT layer with one product for queries, keys and values, and fused attention unless watched."""
 
@@ -32,10 +37,13 @@ class Layer(nn.Module):
         """[batch, position, parts × width] to `parts` of [batch, head, position, width / heads]."""
         return torch.unflatten(projected, -1, (parts, self.heads, -1)).permute(2, 0, 3, 1, 4).unbind()
 
+    def weigh(self, query: Tensor, key: Tensor, bias: Tensor, probe: Probe) -> Tensor:
+        return probe.softmax(self.number, query @ key.mT * self.scale + bias)  # equation 2
+
     def attend(self, hidden: Tensor, bias: Tensor, probe: Probe) -> Tensor:
         query, key, value = self.split(self.project(hidden), 3)
         if probe.watches(self.number):
-            context = probe.softmax(self.number, query @ key.mT * self.scale + bias) @ value  # equation 2
+            context = self.weigh(query, key, bias, probe) @ value
         else:
             context = functional.scaled_dot_product_attention(query, key, value, bias)
         return context.transpose(1, 2).flatten(2)
@@ -58,19 +66,17 @@ class LastLayer(Layer):
 
     def show(self, hidden: Tensor, bias: Tensor, probe: Probe) -> None:
         """Give the probe the whole matrix, for which values are not needed."""
-        assert self.project.bias is not None
         rows = slice(2 * hidden.shape[-1])
-        query, key = self.split(multiply(hidden, self.project.weight[rows], self.project.bias[rows]), 2)
-        probe.softmax(self.number, query @ key.mT * self.scale + bias)
+        query, key = self.split(multiply(hidden, self.project.weight[rows], bias_of(self.project)[rows]), 2)
+        self.weigh(query, key, bias, probe)
 
     def attend_from_cls(self, hidden: Tensor, bias: Tensor) -> Tensor:
         """With a single query, keys and values need not be formed.
 
         q·(K x) = (Kᵀq)·x and Σ a (V x) = V (Σ a x). The key's bias shifts all scores alike and drops out.
         """
-        assert self.project.bias is not None
         to_query, to_key, to_value = self.project.weight.unflatten(0, (3, self.heads, -1))  # [head, d, width]
-        query_bias, _, value_bias = self.project.bias.unflatten(0, (3, self.heads, -1))
+        query_bias, _, value_bias = bias_of(self.project).unflatten(0, (3, self.heads, -1))
         query = torch.einsum("bw,hdw->bhd", hidden[:, 0], to_query) + query_bias
         sought = torch.einsum("bhd,hdw->bhw", query * self.scale, to_key)
         mixed = (sought @ hidden.mT + bias[:, 0]).softmax(-1) @ hidden  # [batch, head, width]

@@ -11,9 +11,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from attendb.models.attention.linear import FrozenLinear, current_tape, multiply, multiply_into
+from attendb.models.attention.linear import current_tape, multiply, multiply_into
 from attendb.models.attention.probe import Probe
-from attendb.models.behrt.layers import Layer
+from attendb.models.behrt.layers import Layer, bias_of
 from attendb.models.behrt.packing import Packing
 from attendb.models.scratch import ALIGNMENT, scratch
 
@@ -51,10 +51,9 @@ class _Pass:
         packing, tokens = self.packing.select(rows)
         return _Pass(packing, self.kept, self.output.index_select(0, tokens), tokens)
 
-    def of_layer(self, number: int) -> _Kept:
+    def pick(self, kept: Tensor) -> Tensor:
         """Rows are picked only now, so that they are still in the cache when they are used."""
-        kept = self.kept[number]
-        return kept if self.tokens is None else _Kept(*(x.index_select(0, self.tokens) for x in kept))
+        return kept if self.tokens is None else kept.index_select(0, self.tokens)
 
 
 def run_packed(layers: Sequence[Layer], hidden: Tensor, mask: Tensor, probe: Probe) -> Tensor | None:
@@ -81,8 +80,8 @@ def run_packed(layers: Sequence[Layer], hidden: Tensor, mask: Tensor, probe: Pro
         if tape and recording:
             tape.keep(layers[0], done)
     for number in watched:
-        own = done.of_layer(number)
-        probe.record(number, done.packing.weights(own.query, own.key, layers[number].scale))
+        query, key = done.pick(done.kept[number].query), done.pick(done.kept[number].key)
+        probe.record(number, done.packing.weights(query, key, layers[number].scale))
     output: Tensor = _Replay.apply(hidden, layers, done)  # type: ignore[no-untyped-call]
     return output
 
@@ -95,7 +94,7 @@ def _needs_plain(layers: Sequence[Layer], hidden: Tensor, mask: Tensor, probe: P
         or not hidden.is_cpu
         or hidden.dtype != torch.float32
         or torch.is_autocast_enabled("cpu")
-        or not mask[:, 0].any()
+        or not len(mask)
         or not torch.equal(mask, torch.arange(mask.shape[1]) < mask.sum(1, keepdim=True).clamp(min=1))
         or any(x._forward_hooks or x._forward_pre_hooks for layer in layers for x in layer.modules())
     )
@@ -112,13 +111,14 @@ class _Replay(torch.autograd.Function):
         packing = ctx.done.packing
         tokens = packing.pack(gradient)
         for layer in reversed(ctx.layers):
-            tokens = _backward(layer, packing, ctx.done.of_layer(layer.number), tokens)
+            kept = _Kept(*map(ctx.done.pick, ctx.done.kept[layer.number]))
+            tokens = _backward(layer, packing, kept, tokens)
         return packing.unpack(tokens), None, None
 
 
 def _forward(layer: Layer, packing: Packing, tokens: Tensor, kept: _Kept) -> Tensor:
     """The key's bias shifts all of a query's scores alike and drops out. The value's is added after the merge."""
-    query_bias, _, value_bias = _bias(layer.project).chunk(3)
+    query_bias, _, value_bias = bias_of(layer.project).chunk(3)
     to_query, to_key, to_value = layer.project.weight.chunk(3)
     context = packing.attend(
         multiply_into(kept.query, tokens, to_query).add_(query_bias),
@@ -129,8 +129,8 @@ def _forward(layer: Layer, packing: Packing, tokens: Tensor, kept: _Kept) -> Ten
     torch.add(tokens, functional.linear(value_bias, layer.merge.weight, layer.merge.bias), out=kept.attended)
     multiply_into(kept.attended, context, layer.merge.weight, add=True)
     tokens, *first = _normalise(layer.first_norm, kept.attended)
-    multiply_into(kept.widened, tokens, layer.widen.weight).add_(_bias(layer.widen))
-    torch.add(tokens, _bias(layer.narrow), out=kept.fed)
+    multiply_into(kept.widened, tokens, layer.widen.weight).add_(bias_of(layer.widen))
+    torch.add(tokens, bias_of(layer.narrow), out=kept.fed)
     multiply_into(kept.fed, functional.gelu(kept.widened), layer.narrow.weight, add=True)
     tokens, *second = _normalise(layer.second_norm, kept.fed)
     torch.cat([*first, *second], 1, out=kept.moments)
@@ -149,11 +149,6 @@ def _backward(layer: Layer, packing: Packing, kept: _Kept, gradient: Tensor) -> 
     for part, weight in zip(projected, layer.project.weight.chunk(3), strict=True):
         multiply_into(attended, part, weight.T, add=True)
     return attended
-
-
-def _bias(linear: FrozenLinear) -> Tensor:
-    assert linear.bias is not None
-    return linear.bias
 
 
 def _normalise(norm: nn.LayerNorm, x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
