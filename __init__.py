@@ -8,7 +8,14 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from attendb.errors import AttendbError, InputError, NewerWarehouseError, StudyError, WarehouseBusyError
+from attendb.errors import (
+    AttendbError,
+    CheckError,
+    InputError,
+    NewerWarehouseError,
+    StudyError,
+    WarehouseBusyError,
+)
 
 if TYPE_CHECKING:
     from collections.abc import Mapping
@@ -26,7 +33,7 @@ if TYPE_CHECKING:
     StrPath = str | PathLike[str]
 
 __all__ = [
-    "AttendbError", "InputError", "NewerWarehouseError", "StudyError", "WarehouseBusyError",
+    "AttendbError", "CheckError", "InputError", "NewerWarehouseError", "StudyError", "WarehouseBusyError",
     "compact", "connect", "demo", "figures", "init", "migrate", "predict", "report", "run", "sql", "status",
     "worksheet",
 ]  # fmt: skip
@@ -56,6 +63,8 @@ def run(
     wait: float | None = None,
     log: LogFormat = "auto",
     objects: Mapping[str, object] | None = None,
+    accept_drop: bool = False,
+    new_ledger: bool = False,
 ) -> Run:
     """Do whatever is out of date, and return the record of what was done.
 
@@ -66,6 +75,7 @@ def run(
     from attendb.etl.runs.workspace import Workspace
 
     workspace = Workspace.open(study, wait)
+    workspace.accept_drop, workspace.new_ledger = accept_drop, new_ledger
     with console(log) as progress:
         workspace.progress, workspace.objects = progress, objects or {}
         return run_study(workspace, only)
@@ -137,7 +147,10 @@ def migrate(database: StrPath, *, wait: float = 30.0) -> tuple[str | None, str]:
 
 
 def compact(study: StrPath, *, prune: bool = False, wait: float | None = None) -> Compaction:
-    """Rewrite the warehouse without deleted rows. `prune` also deletes results that the study no longer names."""
+    """Rewrite the warehouse without deleted rows, or the datasets that the study no longer names.
+
+    `prune` also deletes the models and aggregates that it no longer names.
+    """
     from attendb.etl.runs.workspace import Workspace
     from attendb.etl.upkeep import compact as compact_warehouse
 

@@ -55,7 +55,7 @@ def options(
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
     ] = False,
 ) -> None:
-    """Exit status: 0 done, 2 bad input or configuration, 3 warehouse busy, 1 anything else."""
+    """Exit status: 0 done, 2 bad input or configuration, 3 warehouse busy, 4 a check failed, 1 anything else."""
 
 
 @app.command()
@@ -82,11 +82,19 @@ def run(
     only: Annotated[str | None, typer.Option(metavar="NAME", help="Run only this and what it needs.")] = None,
     wait: Wait = None,
     log: Logging = Log.auto,
+    accept_drop: Annotated[
+        bool,
+        typer.Option("--accept-drop", help="Go on although more patients are gone than the checks allow."),
+    ] = False,
+    new_ledger: Annotated[
+        bool,
+        typer.Option("--new-ledger", help="Disclose although the ledger of earlier disclosures is lost."),
+    ] = False,
 ) -> None:
     """Do whatever is out of date; safe to repeat and to schedule."""
     from attendb.etl.findings import study_findings
 
-    attendb.run(study, only, wait=wait, log=log.value)
+    attendb.run(study, only, wait=wait, log=log.value, accept_drop=accept_drop, new_ledger=new_ledger)
     if log is not Log.json:
         print(study_findings(study, only))
 
@@ -173,11 +181,12 @@ def migrate(database: Database) -> None:
 def compact(
     study: Study,
     prune: Annotated[
-        bool, typer.Option("--prune", help="Also delete results that the study no longer names.")
+        bool,
+        typer.Option("--prune", help="Also delete models and aggregates that the study no longer names."),
     ] = False,
     wait: Wait = None,
 ) -> None:
-    """Rewrite the warehouse without deleted rows, and delete unused checkpoints."""
+    """Leave no trace of deleted rows, of datasets that the study no longer names, or of unused checkpoints."""
     done = attendb.compact(study, prune=prune, wait=wait)
     for name in done.dropped:
         print(f"Deleted the {name}.")

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from attendb.analytics.disclosure import DEFAULT_FLOOR
 from attendb.etl.printing import text_table
 from attendb.etl.runs.console import printable
 from attendb.etl.runs.plan import plan
@@ -40,9 +41,11 @@ def _audit(ask: Ask) -> Iterator[str]:
         FROM sequences WHERE audit = ?""")
     [(edges,)] = ask("SELECT count(*) FROM subgraph_edges WHERE audit = ?")
     yield f"{correct:,} of {pathways:,} pathways predicted correctly; the subgraph has {edges:,} edges"
-    if tokens := ask(
-        "SELECT token FROM token_importance WHERE audit = ? AND important ORDER BY rank LIMIT 10"
-    ):
+    # This ends up in logs and mail, so it has no word of a text and no code that few patients hold.
+    if tokens := ask(f"""
+        SELECT t.token FROM token_importance AS t JOIN audits AS a USING (audit)
+        WHERE audit = ? AND t.important AND a.input <> 'text' AND t.n_pathways >= {DEFAULT_FLOOR}
+        ORDER BY t.rank LIMIT 10"""):
         yield f"most important tokens: {', '.join(token for (token,) in tokens)}"
     verdicts = """
         SELECT v.expert, v.verdict, v.p_value, v.e, v.best_threshold, v.auroc, v.beats_cooccurrence, b.verdict

@@ -1,8 +1,6 @@
 """Writing a study's report and figures to the files that the user names."""
 
-import os
 import re
-import secrets
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,6 +12,7 @@ from attendb.analytics.report.specimens import Specimens, read_specimens
 from attendb.analytics.report.style import Chart
 from attendb.analytics.report.tables import Tables
 from attendb.errors import InputError
+from attendb.etl.outputs import check_output, write_outputs
 from attendb.etl.release.disclosed import disclosed, study_units, undisclosed
 from attendb.etl.runs.workspace import Workspace
 from attendb.etl.sources.icd import code_label, expand_code
@@ -57,9 +56,9 @@ def _target_labels(study: Study) -> dict[str, str]:
 def write_report(workspace: Workspace, out: Path, *, private: bool) -> Path:
     if out.suffix.lower() not in (".html", ".htm"):  # so that a slip cannot overwrite a study or its data
         raise InputError(f"{out}: the report is an HTML file. Give it a name that ends in .html.")
-    _refuse_release(workspace, out)
+    check_output(workspace, out)
     page = _private_page(workspace) if private else report_page(workspace, disclosed(workspace))
-    _write(out, page.encode(), 0o600 if private else 0o666)
+    write_outputs(workspace, {out: page.encode()}, 0o600 if private else 0o666)
     return out
 
 
@@ -78,38 +77,16 @@ def _private_page(workspace: Workspace) -> str:
 def study_figures(workspace: Workspace, out: Path | None) -> dict[str, Chart]:
     """The default report's figures by name. With `out`, each is also saved there as SVG and PNG."""
     if out is not None:
-        _refuse_release(workspace, out)
+        check_output(workspace, out)
     charts = main_figures(Tables(disclosed(workspace).tables))
     if out is not None:
         taken: set[str] = set()
+        files: dict[Path, bytes] = {}
         for name, chart in charts.items():
             stem = re.sub(r"[^\w.-]", "_", name).lstrip(".")
             while stem.casefold() in taken:  # some file systems ignore case
                 stem += "_"
             taken.add(stem.casefold())
-            _write(out / f"{stem}.svg", chart.svg().encode())
-            _write(out / f"{stem}.png", chart.png())
+            files |= {out / f"{stem}.svg": chart.svg().encode(), out / f"{stem}.png": chart.png()}
+        write_outputs(workspace, files)
     return charts
-
-
-def _refuse_release(workspace: Workspace, out: Path) -> None:
-    release = workspace.study.release
-    if release and out.resolve().is_relative_to(release.path.resolve()):
-        raise InputError(
-            f"{out} lies in the release folder, which others read and only `attendb run` writes. Choose another place."
-        )
-
-
-def _write(path: Path, content: bytes, mode: int = 0o666) -> None:
-    """Replace `path` in one step. The new file has `mode`, less the umask, from its first byte."""
-    partial = path.with_name(f".{secrets.token_hex(6)}.partial")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-                file.write(content)
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror}. Choose another place.") from None

@@ -12,20 +12,19 @@ import polars as pl
 from xlsxwriter import Workbook
 
 from attendb.errors import InputError, StudyError
+from attendb.etl.outputs import check_output, write_outputs
+from attendb.etl.release.disclosed import disclosed
 from attendb.etl.release.formats.xlsx import write_text
 from attendb.etl.runs.workspace import Workspace
-from attendb.etl.sources.experts.pairs import GRADIENT, OTHER, REST, NoAnswerError, read_pairs
+from attendb.etl.sources.experts.pairs import GRADIENT, OTHER, REST
 from attendb.etl.sources.icd import code_label, is_category
 from attendb.etl.study.base import suggest
-from attendb.etl.study.experts import ExpertSource
-from attendb.schema.queries import execute
 
 log = logging.getLogger("attendb")
 
 ANSWERS = ["related", "unrelated", "unsure"]
 TOP, LEFT = 3, 3  # the grid's first cell
 MOST_COLUMNS = 16_384 - LEFT
-SAFE_PATHWAYS = 5
 INSTRUCTIONS = (
     "On the sheet `links`, each row is a code of the list `other` and each column a code of the list `gradient`.",
     "Choose `related` where the two belong together in practice: by comorbidity, cause, treatment, clinical "
@@ -44,17 +43,24 @@ def _lists(workspace: Workspace, audit: str) -> tuple[list[str], list[str], dict
     if audit not in study.audits:
         raise StudyError(f"{workspace.path} has no audit `{audit}`. {suggest(audit, study.audits)}")
     workspace.current("audit", audit)
-    query = """
-        SELECT token, coalesce(important, false) AS important, label
-        FROM (SELECT DISTINCT audit, unnest([source, target]) AS token FROM subgraph_edges WHERE audit = $audit)
-        LEFT JOIN token_importance USING (audit, token)
-        LEFT JOIN codes ON code = token AND dataset = $dataset
-        ORDER BY token"""
-    dataset = study.dataset_of(study.audits[audit])
-    with workspace.warehouse.read() as con:
-        nodes = execute(con, query, {"audit": audit, "dataset": dataset}).pl()
-    labels = dict(nodes.select("token", "label").drop_nulls().iter_rows())
-    if dataset is None:  # imported tokens get ICD-10's names if most of them have one
+    tables = disclosed(workspace, {("audit", audit): ()}).tables
+    for shown, reason in tables["held_back"].select("shown", "reason").iter_rows():
+        if shown == "nothing":
+            raise InputError(
+                f"A worksheet leaves the warehouse, and the audit `{audit}` may not yet. {reason}"
+            )
+        log.warning("The worksheet asks about the audit's earlier figures. %s", reason)
+    edges = tables["subgraph_edges"]
+    nodes = (
+        pl.concat([edges["source"], edges["target"]])
+        .unique()
+        .sort()
+        .to_frame("token")
+        .join(tables["token_importance"].select("token", "important"), "token", "left", maintain_order="left")
+        .fill_null(False)
+    )
+    labels = dict(tables["tokens"].select("token", "label").drop_nulls().iter_rows())
+    if study.dataset_of(study.audits[audit]) is None:  # imported tokens get ICD-10's names if most have one
         named = {token: code_label(token, "icd10") for token in nodes["token"] if is_category(token, "icd10")}
         labels = named if 2 * len(named) > len(nodes) else {}
     gradient, other = (nodes.filter(pl.col("important") == side)["token"].to_list() for side in (True, False))
@@ -116,29 +122,9 @@ def _workbook(gradient: Sequence[str], other: Sequence[str], labels: Mapping[str
     return content.getvalue()
 
 
-def _is_expendable(path: Path) -> bool:
-    if not path.is_file() or not path.stat().st_size:
-        return True
-    try:
-        read_pairs(path, ExpertSource.model_construct(), "verbatim")
-    except InputError as error:
-        return isinstance(error, NoAnswerError)
-    return False
-
-
 def write_worksheet(workspace: Workspace, audit: str, out: Path) -> Path:
     if out.suffix.lower() != ".xlsx":
         raise InputError(f"{out}: a worksheet is an Excel file. Give it a name that ends in .xlsx.")
-    if not _is_expendable(out):
-        raise InputError(f"{out} exists and is not a blank worksheet. Choose another name, or move it away.")
-    content = _workbook(*_lists(workspace, audit))
-    try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        out.write_bytes(content)
-    except OSError as error:
-        raise InputError(f"{out} cannot be written: {error.strerror}. Choose another place.") from None
-    if workspace.study.audits[audit].min_pathways < SAFE_PATHWAYS:
-        log.warning(
-            "With min_pathways under %d, the worksheet can name codes that few patients have.", SAFE_PATHWAYS
-        )
+    check_output(workspace, out)
+    write_outputs(workspace, {out: _workbook(*_lists(workspace, audit))})
     return out

@@ -16,6 +16,7 @@ from pathlib import Path
 
 import duckdb
 
+from attendb.schema.facts import fact, set_fact
 from attendb.schema.queries import identifier, literal
 
 FOLDER = Path(__file__).with_name("views")
@@ -61,11 +62,10 @@ def _digest() -> str:
 
 
 def views_are_current(con: duckdb.DuckDBPyConnection) -> bool:
-    stored = con.execute("SELECT value FROM warehouse_facts WHERE key = 'views'").fetchall()
     present = {
         name for (name,) in con.execute("SELECT view_name FROM duckdb_views() WHERE NOT internal").fetchall()
     }
-    return stored == [(_digest(),)] and present >= views().keys()
+    return fact(con, "views") == _digest() and present >= views().keys()
 
 
 def create_views(con: duckdb.DuckDBPyConnection) -> None:
@@ -81,5 +81,4 @@ def create_views(con: duckdb.DuckDBPyConnection) -> None:
             for column, comment in view.columns.items()
         ]
     con.execute(";".join(statements))
-    con.execute("DELETE FROM warehouse_facts WHERE key = 'views'")
-    con.execute("INSERT INTO warehouse_facts VALUES ('views', ?)", [_digest()])
+    set_fact(con, "views", _digest())

@@ -7,6 +7,7 @@ import duckdb
 
 from attendb.errors import InputError, NewerWarehouseError
 from attendb.schema.catalog import create_views
+from attendb.schema.facts import set_fact
 
 if TYPE_CHECKING:
     from alembic.config import Config
@@ -68,10 +69,7 @@ def upgrade(path: Path, settings: dict[str, str]) -> None:
             command.upgrade(alembic_config(connection), "head")
             con = cast(duckdb.DuckDBPyConnection, connection.connection.driver_connection)
             # Listed here so that a run can tell our tables from users' own without importing SQLAlchemy.
-            con.execute("DELETE FROM warehouse_facts WHERE key = 'tables'")
-            con.execute(
-                "INSERT INTO warehouse_facts VALUES ('tables', ?)", [",".join(sorted(metadata.tables))]
-            )
+            set_fact(con, "tables", ",".join(sorted(metadata.tables)))
             create_views(con)
     except DBAPIError as error:  # callers tell a held file from a broken one by DuckDB's own error
         raise (error.orig or error) from None

@@ -30,11 +30,11 @@ _HELD = re.compile(r"set lock on file|used by another process|different configur
 
 
 @contextmanager
-def owner_only() -> Iterator[None]:
+def owner_only() -> Iterator[int]:
     """Files made inside are private. DuckDB offers no mode for its log and spill files, hence the umask."""
     previous = os.umask(0o077)
     try:
-        yield
+        yield previous
     finally:
         os.umask(previous)
 
@@ -116,6 +116,13 @@ class Warehouse:
             if not views_are_current(con):
                 create_views(con)
         return revision
+
+    def is_current(self) -> bool:
+        """Whether it has this release's tables and views. Refuses a file that is missing, newer or no warehouse."""
+        with self.read() as con:
+            return migration.stored_revision(con, self.path) == migration.revisions()[
+                -1
+            ] and views_are_current(con)
 
     def _create(self) -> None:
         """Build it aside and move it in, so that a crash leaves no half-made warehouse."""

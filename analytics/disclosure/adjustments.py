@@ -2,8 +2,9 @@
 
 import polars as pl
 
+from attendb.analytics.disclosure.rules import FEW_EDGES, FEWEST_SCORED, coarse, plain
+
 RECALL_FLOORS = 4
-BASELINE_EDGES = 10
 SCORES = r"(^|_)(aps|auroc|accuracy|precision|recall|recall_at_\d+|f1)$"
 
 
@@ -15,7 +16,7 @@ def recall_of_rounded(rows: pl.DataFrame, floor: int) -> pl.DataFrame:
 
 def blur_counting(rows: pl.DataFrame, floor: int) -> pl.DataFrame:
     """Where edges weigh as many pathways as hold them, E is a ratio of exact counts."""
-    blurred = pl.when(pl.col("n_edges") >= BASELINE_EDGES).then(pl.col("e").round(2))
+    blurred = pl.when(pl.col("n_edges") >= FEW_EDGES).then(pl.col("e").round(2))
     counted = pl.col("baseline").is_in(["count", "pmi"])
     return rows.with_columns(e=pl.when(counted).then(blurred).otherwise("e"))
 
@@ -29,4 +30,16 @@ def enough_cases(rows: pl.DataFrame, floor: int) -> pl.DataFrame:
 def enough_scored(rows: pl.DataFrame, floor: int) -> pl.DataFrame:
     """Exact counts stand among the scores, so metrics too are allowed by name. A split of unknown size is too small."""
     size = pl.col("value").filter(pl.col("metric") == "n_pathways").min().over("model", "k", "split")
-    return rows.filter(size >= floor, pl.col("metric").str.contains(SCORES))
+    rows = rows.with_columns(value=pl.when(size >= floor).then(coarse(pl.col("value"), size)))
+    return rows.filter(pl.col("value").is_not_null(), pl.col("metric").str.contains(SCORES))
+
+
+def coarse_epochs(epochs: pl.DataFrame, exact_scores: pl.DataFrame, floor: int) -> pl.DataFrame:
+    """Epochs are scored on the dev split, so they go with a split that is too small, and are rounded as it is."""
+    sizes = exact_scores.filter(metric="n_pathways")
+    if sizes.is_empty() or (sizes["value"] < max(floor, FEWEST_SCORED)).any():
+        return epochs.clear()
+    dev = pl.lit(sizes.filter(split="dev")["value"].min() or FEWEST_SCORED)
+    score = pl.col("metric").str.contains(SCORES)
+    rounded = epochs.with_columns(value=pl.when(score).then(coarse(pl.col("value"), dev)).otherwise("value"))
+    return plain(rounded.filter(score | (pl.col("metric") == "loss")))

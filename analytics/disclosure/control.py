@@ -1,28 +1,31 @@
 """Deciding, unit by unit, whether new figures may leave, earlier ones must stand, or nothing can be shown."""
 
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+import json
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import astuple, dataclass, field
 from functools import cache
 from pathlib import Path
 
 import polars as pl
 
-from attendb.analytics.disclosure.cohorts import hashed
+from attendb.analytics.disclosure.cohorts import most_records
 from attendb.analytics.disclosure.derived import Tables, derive, history
-from attendb.analytics.disclosure.figures import allowed_rows, exact_rows, own_table, shapes
-from attendb.analytics.disclosure.ledger import Figures, Key, Ledger, open_ledger
-from attendb.analytics.disclosure.policy import ALLOWED, DERIVED, HISTORY
+from attendb.analytics.disclosure.figures import Key, allowed_rows, cohorts_of, exact_rows, own_table, shapes
+from attendb.analytics.disclosure.ledger import FILE, Figures, Ledger, Mark, open_ledger
+from attendb.analytics.disclosure.policy import ALLOWED, COHORTS, DERIVED, HISTORY
 from attendb.analytics.disclosure.rules import apply_rule
 from attendb.analytics.disclosure.wording import OWN_TABLES
 from attendb.analytics.queries import SQL
-from attendb.errors import InputError
-from attendb.schema.catalog import views, views_are_current
-from attendb.schema.migration import stored_revision
+from attendb.errors import AttendbError, InputError
+from attendb.schema.catalog import views
+from attendb.schema.facts import fact, set_fact
 from attendb.schema.queries import Connection
 from attendb.schema.warehouse import Warehouse
 
-WITH_COHORT = ("audit", "ablation", "model")
+NEW_LEDGER = (
+    "Or, if no reader can have both the earlier figures and the new ones, run once with --new-ledger."
+)
 
 
 @dataclass(frozen=True)
@@ -31,50 +34,89 @@ class Disclosure:
 
     tables: Tables
     floor: int
-    ledger_id: str
+    ledger: Mark
 
 
 @cache
 def policy_digest() -> str:
     """Changes with the allow-list, the code that applies it and the views, so that stored figures are redone."""
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-    return hashlib.sha256(b"".join(sources) + repr(views()).encode()).hexdigest()
+    files = [*Path(__file__).parent.glob("*.py"), *(SQL.folder / "disclosure").iterdir()]
+    sources = b"".join(path.read_bytes() for path in sorted(files))
+    return hashlib.sha256(sources + repr(views()).encode()).hexdigest()
 
 
 def disclose(
-    warehouse: Warehouse, units: Mapping[Key, Sequence[Key]], floor: int, keep_versions: int
+    warehouse: Warehouse,
+    units: Mapping[Key, Sequence[Key]],
+    floor: int,
+    keep_versions: int,
+    one_document_per_person: Collection[str] = (),
 ) -> Disclosure:
-    """The tables of `units`, each of which follows those that it needs. The ledger records them as disclosed."""
-    _require_views(warehouse)  # before a ledger is made beside what may be no warehouse
+    """The tables of `units`, each of which follows those that it needs. The ledger records them as disclosed.
+
+    `one_document_per_person` names the datasets of which the study says so. The warehouse must be migrated.
+    """
+    for kind, name in units:
+        if kind not in COHORTS:
+            raise AttendbError(
+                f"Disclosure control has no rule for the {kind} `{name}`, so nothing was disclosed."
+            )
     with open_ledger(warehouse) as ledger, warehouse.read() as con:
-        officer = _Officer(con, ledger, floor, keep_versions, held={})
+        if (noted := _noted(con)) and not ledger.mark().follows(noted):
+            raise InputError(
+                f"The ledger {warehouse.folder / FILE} is new, or older than what {warehouse.path} has disclosed, so "
+                f"nothing shows that the new figures differ by enough pathways. Restore it from a backup. {NEW_LEDGER}"
+            )
+        check = _Check(con, ledger, floor, keep_versions, one_document_per_person)
         shown = [
-            officer.clear(unit, [name for kind, name in needs if kind == "audit"])
+            check.clear(unit, [name for kind, name in needs if kind == "audit"])
             for unit, needs in units.items()
         ]
         empty = {
             name: apply_rule(ALLOWED[name], rows, floor, pl.Series(dtype=pl.String))
             for name, rows in shapes(con, ALLOWED).items()
         }
-    shown.append({"held_back": own_table("held_back", ((*unit, *why) for unit, why in officer.held.items()))})
-    return Disclosure(_joined(empty | history(empty, None, keep_versions), shown), floor, ledger.id)
+        mark = ledger.mark()
+    note_ledger(warehouse, mark)
+    shown.append({"held_back": own_table("held_back", ((*unit, *why) for unit, why in check.held.items()))})
+    tables = _joined(empty | history(empty, None, keep_versions), shown)
+    return Disclosure(
+        {**tables, "provenance": _with_keyed_hashes(tables["provenance"], ledger.key)}, floor, mark
+    )
 
 
 def undisclosed(warehouse: Warehouse, units: Iterable[Key]) -> Disclosure:
     """The same tables, exact and unfiltered, for pages that stay with the warehouse. The ledger is not told."""
-    _require_views(warehouse)
     names = (*ALLOWED, *HISTORY, "cautions")
     with warehouse.read() as con:
-        return Disclosure(
-            _joined(shapes(con, names), [exact_rows(con, unit, names) for unit in units]), 1, ""
-        )
+        tables = _joined(shapes(con, names), [exact_rows(con, unit, names) for unit in units])
+    return Disclosure(tables, 1, Mark(""))
 
 
-def _require_views(warehouse: Warehouse) -> None:
+def _noted(con: Connection) -> Mark | None:
+    stored = fact(con, "ledger")
+    return Mark(*json.loads(stored)) if stored else None
+
+
+def note_ledger(warehouse: Warehouse, mark: Mark, *, replace: bool = False) -> None:
+    """Keep in the warehouse how far its ledger has come. Only with `replace` does it turn to another ledger."""
     with warehouse.read() as con:
-        stored_revision(con, warehouse.path)
-        if not views_are_current(con):
-            raise InputError(f"{warehouse.path} is from an older attendb. Run `attendb migrate` on it.")
+        noted = _noted(con)
+    if mark != noted and (replace or (mark.follows(noted) if noted else mark.cohorts)):
+        with warehouse.write() as con:
+            set_fact(con, "ledger", json.dumps(astuple(mark)))
+
+
+def _with_keyed_hashes(provenance: pl.DataFrame, key: bytes) -> pl.DataFrame:
+    """With a plain hash, whoever has all of an input but one record could try guesses for it."""
+
+    def keyed(text: str) -> str:
+        return hashlib.blake2b(text.encode(), key=key, digest_size=32, person=b"provenance").hexdigest()
+
+    return provenance.with_columns(
+        pl.Series(name, [text and keyed(text) for text in provenance[name]], pl.String)
+        for name in ("inputs_hash", "weights_hash")
+    )
 
 
 def _joined(empty: Tables, shown: Sequence[Tables]) -> Tables:
@@ -87,12 +129,13 @@ def _joined(empty: Tables, shown: Sequence[Tables]) -> Tables:
 
 
 @dataclass(frozen=True)
-class _Officer:
+class _Check:
     con: Connection
     ledger: Ledger
     floor: int
     keep_versions: int
-    held: dict[Key, tuple[str, str]]
+    one_document_per_person: Collection[str]
+    held: dict[Key, tuple[str, str]] = field(default_factory=dict)
     """What is shown of each unit whose new figures are not, and why."""
 
     def clear(self, unit: Key, compared: Sequence[str]) -> Tables:
@@ -106,6 +149,13 @@ class _Officer:
             return self._hold(
                 unit, None, f"Its min_pathways, {min_pathways}, is under the floor of {self.floor}."
             )
+        audits = [name] if kind == "audit" else compared
+        if dataset := _unnamed_people(self.con, audits, self.one_document_per_person):
+            reason = (
+                f"Nothing says whose each document of `{dataset}` is, so five documents could be one person. Give "
+                "the dataset a `patient_id` column or, if it is so, set one_document_per_person = true."
+            )
+            return self._hold(unit, None, reason)
         earlier = self.ledger.figures(unit)
         if earlier and earlier.floor < self.floor:
             earlier = None
@@ -117,13 +167,9 @@ class _Officer:
         stamp = f"{stamp} {self.floor} {policy_digest()}"
         if earlier and earlier.stamp == stamp:
             return earlier.tables
-        if kind in WITH_COHORT and not self._admit_cohort(unit):
-            reason = (
-                f"Its cohort differs from one that was disclosed by fewer than {self.floor} pathways, so its new "
-                "figures are held back until more differ."
-            )
-            return self._hold(unit, earlier, reason)
-        tables = allowed_rows(self.con, unit, [name] if kind == "audit" else compared, self.floor)
+        if objection := self._admit(unit):
+            return self._hold(unit, earlier, objection)
+        tables = allowed_rows(self.con, unit, audits, self.floor)
         if kind == "audit":
             tables |= history(tables, earlier.tables if earlier else None, self.keep_versions)
         self.ledger.record_figures(unit, Figures(stamp, self.floor, tables))
@@ -133,10 +179,28 @@ class _Officer:
         self.held[unit] = ("earlier figures" if earlier else "nothing", reason)
         return earlier.tables if earlier else {}
 
-    def _admit_cohort(self, unit: Key) -> bool:
-        cohort = hashed(SQL.frame(self.con, f"disclosure/{unit[0]}_cohort", name=unit[1]), self.ledger.key)
-        disclosed = self.ledger.cohorts(unit)
-        finding = disclosed.judge(cohort, self.floor)
-        if finding == "new":
-            self.ledger.record_cohorts(unit, disclosed.adding(cohort))
-        return finding != "too close"
+    def _admit(self, unit: Key) -> str | None:
+        """Record the unit's cohorts as disclosed, or say why not."""
+        cohorts = cohorts_of(self.con, unit, self.ledger.key, self.floor)
+        scored = [
+            cohort.rows for cohort in cohorts if cohort.respect == "scored" and cohort.size >= self.floor
+        ]
+        if any(2 * most_records(rows) >= len(rows) for rows in scored):
+            return (
+                "One pathway has half of the documents of a split, so the figures would be largely its own."
+            )
+        if (rival := self.ledger.admit(unit, cohorts, self.floor)) is None:
+            return None
+        other = "" if rival == unit else " for the {} `{}`".format(*rival)
+        return (
+            f"Its cohort differs by too few pathways from one that was disclosed{other}, so its new figures are "
+            "held back until more differ."
+        )
+
+
+def _unnamed_people(
+    con: Connection, audits: Sequence[str], one_document_per_person: Collection[str]
+) -> str | None:
+    """A dataset behind `audits` of which neither its files nor the study say whose each document is."""
+    datasets = SQL.frame(con, "disclosure/unnamed_people", audits=list(audits))["dataset"]
+    return next((name for name in datasets if name not in one_document_per_person), None)

@@ -4,13 +4,27 @@ from collections.abc import Iterable, Sequence
 
 import polars as pl
 
-from attendb.analytics.disclosure.ledger import Key
-from attendb.analytics.disclosure.policy import ALLOWED
-from attendb.analytics.disclosure.rules import apply_rule
+from attendb.analytics.disclosure.adjustments import coarse_epochs
+from attendb.analytics.disclosure.cohorts import Cohort
+from attendb.analytics.disclosure.dominance import Dominated
+from attendb.analytics.disclosure.policy import ALLOWED, COHORTS
+from attendb.analytics.disclosure.rules import FEWEST_SCORED, apply_rule
 from attendb.analytics.disclosure.wording import OWN_TABLES, reworded, settings
 from attendb.analytics.queries import SQL
 from attendb.schema.catalog import views
 from attendb.schema.queries import Connection, execute, identifier
+
+Key = tuple[str, str]  # kind, name
+
+
+def cohorts_of(con: Connection, unit: Key, key: bytes, floor: int) -> list[Cohort]:
+    """The people behind the unit's figures."""
+    kind, name = unit
+    if (query := COHORTS[kind]) is None:
+        return []
+    records = SQL.frame(con, query, name=name, fewest_scored=max(floor, FEWEST_SCORED))
+    parts = records.sort("respect", "part").partition_by("respect", "part", as_dict=True, include_key=False)
+    return [Cohort(str(respect), rows, key) for (respect, _), rows in parts.items()]
 
 
 def own_table(name: str, rows: Iterable[tuple[str, ...]]) -> pl.DataFrame:
@@ -40,14 +54,12 @@ def allowed_rows(con: Connection, unit: Key, audits: Sequence[str], floor: int) 
     """What may leave of the unit's rows. They may name the tokens that enough pathways hold in one of `audits`."""
     exact = exact_rows(con, unit, (*ALLOWED, "cautions"))
     cleared = SQL.frame(con, "disclosure/cleared_tokens", audits=list(audits), floor=floor)["token"]
-    tables = {
-        view: apply_rule(rule, exact[view], floor, cleared) for view, rule in ALLOWED.items() if view in exact
-    }
-    if unit[0] == "model" and not _all_splits_shown(exact["model_scores"], tables["model_scores"]):
-        tables["training_epochs"] = tables["training_epochs"].clear()  # epochs are scored on the same splits
+    rules = {view: rule for view, rule in ALLOWED.items() if view in exact}
+    if audits:
+        dominated = Dominated.of(con, audits)
+        exact |= {view: dominated.blanked(rule, exact[view]) for view, rule in rules.items()}
+    tables = {view: apply_rule(rule, exact[view], floor, cleared) for view, rule in rules.items()}
+    if "training_epochs" in tables:
+        tables["training_epochs"] = coarse_epochs(tables["training_epochs"], exact["model_scores"], floor)
     cautions = ((*unit, *caution) for caution in reworded(exact["cautions"]["topic"]))
     return tables | {"cautions": own_table("cautions", cautions), "settings": exact["settings"]}
-
-
-def _all_splits_shown(exact: pl.DataFrame, shown: pl.DataFrame) -> bool:
-    return 0 < shown.n_unique(["k", "split"]) == exact.n_unique(["k", "split"])

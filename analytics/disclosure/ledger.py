@@ -1,31 +1,36 @@
-"""The private record of what has been disclosed: each unit's cohorts, and its latest figures.
+"""The private record of what has been disclosed: every cohort, and each unit's latest figures.
 
 It is a SQLite file beside the warehouse, so that it outlives a rebuilt warehouse and a report can write to it.
 It commits before anything is published. A crash can leave it knowing more than the public, never less.
 """
 
 import io
+import json
 import os
 import secrets
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
 import polars as pl
 
-from attendb.analytics.disclosure.cohorts import Cohorts
-from attendb.errors import AttendbError, WarehouseBusyError
+from attendb.analytics.disclosure import first_format
+from attendb.analytics.disclosure.cohorts import Cohort, Series, distance
+from attendb.analytics.disclosure.figures import Key, cohorts_of
+from attendb.errors import AttendbError, NewerWarehouseError, WarehouseBusyError
+from attendb.schema.queries import Connection
 from attendb.schema.warehouse import Warehouse
 
-Key = tuple[str, str]  # kind, name
 FILE = "ledger.sqlite"
+FORMAT = 2
 
 _SCHEMA = (
     "identity (id TEXT, key BLOB)",
     "units (kind TEXT, name TEXT, stamp TEXT, floor INTEGER, PRIMARY KEY (kind, name))",
     "figures (kind TEXT, name TEXT, view TEXT, parquet BLOB, PRIMARY KEY (kind, name, view))",
-    "cohorts (kind TEXT, name TEXT, count INTEGER, parquet BLOB, PRIMARY KEY (kind, name))",
+    "series (id INTEGER PRIMARY KEY, respect TEXT, kind TEXT, name TEXT, floors TEXT, sizes TEXT, parquet BLOB)",
+    "trained (checkpoint TEXT PRIMARY KEY, parquet BLOB)",
 )
 _UNIT = "WHERE kind = ? AND name = ?"
 
@@ -39,6 +44,18 @@ class Figures:
     tables: Mapping[str, pl.DataFrame]
 
 
+@dataclass(frozen=True)
+class Mark:
+    """How far a ledger had come. A warehouse and a release keep one, to notice a ledger that is new or behind."""
+
+    id: str
+    """Public, and unrelated to the key."""
+    cohorts: int = 0
+
+    def follows(self, earlier: "Mark") -> bool:
+        return self.id == earlier.id and self.cohorts >= earlier.cohorts
+
+
 def _parquet(rows: pl.DataFrame) -> bytes:
     buffer = io.BytesIO()
     rows.write_parquet(buffer)
@@ -48,9 +65,15 @@ def _parquet(rows: pl.DataFrame) -> bytes:
 @dataclass(frozen=True)
 class Ledger:
     con: sqlite3.Connection
-    id: str
-    """Public, and unrelated to the key: a release names the ledger that cleared it."""
     key: bytes
+
+    def mark(self) -> Mark:
+        count = "SELECT coalesce(sum(json_array_length(floors)), 0) FROM series"
+        return Mark(*self.con.execute(f"SELECT id, ({count}) FROM identity").fetchone())
+
+    def renew(self) -> None:
+        """Take another id, and forget nothing."""
+        self.con.execute("UPDATE identity SET id = ?", [secrets.token_hex(8)])
 
     def figures(self, unit: Key) -> Figures | None:
         found = self.con.execute(f"SELECT stamp, floor FROM units {_UNIT}", unit).fetchone()
@@ -58,20 +81,77 @@ class Ledger:
         tables = {view: pl.read_parquet(parquet) for view, parquet in stored}
         return Figures(found[0], found[1], tables) if found else None
 
-    def record_figures(self, unit: Key, figures: Figures) -> None:
-        self.con.execute("REPLACE INTO units VALUES (?, ?, ?, ?)", [*unit, figures.stamp, figures.floor])
-        self.con.execute(f"DELETE FROM figures {_UNIT}", unit)
-        for view, rows in figures.tables.items():
-            self.con.execute("INSERT INTO figures VALUES (?, ?, ?, ?)", [*unit, view, _parquet(rows)])
+    def record_figures(self, unit: Key, figures: Figures | None) -> None:
+        for table in ("units", "figures"):
+            self.con.execute(f"DELETE FROM {table} {_UNIT}", unit)
+        if figures:
+            self.con.execute("INSERT INTO units VALUES (?, ?, ?, ?)", [*unit, figures.stamp, figures.floor])
+            for view, rows in figures.tables.items():
+                self.con.execute("INSERT INTO figures VALUES (?, ?, ?, ?)", [*unit, view, _parquet(rows)])
 
-    def cohorts(self, unit: Key) -> Cohorts:
-        found = self.con.execute(f"SELECT parquet, count FROM cohorts {_UNIT}", unit).fetchone()
-        return Cohorts(pl.read_parquet(found[0]), found[1]) if found else Cohorts()
+    def admit(self, unit: Key, cohorts: Iterable[Cohort], floor: int) -> Key | None:
+        """Record the cohorts as disclosed. Or record none, and return the unit that one is too close to."""
+        self.con.execute("SAVEPOINT admitting")
+        rival = next(filter(None, (self._admit(unit, cohort, floor) for cohort in cohorts)), None)
+        if rival:
+            self.con.execute("ROLLBACK TO admitting")
+        return rival
 
-    def record_cohorts(self, unit: Key, cohorts: Cohorts) -> None:
-        self.con.execute(
-            "REPLACE INTO cohorts VALUES (?, ?, ?, ?)", [*unit, cohorts.count, _parquet(cohorts.spells)]
-        )
+    def _admit(self, unit: Key, cohort: Cohort, floor: int) -> Key | None:
+        rival, same_data, home = None, False, (None, Series())
+        query = "SELECT id, kind, name, floors, sizes, parquet FROM series WHERE respect = ? ORDER BY id"
+        for number, kind, name, floors, sizes, parquet in self.con.execute(query, [cohort.respect]):
+            series = Series(pl.read_parquet(parquet), json.loads(floors), json.loads(sizes))
+            for old in first_format.resolved(series, cohort).near(cohort, floor):
+                if distance(cohort, old):
+                    rival = unit if rival == unit else (kind, name)
+                elif old.sort(old.columns).equals(cohort.rows.sort(old.columns)):
+                    return None
+                else:
+                    same_data = True  # under other ids, which are worth knowing too
+            if (kind, name) == unit and series.continues(cohort):
+                home = number, series
+        if rival and not same_data:
+            return rival
+        if cohort.size >= floor:  # of a smaller one nothing is disclosed, so there is nothing to subtract
+            self._store(home[0], cohort.respect, unit, home[1].adding(cohort, floor))
+        return None
+
+    def _store(self, number: int | None, respect: str, unit: Key, series: Series) -> None:
+        lists = json.dumps(series.floors), json.dumps(series.sizes)
+        row = [number, respect, *unit, *lists, _parquet(series.spells)]
+        self.con.execute("REPLACE INTO series VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+
+    def trained(self, checkpoint: str) -> pl.DataFrame | None:
+        """Keyed hashes of the data that a model was trained from, which must outlive the patients' rows."""
+        found = self.con.execute("SELECT parquet FROM trained WHERE checkpoint = ?", [checkpoint]).fetchone()
+        return pl.read_parquet(found[0]) if found else None
+
+    def record_trained(self, checkpoint: str, hashes: pl.DataFrame) -> None:
+        self.con.execute("INSERT INTO trained VALUES (?, ?)", [checkpoint, _parquet(hashes)])
+
+    def forget_trained(self, checkpoint: str) -> None:
+        self.con.execute("DELETE FROM trained WHERE checkpoint = ?", [checkpoint])
+
+    def upgrade(self, warehouse: Connection) -> None:
+        """From the first format, with the help of what the warehouse still holds."""
+        floors = {
+            (kind, name): floor
+            for kind, name, floor in self.con.execute("SELECT kind, name, floor FROM units")
+        }
+        for kind, name, count, parquet in self.con.execute("SELECT * FROM cohorts").fetchall():
+            present = cohorts_of(warehouse, (kind, name), self.key, 1)
+            for respect, series in first_format.series(
+                kind, pl.read_parquet(parquet), count, floors[kind, name]
+            ):
+                for cohort in present:
+                    series = first_format.resolved(series, cohort) if cohort.respect == respect else series
+                self._store(None, respect, (kind, name), series)
+        self.con.execute("DROP TABLE cohorts")
+        for unit in floors:
+            if old := self.figures(unit):
+                tables = first_format.fit_to_show(warehouse, unit, old.tables, old.floor)
+                self.record_figures(unit, Figures(old.stamp, old.floor, tables) if tables else None)
 
 
 @contextmanager
@@ -84,13 +164,7 @@ def open_ledger(warehouse: Warehouse) -> Iterator[Ledger]:
             os.close(os.open(path, os.O_CREAT, 0o600))  # SQLite gives its journal the same mode
         with closing(sqlite3.connect(path, timeout=warehouse.wait, isolation_level=None)) as con:
             con.execute("BEGIN IMMEDIATE")
-            for table in _SCHEMA:
-                con.execute(f"CREATE TABLE IF NOT EXISTS {table}")
-            identity = con.execute("SELECT id, key FROM identity").fetchone()
-            if identity is None:
-                identity = secrets.token_hex(8), secrets.token_bytes(32)
-                con.execute("INSERT INTO identity VALUES (?, ?)", identity)
-            yield Ledger(con, *identity)
+            yield _prepared(con, warehouse)
             con.execute("COMMIT")
     except (sqlite3.Error, OSError) as error:
         if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
@@ -101,3 +175,24 @@ def open_ledger(warehouse: Warehouse) -> Iterator[Ledger]:
             f"The ledger {path} cannot be used: {error}. Nothing is disclosed without it. "
             "Free some space, check its owner, or restore it from a backup."
         ) from error
+
+
+def _prepared(con: sqlite3.Connection, warehouse: Warehouse) -> Ledger:
+    [(stored,)] = con.execute("PRAGMA user_version")
+    if stored > FORMAT:
+        raise NewerWarehouseError(
+            f"{warehouse.folder / FILE} is from a newer attendb. Upgrade attendb to use it."
+        )
+    for table in _SCHEMA:
+        con.execute(f"CREATE TABLE IF NOT EXISTS {table}")
+    if not con.execute("SELECT * FROM identity").fetchall():
+        con.execute("INSERT INTO identity VALUES (?, ?)", [secrets.token_hex(8), secrets.token_bytes(32)])
+    ledger = Ledger(con, *con.execute("SELECT key FROM identity").fetchone())
+    if stored < FORMAT:
+        if con.execute("SELECT * FROM sqlite_master WHERE name = 'cohorts'").fetchall():
+            if not warehouse.is_current():
+                raise AttendbError(f"{warehouse.path} is from an older attendb. Run `attendb migrate` on it.")
+            with warehouse.read() as reading:
+                ledger.upgrade(reading)
+        con.execute(f"PRAGMA user_version = {FORMAT}")
+    return ledger

@@ -13,15 +13,27 @@ from attendb.analytics.disclosure.adjustments import (
 from attendb.analytics.disclosure.rules import Rule
 
 _PAIR = "source target"
-_EDGES = Rule("audit weight", tokens=_PAIR, support="n_pathways")
+_EDGES = Rule("audit", medians="weight", tokens=_PAIR, support="n_pathways")
 _TEST = "p_value verdict reason auroc average_precision"
 _VERDICT = f"{_TEST} best_threshold e beats_cooccurrence n_edges n_confirmed"
-_CURVE = "threshold n_edges w_in w_out e"
 _BOTH_ENDS = "Only pairs whose two tokens passed the pathway filter are released."
+COARSE = "Scores and shares have one decimal from 10 pathways, two from 100, and so on."
 _RUN = "ablation model k split"
 
+COHORTS: dict[str, str | None] = {
+    "dataset": None,  # only its provenance, settings and cautions leave
+    "model": "disclosure/model_cohort",
+    "audit": "disclosure/audit_cohort",
+    "ablation": "disclosure/ablation_cohort",
+    "comparison": None,  # it waits for its audits
+}
+"""For each kind of result, the SQL file that lists the people behind it. Any other kind is refused."""
+
 ALLOWED: dict[str, Rule] = {
-    "provenance": Rule("kind name stage created_at seed inputs_hash weights_hash versions"),
+    "provenance": Rule(
+        "kind name stage created_at seed inputs_hash weights_hash versions",
+        note="Each hash is hashed again with a private key, so it tells a change but confirms no guess.",
+    ),
     # Audits and their cohorts
     "audits": Rule(
         "audit model dataset input targets layer n_important min_pathways updated_at", people="n_pathways"
@@ -39,24 +51,34 @@ ALLOWED: dict[str, Rule] = {
     # Graphs
     "global_attention": _EDGES,
     "subgraph_edges": _EDGES,
-    "token_importance": Rule("audit gradient rank important", tokens="token", support="n_pathways"),
+    "token_importance": Rule(
+        "audit rank important", medians="gradient", tokens="token", support="n_pathways"
+    ),
     "components": Rule("audit component threshold n_tokens n_edges"),
     "component_tokens": Rule("audit component", tokens="token"),
-    "component_scores": Rule("audit expert component n_tokens n_edges n_confirmed e e_elsewhere"),
+    "component_scores": Rule("audit expert component n_tokens n_edges n_confirmed e_elsewhere", sums="e"),
     # An expert's list is not data, but it may have been drawn up from data, so its codes get the same filter.
     "experts": Rule("audit expert format asked n_links n_unrelated"),
     "expert_edges": Rule("audit expert weight", tokens=_PAIR, note=_BOTH_ENDS),
     "unrelated_pairs": Rule("audit expert", tokens=_PAIR, note=_BOTH_ENDS),
     "consensus_edges": Rule("audit rule n_confirming n_asked", tokens=_PAIR, note=_BOTH_ENDS),
     "expert_agreement": Rule("audit expert other n_pairs n_both agreement kappa"),
-    "judged_edges": Rule("audit expert weight lift answer", tokens=_PAIR, support="n_pathways"),
-    "unconfirmed_edges": Rule("audit expert weight lift answer rank", tokens=_PAIR, support="n_pathways"),
-    "missed_edges": Rule("audit expert expert_weight reason weight lift", tokens=_PAIR, people="n_pathways"),
+    "judged_edges": Rule("audit expert answer", medians="weight lift", tokens=_PAIR, support="n_pathways"),
+    "unconfirmed_edges": Rule(
+        "audit expert answer rank", medians="weight lift", tokens=_PAIR, support="n_pathways"
+    ),
+    "missed_edges": Rule(
+        "audit expert expert_weight reason",
+        medians="weight lift",
+        undirected=True,
+        tokens=_PAIR,
+        people="n_pathways",
+    ),
     # Scores and verdicts
-    "evaluation": Rule(f"audit expert {_CURVE} n_asked e_asked e_weighted"),
-    "consensus_evaluation": Rule(f"audit rule {_CURVE}"),
+    "evaluation": Rule("audit expert threshold n_edges n_asked", sums="w_in w_out e e_asked e_weighted"),
+    "consensus_evaluation": Rule("audit rule threshold n_edges", sums="w_in w_out e"),
     "evaluation_bands": Rule(
-        "audit expert threshold n_edges e e_low e_high chance_mean chance_low chance_high"
+        "audit expert threshold n_edges", sums="e e_low e_high chance_mean chance_low chance_high"
     ),
     "baseline_evaluation": Rule(
         "audit expert baseline threshold n_edges e",
@@ -77,41 +99,47 @@ ALLOWED: dict[str, Rule] = {
     ),
     # Comparisons
     "comparison_edges": Rule(
-        "comparison audit_a audit_b weight_a weight_b difference in_subgraph_a in_subgraph_b",
+        "comparison audit_a audit_b in_subgraph_a in_subgraph_b",
+        medians="weight_a weight_b difference",
         tokens=_PAIR,
         people="n_pathways_a n_pathways_b",
     ),
     "comparison_summary": Rule(
-        "comparison audit_a audit_b n_shared n_only_a n_only_b spearman mean_difference subgraph_jaccard"
+        "comparison audit_a audit_b n_shared n_only_a n_only_b spearman subgraph_jaccard",
+        sums="mean_difference",
     ),
     # Models and ablations. Counts of tokens and cases are rounded too, since they follow one document's length.
     "model_scores": Rule(
         "model k split metric value",
         adjust=enough_scored,
-        note="Counts, and splits under the floor, are left out.",
+        note=f"Counts, and splits under the floor or under 10 pathways, are left out. {COARSE}",
     ),
-    "training_epochs": Rule("model k phase epoch metric value"),
+    "training_epochs": Rule("model k phase epoch metric value", note=COARSE),
     "ablation_summary": Rule(
-        f"{_RUN} module mean_tvd delta_f1 delta_f1_off f1",
+        f"{_RUN} module mean_tvd",
+        scores="delta_f1 delta_f1_off f1",
         people="n_cases n_documents",
         support="n_pathways",
         adjust=enough_cases,
         note="The effects of a module with fewer cases than the floor are NULL.",
     ),
     "activity_share": Rule(
-        f"{_RUN} direction module share mean_selection", people="n_tokens", support="n_pathways"
+        f"{_RUN} direction module mean_selection", scores="share", people="n_tokens", support="n_pathways"
     ),
-    "co_activation": Rule(f"{_RUN} module other share share_given_module jaccard", support="n_pathways"),
+    "co_activation": Rule(
+        f"{_RUN} module other", scores="share share_given_module jaccard", support="n_pathways"
+    ),
     "gazetteer_activity": Rule(
-        f"{_RUN} gazetteer module share_on_hits share_elsewhere hits_among_active",
+        f"{_RUN} gazetteer module",
+        scores="share_on_hits share_elsewhere hits_among_active",
         people="n_hits",
         support="n_pathways",
     ),
     "outcome_activity": Rule(
-        f"{_RUN} outcome module share mean_tvd", people="n_tokens", support="n_pathways"
+        f"{_RUN} outcome module mean_tvd", scores="share", people="n_tokens", support="n_pathways"
     ),
     "random_schedule": Rule(
-        f"{_RUN} mean_tvd f1 random_f1 delta_f1", people="n_documents", support="n_pathways"
+        f"{_RUN} mean_tvd", scores="f1 random_f1 delta_f1", people="n_documents", support="n_pathways"
     ),
 }
 

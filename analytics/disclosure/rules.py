@@ -1,12 +1,14 @@
 """What the allow-list can ask for a view, and how each request is carried out."""
 
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import polars as pl
 
 DIGITS = 4
+FEW_EDGES = 10
+FEWEST_SCORED = 10
 
 
 @dataclass(frozen=True)
@@ -21,12 +23,18 @@ class Rule:
     """Counts that are rounded down to a multiple of the floor."""
     support: str = ""
     """Likewise, and the row goes if one is NULL or under the floor."""
+    scores: str = ""
+    """Ratios of counts. They are rounded by `coarse`, for the row's `n_pathways`."""
+    medians: str = ""
+    """Medians over the occurrences of the row's tokens. NULL where one pathway supplies half of those."""
+    undirected: bool = False
+    """Whether those medians stand for both directions of a pair."""
+    sums: str = ""
+    """Figures that add up such medians. NULL where they are few, and one of them may be NULL."""
     adjust: Callable[[pl.DataFrame, int], pl.DataFrame] | None = None
     """What else the view needs, given its rows with the counts rounded, and the floor."""
     note: str = ""
     """What a reader of the released table must be told of it."""
-    withheld: Mapping[str, str] = field(default_factory=dict)
-    """Why each of the other columns stays behind."""
 
     @property
     def counts(self) -> list[str]:
@@ -34,7 +42,10 @@ class Rule:
 
     @property
     def columns(self) -> set[str]:
-        return {*self.keep.split(), *self.tokens.split(), *self.counts}
+        return {
+            *" ".join([self.keep, self.tokens, self.scores, self.medians, self.sums]).split(),
+            *self.counts,
+        }
 
 
 def apply_rule(rule: Rule, rows: pl.DataFrame, floor: int, cleared: pl.Series) -> pl.DataFrame:
@@ -46,7 +57,19 @@ def apply_rule(rule: Rule, rows: pl.DataFrame, floor: int, cleared: pl.Series) -
         *(pl.col(name) >= floor for name in rule.support.split()),
     )
     rows = rows.with_columns(pl.col(name).cast(pl.Int64) // floor * floor for name in rule.counts)
+    rows = rows.with_columns(
+        coarse(pl.col(name), pl.col("n_pathways")).alias(name) for name in rule.scores.split()
+    )
     return plain(rule.adjust(rows, floor) if rule.adjust else rows)
+
+
+def coarse(score: pl.Expr, size: pl.Expr) -> pl.Expr:
+    """One decimal from 10 pathways, two from 100, and so on: an accuracy of 0.4286 gives away 3 of 7.
+
+    The steps are then no finer than one pathway's share, so every value fits every size with as many digits.
+    """
+    steps = 10.0 ** (size.cast(pl.Int64).cast(pl.String).str.len_chars().cast(pl.Int64) - 1)
+    return pl.when(size >= FEWEST_SCORED).then((score * steps).round() / steps + 0.0)
 
 
 def plain(rows: pl.DataFrame) -> pl.DataFrame:

@@ -117,7 +117,12 @@ def tokens_chart(tables: Tables, audit: str) -> Chart | None:
     chart = Chart(1.5 * COLUMN, 1 + 0.22 * len(tokens))
     axes = chart.subplots()
     names = [shortened(f"{row['token']} {tables.labels.get(row['token'], '')}".strip(), 44) for row in tokens]
-    axes.barh(range(len(tokens)), [row["gradient"] for row in tokens], color=style.BLUE, tick_label=names)
+    names = [
+        name + " (withheld)" * (row["gradient"] is None) for name, row in zip(names, tokens, strict=True)
+    ]
+    axes.barh(
+        range(len(tokens)), [row["gradient"] or 0 for row in tokens], color=style.BLUE, tick_label=names
+    )
     axes.set(title="Important tokens", xlabel="Median gradient", ylim=(len(tokens) - 0.4, -0.6))
     axes.tick_params(axis="y", length=0)
     return chart

@@ -14,6 +14,12 @@ def signed(value: float | None, places: int = 2) -> str:
     return ("+" if value and round(value, places) > 0 else "") + decimal(value, places)
 
 
+def score(value: float | None, sign: bool = False) -> str:
+    """Three decimals, but no zeros that would lend precision to a score which disclosure has rounded."""
+    places = next((places for places in (1, 2) if value is not None and value == round(value, places)), 3)
+    return signed(value, places) if sign else decimal(value, places)
+
+
 def significant(value: float | None, digits: int = 3) -> str:
     """For weights and gradients, whose scale is not known beforehand."""
     if not value:

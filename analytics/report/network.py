@@ -37,10 +37,13 @@ class Network:
     confirmed: dict[str, list[int]]
     """Each expert's confirmed edges."""
     scenes: dict[str, Scene]
+    withheld: int
+    """Further edges, whose weights are not disclosed."""
 
 
 def network(tables: Tables, audit: str) -> Network | None:
-    rows = tables.rows("subgraph_edges", "-weight", "source", "target", audit=audit)
+    every = tables.rows("subgraph_edges", "-weight", "source", "target", audit=audit)
+    rows = [row for row in every if row["weight"] is not None]
     if not rows:
         return None
     important = set(tables.distinct("token_importance", "token", audit=audit, important=True))
@@ -63,7 +66,7 @@ def network(tables: Tables, audit: str) -> Network | None:
     if touching and (own := _scene(pairs, touching)) != scenes["all"]:
         scenes["important"] = own
     edges = [(*pair, row["weight"], row["n_pathways"]) for pair, row in zip(pairs, rows, strict=True)]
-    return Network(nodes, edges, confirmed, scenes)
+    return Network(nodes, edges, confirmed, scenes, len(every) - len(rows))
 
 
 def _scene(pairs: Sequence[tuple[int, int]], candidates: Iterable[int]) -> Scene:

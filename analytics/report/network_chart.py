@@ -30,7 +30,7 @@ def network_chart(network: Network, expert: str | None) -> Chart:
     axes = chart.subplots()
     axes.set(xlim=(-WIDTH / 2, WIDTH / 2), ylim=(height / 2, -height / 2))
     axes.set_axis_off()
-    drawn, hidden = len(scene.edges), len(network.edges) - len(scene.edges)
+    drawn, hidden = len(scene.edges), len(network.edges) + network.withheld - len(scene.edges)
     axes.set_title(f"The {count(drawn, 'strongest link')}; {hidden:,} hidden" if hidden else "Every link")
     length = max(3, *(len(network.nodes[at].text) for at in places)) * 7 + 12
     for at, place in places.items():

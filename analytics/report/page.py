@@ -74,12 +74,14 @@ def _audit(tables: Tables, row: Row) -> Row:
 def _graph_data(tables: Tables, audit: str, graph: Network) -> dict[str, Any]:
     """What graph.js reads. The slider stops where `evaluation` has a row, since the weights here are rounded."""
     stops: dict[str, list[Row]] = {}
+    weights = tables.frame("subgraph_edges", audit=audit)["weight"].drop_nulls()
     for row in tables.rows("evaluation", "threshold", audit=audit):
         stop = {"threshold": row["threshold"], "kept": row["n_edges"], "e": row["e"], "aside": _aside(row)}
         stop |= {"written": formats.signed(row["e"]), "share": formats.percent(row["w_in"])}
+        if graph.withheld:
+            stop["listed"] = min(row["n_edges"], (weights > row["threshold"]).sum())
         stops.setdefault(row["expert"], []).append(stop)
     if not stops:
-        weights = tables.frame("subgraph_edges", audit=audit)["weight"]
         stops[""] = [{"threshold": at, "kept": (weights > at).sum()} for at in threshold_grid(weights)]
     return asdict(graph) | {"stops": stops, "colours": [to_hex(WEIGHTS(at)) for at in range(WEIGHTS.N)]}
 
@@ -127,7 +129,14 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
-    numbers = (formats.decimal, formats.signed, formats.significant, formats.percent, formats.p_value)
+    numbers = (
+        formats.decimal,
+        formats.signed,
+        formats.score,
+        formats.significant,
+        formats.percent,
+        formats.p_value,
+    )
     environment.filters |= {function.__name__: function for function in (*numbers, formats.listed)}
     environment.filters |= {
         "counted": formats.count,

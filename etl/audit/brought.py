@@ -13,10 +13,10 @@ from attendb.etl.queries import SQL, define_splits
 from attendb.etl.runs.results import Result
 from attendb.etl.runs.unit import Unit
 from attendb.etl.runs.workspace import Workspace
+from attendb.etl.scores import store_scored_patients
 from attendb.etl.study.audits import Audit
 from attendb.etl.study.base import Split
 from attendb.etl.study.visits import VisitsDataset
-from attendb.models.behrt.history import MIN_HISTORY
 from attendb.schema.queries import append
 
 if TYPE_CHECKING:
@@ -35,16 +35,18 @@ def text_labels(
     """`Subject.label_indices` for an audit of the model `name` on texts."""
     dataset = workspace.current("dataset", str(workspace.study.dataset_of(audit)))["load"]
     labels = _labels_of(workspace, dataset)
-    return partial(_indices, labels, audit.targets or labels, given, f"models.{name}")
+    wanted = {label: labels[label] for label in audit.targets if label in labels} or labels
+    return partial(_indices, list(labels), wanted, given, f"models.{name}")
 
 
-def _labels_of(workspace: Workspace, dataset: Result) -> list[str]:
+def _labels_of(workspace: Workspace, dataset: Result) -> dict[str, int]:
+    """Each label's number of documents."""
     with workspace.warehouse.read() as con:
-        return SQL.frame(con, "cohort/text_labels", dataset=dataset.id)["label"].to_list()
+        return dict(SQL.run(con, "cohort/text_labels", dataset=dataset.id).fetchall())
 
 
 def _indices(
-    labels: list[str], wanted: list[str], given: Pairs, key: str, model: "AuditedModel"
+    labels: list[str], wanted: dict[str, int], given: Pairs, key: str, model: "AuditedModel"
 ) -> dict[str, int]:
     matched = match_labels(labels, model.labels, given, key)
     require_labels(wanted, matched, model.labels, key)
@@ -54,7 +56,7 @@ def _indices(
 def score_stage(
     unit: Unit, dataset_name: str | None, loaded: Result, model: Callable[[], "AuditedModel"], given: Pairs
 ) -> None:
-    """Like a trained model's scores, these are not taken again when only the data changes."""
+    """On a seeded sample of the dataset as it is now."""
     if dataset_name is None:
         return
     dataset = unit.workspace.current("dataset", dataset_name)["load"]
@@ -62,16 +64,24 @@ def score_stage(
 
     def build(result: Result) -> None:
         visits = isinstance(spec, VisitsDataset)
-        with unit.warehouse.read() as con:
+        parameters = {"dataset": dataset.id, "seed": unit.study.seed, "size": SCORED, "scores": result.id}
+        with unit.warehouse.write() as con:
             define_splits(con)
-            query = "brought/sample_histories" if visits else "brought/sample_documents"
-            sample = SQL.frame(
-                con, query, dataset=dataset.id, seed=unit.study.seed, size=SCORED, min_history=MIN_HISTORY
-            )
+            if visits:
+                store_scored_patients(con, result, dataset, unit.study.seed, ALL_HELD_OUT, ["test"], SCORED)
+                sample = SQL.frame(con, "scores/histories", **parameters, every=True)
+            else:
+                sample = SQL.frame(con, "scores/sample_documents", **parameters)
+                append(
+                    con,
+                    "scored_facts",
+                    sample.select("pathway_id", "content", split=pl.lit("test")),
+                    result.id,
+                )
         if visits:
             scores, metric = _score_histories(model(), sample, result), "aps"
         else:
-            labels = match_labels(_labels_of(unit.workspace, dataset), model().labels, given, unit.key)
+            labels = match_labels(list(_labels_of(unit.workspace, dataset)), model().labels, given, unit.key)
             scores, metric = _score_texts(model(), sample, labels), "accuracy"
         rows = [{"split": "test", "metric": name, "value": value} for name, value in scores.items()]
         with unit.warehouse.write() as con:
@@ -87,7 +97,7 @@ def score_stage(
         build,
         config={"dataset": spec, "labels": given},
         inputs={"weights": loaded.details["weights_hash"], "model": loaded.fingerprint},
-        recorded={"dataset": dataset.fingerprint},
+        after=[dataset],
     )
 
 

@@ -5,24 +5,37 @@ from datetime import UTC, datetime
 from attendb.schema.queries import Connection
 
 TABLES = ("version_facts", "version_edge_facts", "version_evaluation_facts")
+_COPIES = (
+    ("version_edge_facts", "subgraph_edges", "source, target, weight"),
+    ("version_evaluation_facts", "evaluation", "expert, threshold, n_edges, e"),
+)
+
+
+def _unchanged(con: Connection, audit: str, version: int, n_pathways: int) -> bool:
+    own, values = "WHERE audit = ? AND version = ?", [audit, version]
+    return con.execute(f"SELECT n_pathways FROM version_facts {own}", values).fetchall() == [
+        (n_pathways,)
+    ] and all(
+        con.execute(f"SELECT {columns} FROM {table} {own} ORDER BY ALL", values)
+        .pl()
+        .equals(con.execute(f"SELECT {columns} FROM {view} WHERE audit = ? ORDER BY ALL", [audit]).pl())
+        for table, view, columns in _COPIES
+    )
 
 
 def record_version(con: Connection, audit: str, fingerprint: str, n_pathways: int, keep: int) -> None:
-    """Copy the audit's current subgraph and scores, unless the latest version is of this very result."""
+    """Copy the audit's current subgraph and scores, unless the latest version has just these."""
     latest = (
         "SELECT coalesce(max(version), 0), arg_max(fingerprint, version) FROM version_facts WHERE audit = ?"
     )
     [(version, previous)] = con.execute(latest, [audit]).fetchall()
-    if previous != fingerprint:
+    if previous != fingerprint and not _unchanged(con, audit, version, n_pathways):
         version += 1
         now = datetime.now(UTC).replace(tzinfo=None)
         con.execute(
             "INSERT INTO version_facts VALUES (?, ?, ?, ?, ?)", [audit, version, fingerprint, now, n_pathways]
         )
-        for table, view, columns in (
-            ("version_edge_facts", "subgraph_edges", "source, target, weight"),
-            ("version_evaluation_facts", "evaluation", "expert, threshold, n_edges, e"),
-        ):
+        for table, view, columns in _COPIES:
             con.execute(
                 f"INSERT INTO {table} SELECT audit, ?, {columns} FROM {view} WHERE audit = ?",
                 [version, audit],

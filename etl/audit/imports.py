@@ -11,7 +11,8 @@ import polars as pl
 
 from attendb.errors import InputError
 from attendb.etl.audit.attrition import Filter, store_attrition
-from attendb.etl.audit.store import intern, next_sequence_key
+from attendb.etl.audit.store import intern
+from attendb.etl.erasure import delete_sequences
 from attendb.etl.parquet import define_parquet
 from attendb.etl.queries import SQL
 from attendb.etl.runs.results import Result
@@ -20,8 +21,8 @@ from attendb.etl.sources.bad_rows import BadRows
 from attendb.etl.sources.headers import as_text
 from attendb.etl.sources.table import scan_table
 from attendb.etl.sources.values import require, with_numbers
-from attendb.etl.upkeep import delete_sequences
 from attendb.models.progress import Progress
+from attendb.schema.facts import claim_keys
 from attendb.schema.queries import Connection, execute, scalar
 
 LARGEST_REAL = 3.4e38
@@ -110,7 +111,7 @@ def _store(con: Connection, audit: str, paths: list[Path], result: Result) -> No
         )
         BadRows().report(paths[file], [row], reason)
     intern(con, "token", SQL.frame(con, "sequences/imported_tokens")["token"])
-    first_key = next_sequence_key(con)
+    first_key = claim_keys(con, "sequence", scalar(con, "SELECT count(*) FROM pairings"))
     parameters = {"audit": audit, "capture": result.fingerprint[:16], "first_key": first_key}
     for kind in ("sequence", "triplet", "gradient"):
         execute(

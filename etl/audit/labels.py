@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from attendb.errors import StudyError
+from attendb.etl.text.labels import NOT_NAMED, nameable
 
 LISTED = 10
 
@@ -38,11 +39,18 @@ def match_labels(
 
 
 def require_labels(
-    wanted: Sequence[str], matched: Mapping[str, int], outputs: Sequence[str], key: str
+    wanted: Mapping[str, int], matched: Mapping[str, int], outputs: Sequence[str], key: str
 ) -> None:
-    if missing := [label for label in wanted if label not in matched]:
+    """`wanted` has each label's number of documents."""
+    missing = {label: count for label, count in wanted.items() if label not in matched}
+    if names := nameable(missing):
         raise StudyError(
-            f"{key}.labels: the dataset's labels {_listed(missing)} match none of the model's, which are "
-            f'{_listed(outputs)}. Pair them, as in labels = {{ "{missing[0][:40]}" = "{outputs[0]}" }}, '
+            f"{key}.labels: the dataset's labels {_listed(names)} match none of the model's, which are "
+            f'{_listed(outputs)}. Pair them, as in labels = {{ "{names[0]}" = "{outputs[0]}" }}, '
             "or leave them out of the audit's `targets`."
+        )
+    if missing:
+        raise StudyError(
+            f"{key}.labels: {len(missing):,} of the labels in the view `documents` match none of the model's, "
+            f"which are {_listed(outputs)}. Pair them, or leave them out of the audit's `targets`. {NOT_NAMED}"
         )

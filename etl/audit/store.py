@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from attendb.etl.audit.marks import Indices, counted_pairs
 from attendb.etl.audit.subject import Case
-from attendb.schema.queries import Connection, append, scalar
+from attendb.schema.facts import claim_keys
+from attendb.schema.queries import Connection, append
 
 if TYPE_CHECKING:
     from attendb.models.attention.capture import Captured, Triplets
@@ -33,17 +34,11 @@ def intern(con: Connection, kind: str, texts: Sequence[str] | pl.Series) -> NDAr
     table, key = f"{kind}_facts", f"{kind}_id"
     wanted = pl.DataFrame({kind: pl.Series(texts, dtype=pl.String)})
     con.register("wanted", wanted.unique().to_arrow())
-    con.execute(f"""
-        INSERT INTO {table} BY NAME
-        SELECT {kind}, (SELECT coalesce(max({key}), 0) FROM {table}) + row_number() OVER (ORDER BY {kind}) AS {key}
-        FROM wanted ANTI JOIN {table} USING ({kind})""")
+    new = con.execute(f"SELECT {kind} FROM wanted ANTI JOIN {table} USING ({kind}) ORDER BY {kind}").pl()
+    append(con, table, new.with_row_index(key, claim_keys(con, kind, len(new))))
     ids = con.execute(f"SELECT {kind}, {key} FROM {table} SEMI JOIN wanted USING ({kind})").pl()
     con.unregister("wanted")
     return wanted.join(ids, on=kind, how="left", maintain_order="left")[key].to_numpy()
-
-
-def next_sequence_key(con: Connection) -> int:
-    return int(scalar(con, "SELECT coalesce(max(sequence_key), 0) + 1 FROM sequence_facts"))
 
 
 def store_chunk(con: Connection, chunk: Chunk, **owner: str) -> int:
@@ -52,7 +47,7 @@ def store_chunk(con: Connection, chunk: Chunk, **owner: str) -> int:
     A row of `sequence_facts` is also the record of progress, so it must commit with its triplets.
     """
     predictions, units, triplets = chunk.captured.sequences, chunk.captured.units, chunk.captured.triplets
-    keys = np.arange(len(chunk.cases), dtype=np.int32) + next_sequence_key(con)
+    keys = np.arange(len(chunk.cases), dtype=np.int32) + claim_keys(con, "sequence", len(chunk.cases))
     sequences = pl.DataFrame(
         {
             "sequence_key": keys,

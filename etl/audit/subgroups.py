@@ -21,12 +21,15 @@ def _bands(starts: Sequence[int]) -> pl.DataFrame:
     return pl.DataFrame(rows, {"band": str, "first_year": float, "next_year": float}, orient="row")
 
 
-def subgroups_stage(unit: Unit, audit: Audit, cohort: Result, sequences: Result) -> Result:
+def subgroups_stage(
+    unit: Unit, audit: Audit, cohort: Result, sequences: Result, scores: Result | None
+) -> Result:
     def build(result: Result) -> None:
         # A reused cohort may outlive the id of the load that it was drawn from.
         dataset = unit.workspace.current("dataset", str(unit.study.dataset_of(audit)))["load"]
         parameters = cohort.details["parameters"] | {
             "dataset": dataset.id,
+            "scores": scores and scores.id,
             "cohort": cohort.id,
             "cohort_step": cohort.details["next_step"] - 1,
             "sequences": sequences.id,

@@ -36,6 +36,8 @@ class Subject:
     """The model's output for each of the dataset's labels or codes."""
     has_untrained: bool = True
     """Whether its architecture can be made afresh, for the untrained baseline."""
+    scores: Result | None = None
+    """The result that holds the splits of patients whom it knew under other ids."""
 
     @cached_property
     def model(self) -> "AuditedModel":

@@ -10,6 +10,7 @@ from attendb.etl.runs.results import Result
 from attendb.etl.runs.unit import Unit
 from attendb.etl.study.audits import Audit
 from attendb.etl.study.base import suggest
+from attendb.etl.text.labels import NOT_NAMED, nameable
 from attendb.schema.queries import execute, scalar
 
 DEFAULT_TOP_K = 1
@@ -31,7 +32,7 @@ def cohort(unit: Unit, audit: Audit, subject: Subject, dataset_name: str) -> Coh
 
 def _select(unit: Unit, audit: Audit, dataset: Result, result: Result) -> None:
     with unit.warehouse.write() as con:
-        labels = SQL.frame(con, "cohort/text_labels", dataset=dataset.id)["label"].to_list()
+        labels = dict(SQL.run(con, "cohort/text_labels", dataset=dataset.id).fetchall())
         if not labels:
             raise StudyError(
                 f"{unit.key}: the dataset marks mentions but gives its documents no label. "
@@ -39,14 +40,13 @@ def _select(unit: Unit, audit: Audit, dataset: Result, result: Result) -> None:
             )
         for target in audit.targets:
             if target not in labels:
-                raise StudyError(
-                    f"{unit.key}.targets: no document has the label `{target}`. {suggest(target, labels[:20])}"
-                )
+                advice = suggest(target, names[:20]) if (names := nameable(labels)) else NOT_NAMED
+                raise StudyError(f"{unit.key}.targets: no document has the label `{target}`. {advice}")
         parameters = {
             "dataset": dataset.id,
             "seed": unit.study.seed,
             "split": audit.split,
-            "targets": audit.targets or labels,
+            "targets": audit.targets or list(labels),
             "sample": audit.sample,
         }
         define_splits(con)

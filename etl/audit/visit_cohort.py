@@ -12,6 +12,7 @@ from attendb.etl.histories import Histories
 from attendb.etl.queries import SQL, define_splits
 from attendb.etl.runs.results import Result
 from attendb.etl.runs.unit import Unit
+from attendb.etl.scores import keeps_splits
 from attendb.etl.sources.icd import Codes, code_label, expand_code
 from attendb.etl.study.audits import Audit
 from attendb.etl.study.visits import VisitsDataset
@@ -28,7 +29,7 @@ def cohort(unit: Unit, audit: Audit, subject: Subject, dataset_name: str) -> Coh
         "cohort",
         lambda result: _select(unit, audit, subject, dataset, codes, result),
         config={**config, "dataset": dataset_name, "shares": subject.split},
-        after=[dataset],
+        after=[dataset, *keeps_splits(subject.scores)],
     )
     top_k = audit.top_k or DEFAULT_TOP_K
     return Cohort(
@@ -93,7 +94,8 @@ def _select(
         "min_history": audit.min_history,
         "sample": audit.sample,
     }
-    result.details["parameters"] = parameters
+    result.details["parameters"] = parameters.copy()
+    parameters["scores"] = subject.scores.id if subject.scores else None
     with unit.warehouse.write() as con:
         define_splits(con)
         execute(con, f"CREATE TEMP TABLE candidates AS {SQL.text('cohort/visit_candidates')}", parameters)

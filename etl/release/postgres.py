@@ -1,109 +1,99 @@
-"""Copying a release into a PostgreSQL schema, in one transaction: a reader sees the old tables or the new."""
+"""A session with the release's PostgreSQL server, which ends in a stated time, in a schema that is this study's."""
 
 import os
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
-from urllib.parse import quote, urlsplit
+from collections.abc import Callable, Generator, Sequence
+from typing import TypeVar
+from urllib.parse import quote, urlencode
 
-import polars as pl
-
+from attendb.analytics.disclosure.control import NEW_LEDGER
 from attendb.errors import AttendbError, StudyError
-from attendb.etl.release.statements import comment_on, create_table
+from attendb.etl.patience import each_within
+from attendb.etl.release.postgres_schema import Schema
 from attendb.etl.release.tables import Table
+from attendb.etl.runs.owner import original
+from attendb.etl.runs.workspace import Workspace
+from attendb.etl.study.connections import UNSET_PASSWORD, encryption_advice, libpq_defaults, url_hosts
 from attendb.etl.study.release import Postgres
-from attendb.schema.queries import identifier
+from attendb.etl.study.root import Study
+from attendb.schema.queries import scalar
 
-if TYPE_CHECKING:
-    from adbc_driver_manager.dbapi import Cursor
-
-CONNECT_SECONDS = 10
-_COLUMNS = """
-    SELECT table_name::text, column_name::text, data_type::text FROM information_schema.columns
-    WHERE table_schema = $1"""
+T = TypeVar("T")
 
 
-def _password(spec: Postgres) -> str | None:
-    if spec.password_env and spec.password_env not in os.environ:
-        raise StudyError(
-            f"release.postgres.password_env: the variable {spec.password_env} is not set. Set it for `attendb run`."
-        )
-    return os.environ[spec.password_env] if spec.password_env else None
+def holds(workspace: Workspace, spec: Postgres, ledger: str, release: str) -> bool:
+    """Whether the schema has the release with this digest, as a restored database may not."""
+
+    def look(schema: Schema) -> Generator[bool, None, None]:
+        yield schema.release == release and "manifest" in schema.columns
+
+    return any(_session(workspace, spec, ledger, look))
+
+
+def write_tables(
+    workspace: Workspace, spec: Postgres, ledger: str, tables: Sequence[Table], release: str | None = None
+) -> None:
+    """In one transaction, so a reader sees the old tables or the new. With a digest, they are a whole release."""
+    _session(workspace, spec, ledger, lambda schema: schema.replace(tables, ledger, release))
 
 
 def _address(spec: Postgres, password: str | None) -> str:
+    try:
+        options = libpq_defaults(spec.url) | ({"password": password} if password else {})
+    except ValueError as error:
+        raise StudyError(f"release.postgres.url: {error}.") from None
     base, _, query = spec.url.partition("?")
-    # Of two equal parameters the later counts, so the study can set its own time-out.
-    parameters = [
-        f"connect_timeout={CONNECT_SECONDS}",
-        query,
-        f"password={quote(password, safe='')}" if password else "",
-    ]
-    return f"{base}?{'&'.join(filter(None, parameters))}"
+    return f"{base}?{'&'.join(filter(None, [query, urlencode(options, quote_via=quote)]))}"
 
 
-def copy_release(spec: Postgres, tables: Sequence[Table], wait: float) -> None:
+def _check_owner(workspace: Workspace, spec: Postgres, ledger: str, schema: Schema) -> None:
+    def claims(other: Study) -> bool:
+        theirs = other.release and other.release.postgres
+        return bool(theirs and (theirs.url, theirs.schema_name) == (spec.url, spec.schema_name))
+
+    key = f"release.postgres.schema: `{spec.schema_name}`"
+    if rival := original(workspace.path, workspace.warehouse, claims):
+        raise StudyError(f"{key} belongs to the study {rival}. Choose another `schema`.")
+    if schema.ledger == ledger or not schema.written or workspace.new_ledger:
+        return
+    if schema.ledger is None:  # a release that names no ledger is ours if we have copied one before
+        with workspace.warehouse.read() as con:
+            if scalar(con, "SELECT count(*) FROM results WHERE kind = 'release' AND stage = 'postgres'"):
+                return
+    raise StudyError(
+        f"{key} holds a release that this study's ledger does not know. If it is another study's, choose another "
+        f"`schema`. If it is this one's, restore the ledger from a backup. {NEW_LEDGER}"
+    )
+
+
+def _session(
+    workspace: Workspace, spec: Postgres, ledger: str, work: Callable[[Schema], Generator[T, None, None]]
+) -> list[T]:
+    """All that `work` yields. The time limit starts again with each item, and nothing commits after it has passed."""
     try:
         from adbc_driver_postgresql import dbapi
     except ImportError:
         raise StudyError(
             "release.postgres needs a driver. Install it: pip install 'attendb[postgres]'"
         ) from None
+    if spec.password_env and spec.password_env not in os.environ:
+        raise StudyError(f"release.postgres: {UNSET_PASSWORD}")
+    password = os.environ[spec.password_env] if spec.password_env else None
 
-    password = _password(spec)
-    try:
+    def steps() -> Generator[T, None, None]:
         with dbapi.connect(_address(spec, password)) as con:
             with con.cursor() as cursor:
-                _replace(cursor, spec.schema_name, tables, wait)
+                schema = Schema(cursor, spec.schema_name, workspace.warehouse.wait)
+                _check_owner(workspace, spec, ledger, schema)
+                yield from work(schema)
             con.commit()
-    except dbapi.Error as error:
+
+    try:
+        return list(each_within(spec.timeout, steps()))
+    except (dbapi.Error, TimeoutError) as error:
         message = " ".join(str(error).split())
         for secret in (password, quote(password, safe="")) if password else ():
             message = message.replace(secret, "…")  # a malformed address is quoted back whole
         raise AttendbError(
-            f"release.postgres: {urlsplit(spec.url).hostname or 'the server'} did not take the release, and keeps what "
-            f"it had. The next run tries again. {message}"
+            f"release.postgres: {url_hosts(spec.url)[0] or 'the server'} did not take the release, and keeps what "
+            f"it had. The next run tries again. Cause: {message}.{encryption_advice(message)}"
         ) from None
-
-
-def _replace(cursor: "Cursor", schema: str, tables: Sequence[Table], wait: float) -> None:
-    def rows(query: str, *values: object) -> list[tuple[str, ...]]:
-        cursor.execute(query, values or None)
-        return cursor.fetchall()
-
-    rows("SELECT set_config('lock_timeout', $1, true)", f"{max(1, round(wait * 1000))}ms")
-    rows("SELECT pg_advisory_xact_lock(hashtext($1))::text", f"attendb {schema}")
-    # IF NOT EXISTS would need the right to create schemas even where this one is there.
-    if not rows("SELECT nspname::text FROM pg_namespace WHERE nspname = $1", schema):
-        cursor.execute(f"CREATE SCHEMA {identifier(schema)}")
-    rows("SELECT set_config('search_path', $1, true)", identifier(schema))
-    present: dict[str, dict[str, str]] = {}
-    for table, column, kind in rows(_COLUMNS, schema):
-        present.setdefault(table, {})[column] = kind.upper().removesuffix(" WITHOUT TIME ZONE")
-    wanted = {table.name: table.types for table in tables}
-    ours = set()
-    if {"table_name", "sha256", "floor"} <= present.get("manifest", {}).keys():
-        ours = {"manifest", *(name for (name,) in rows("SELECT table_name FROM manifest"))}
-    if foreign := sorted(wanted.keys() & present.keys() - ours):
-        raise StudyError(
-            f"release.postgres.schema: `{schema}` has a table `{foreign[0]}` that attendb did not write. "
-            "Choose another `schema`."
-        )
-    for name in sorted(ours & present.keys()):
-        # DELETE neither waits for readers nor loses the grants and views on a table, as TRUNCATE or DROP would.
-        if name in wanted and present[name].items() <= wanted[name].items():
-            cursor.execute(f"DELETE FROM {identifier(name)}")
-            for column in [column for column in wanted[name] if column not in present[name]]:
-                cursor.execute(
-                    f"ALTER TABLE {identifier(name)} ADD {identifier(column)} {wanted[name][column]}"
-                )
-        else:
-            cursor.execute(f"DROP TABLE {identifier(name)}")
-            del present[name]
-    for each in tables:
-        if each.name not in present:
-            cursor.execute(create_table(each))
-        for statement in comment_on(each):
-            cursor.execute(statement)
-        storable = each.rows.with_columns(pl.selectors.string().str.replace_all("\0", "\ufffd", literal=True))
-        arrow = storable.to_arrow(compat_level=pl.CompatLevel.oldest())
-        cursor.adbc_ingest(each.name, arrow, mode="append", db_schema_name=schema)

@@ -28,7 +28,13 @@ WRITE_ERRORS = (OSError, duckdb.OperationalError, duckdb.FatalException, sqlite3
 def presentation(workspace: Workspace, spec: Release) -> object:
     """All that decides a version's files, apart from its tables."""
     study = workspace.study
-    return sorted(set(spec.formats)), spec.readers, study.title, study.description, installed("attendb")
+    return (
+        sorted(set(spec.formats)),
+        Versions.of(spec, workspace.umask).mode,
+        study.title,
+        study.description,
+        installed("attendb"),
+    )
 
 
 def is_intact(workspace: Workspace, version: Path, digest: str) -> bool:
@@ -43,9 +49,9 @@ def is_intact(workspace: Workspace, version: Path, digest: str) -> bool:
 
 def publish(workspace: Workspace, spec: Release, disclosure: Disclosure) -> Manifest:
     """Make `current` hold `disclosure`, and return its manifest."""
-    versions, tables = Versions(spec.path, spec.readers), documented(disclosure)
+    versions, tables = Versions.of(spec, workspace.umask), documented(disclosure)
     hashes = {table.name: table.sha256 for table in tables}
-    digest = workspace.digest(hashes, presentation(workspace, spec), disclosure.ledger_id)
+    digest = workspace.digest(hashes, presentation(workspace, spec), disclosure.ledger.id)
     with versions.locked(workspace.warehouse.wait):
         last = max(versions.numbers(), default=0)
         version = versions.folder(last)
@@ -87,7 +93,8 @@ def _write(
             "counts_of_people": "rounded down to a multiple of the floor",
             "significant_digits": DIGITS,
             "withheld_views": WITHHELD,
-            "ledger": disclosure.ledger_id,
+            "ledger": disclosure.ledger.id,
+            "cohorts_in_ledger": disclosure.ledger.cohorts,
         },
         "held_back": disclosure.tables["held_back"].to_dicts(),
         "tables": {table.name: {"rows": len(table.rows), "sha256": table.sha256} for table in tables},

@@ -9,7 +9,7 @@ from functools import cached_property
 import polars as pl
 
 from attendb.analytics.disclosure.control import Disclosure
-from attendb.analytics.disclosure.policy import ALLOWED, HISTORY
+from attendb.analytics.disclosure.policy import ALLOWED, COARSE, HISTORY
 from attendb.analytics.disclosure.wording import OWN_TABLES
 from attendb.schema.catalog import views
 
@@ -77,13 +77,20 @@ def _documented(name: str, rows: pl.DataFrame, floor: int) -> Table:
         notes.append("Only released versions count, and they are numbered among themselves.")
     counts = ["n_pathways"] if name in HISTORY else []
     if rule := ALLOWED.get(name):
-        notes.append(rule.note)
+        notes += [rule.note, COARSE if rule.scores else ""]
+        if rule.medians or rule.sums:
+            blanked = (
+                "it is NULL"
+                if rule.medians
+                else "a figure from under 10 edges with that one among them is NULL"
+            )
+            notes.append(f"Where one pathway supplies half of a median's occurrences, {blanked}.")
         counts = rule.counts
     rounded = f" Rounded down to a multiple of {floor}, so 0 means fewer than {floor}."
     comments = {
         column: view.columns[column] + (rounded if column in counts else "") for column in rows.columns
     }
-    return Table(name, " ".join(notes).strip(), comments, rows)
+    return Table(name, " ".join(filter(None, notes)), comments, rows)
 
 
 def manifest_table(tables: Sequence[Table], version: int, created_at: datetime, floor: int) -> Table:

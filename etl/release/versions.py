@@ -9,13 +9,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
 from attendb.errors import StudyError, WarehouseBusyError
-from attendb.etl.runs.files import read_json
-from attendb.etl.study.release import Readers
+from attendb.etl.runs.files import file_hash, read_json
+from attendb.etl.study.release import Readers, Release
 
 MANIFEST = "manifest.json"
 FOLDER_MODES: dict[Readers, int] = {"everyone": 0o755, "group": 0o750, "owner": 0o700}
@@ -36,10 +36,24 @@ def read_manifest(version: Path) -> Manifest:
     return found if isinstance(found, dict) and {"attendb", "digest", "files"} <= found.keys() else {}
 
 
+def _as_written(version: Path) -> bool:
+    """Whether all that `version` holds is attendb's, and unchanged."""
+    files = read_manifest(version).get("files")
+    return files is not None and all(
+        path.name == MANIFEST or (path.name in files and file_hash(path) == files[path.name]["sha256"])
+        for path in version.iterdir()
+    )
+
+
 @dataclass(frozen=True)
 class Versions:
     path: Path
-    readers: Readers
+    mode: int = 0o700
+    """Of the folders that it makes. Files get as much, less the rights to write and to run."""
+
+    @classmethod
+    def of(cls, spec: Release, umask: int) -> Self:
+        return cls(spec.path, FOLDER_MODES[spec.readers] if spec.readers else 0o700 | 0o055 & ~umask)
 
     @property
     def current(self) -> Path:
@@ -66,9 +80,9 @@ class Versions:
             if not folder.is_dir():  # one that exists keeps the mode that its owner gave it
                 folder.mkdir(exist_ok=True)
                 self._open_up(folder)
-        if self.current.exists() and not self.current.is_symlink() and not read_manifest(self.current):
+        if self.current.exists() and not self.current.is_symlink() and not _as_written(self.current):
             raise StudyError(
-                f"release.path: {self.current} is not attendb's. Move it, or choose another `path`."
+                f"release.path: {self.current} is not as attendb wrote it. Move it, or choose another `path`."
             )
         try:
             held = FileLock(self.path / ".lock", mode=0o600).acquire(timeout=wait)
@@ -93,11 +107,18 @@ class Versions:
             json.dumps(manifest, indent=2, ensure_ascii=False) + "\n", encoding="utf-8"
         )
         for file in draft.iterdir():
-            file.chmod(FOLDER_MODES[self.readers] & 0o444)
+            file.chmod(self.mode & 0o444)
             _sync(file)
         self._open_up(draft)
         _sync(draft)
         return draft.rename(self.folder(manifest["version"]))
+
+    def replace_file(self, name: str, text: str) -> None:
+        """Put a read-only file beside the versions, in one step."""
+        draft = self._work / name
+        draft.write_text(text, encoding="utf-8")
+        draft.chmod(self.mode & 0o444)
+        draft.replace(self.path / name)
 
     def switch(self, version: Path) -> None:
         link = self._work / "current"
@@ -108,11 +129,11 @@ class Versions:
         _sync(self.path)
 
     def prune(self, keep: int) -> None:
-        """Delete the oldest versions, each in one step. A reader that has one open keeps what it opened."""
+        """Delete the oldest versions, each in one step, unless someone changed them. A reader keeps what it opened."""
         for number in self.numbers()[:-keep]:
-            if read_manifest(self.folder(number)):
+            if _as_written(self.folder(number)):
                 self.folder(number).rename(self.draft() / "old")
 
     def _open_up(self, folder: Path) -> None:
         inherited = folder.stat().st_mode & 0o2000  # set-group-id, by which a BI group gets its files
-        folder.chmod(FOLDER_MODES[self.readers] | inherited)
+        folder.chmod(self.mode | inherited)

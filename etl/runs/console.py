@@ -10,7 +10,7 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Literal, get_args
 
-from attendb.errors import AttendbError, InputError
+from attendb.errors import InputError, describe
 from attendb.models.progress import Progress
 
 LogFormat = Literal["auto", "plain", "json", "none"]
@@ -119,9 +119,7 @@ def console(log_format: str) -> Iterator[Progress]:
 
 
 def print_failure(error: Exception, as_json: bool) -> None:
-    """The last line of a command that failed. Only an error that we did not foresee offers its traceback."""
-    message = str(error)
-    if not isinstance(error, AttendbError):
-        message = f"{type(error).__name__}: {error}\nSet ATTENDB_DEBUG=1 to see the traceback."
+    """The last line of a command that failed."""
+    message = describe(error)
     record = logging.makeLogRecord({"msg": message, "levelname": "ERROR"})
     print(_Json().format(record) if as_json else f"error: {printable(message)}", file=sys.stderr)

@@ -60,7 +60,7 @@ class HashCache:
         return digest
 
     def save(self) -> None:
-        if self._changed:
-            write_json(
-                self._path, {name: entry for name, entry in self._known.items() if Path(name).exists()}
-            )
+        """A file's name may be a patient's, so it goes when the file does."""
+        present = {name: entry for name, entry in self._known.items() if Path(name).exists()}
+        if self._changed or len(present) < len(self._known):
+            write_json(self._path, present)

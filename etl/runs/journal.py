@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
@@ -21,8 +21,8 @@ _STORE_STEPS = """
 
 
 def label(kind: str, name: str) -> str:
-    """What messages call a unit. The release has no name of its own."""
-    return kind if kind == "release" else f"{kind} {name}"
+    """What messages call a unit. The checks and the release have no names of their own."""
+    return kind if kind in ("checks", "release") else f"{kind} {name}"
 
 
 @dataclass
@@ -59,6 +59,19 @@ def read_runs(warehouse: Warehouse) -> list[Run]:
     return [Run(**{**run, "steps": [Step(**step) for step in run["steps"]]}) for run in stored]
 
 
+def write_runs(warehouse: Warehouse, runs: list[Run]) -> None:
+    write_json(warehouse.folder / "runs.json", [asdict(run) for run in runs])
+
+
+def forget_errors(warehouse: Warehouse, instead: str, chosen: Callable[[Run, Step], bool]) -> None:
+    runs = read_runs(warehouse)
+    for step in (
+        step for run in runs for step in run.steps if step.outcome == "failed" and chosen(run, step)
+    ):
+        step.error = instead
+    write_runs(warehouse, runs)
+
+
 @dataclass
 class Journal:
     warehouse: Warehouse
@@ -84,7 +97,7 @@ class Journal:
 
     def save(self) -> None:
         with suppress(OSError):  # a full disk must surface as the step's failure, not as the journal's
-            write_json(self.warehouse.folder / "runs.json", [asdict(run) for run in self.runs])
+            write_runs(self.warehouse, self.runs)
 
     def record(self, step: Step) -> None:
         self.run.steps.append(step)

@@ -59,8 +59,11 @@ def plan(study: Study, only: str | None = None) -> list[Task]:
         Task("comparison", name, spec, "comparison", tuple(("audit", audit) for audit in spec.audits))
         for name, spec in study.comparisons.items()
     ]
+    if study.checks:
+        tasks.append(Task("checks", "checks", study.checks, "checks"))
     if study.release:
-        tasks.append(Task("release", "release", study.release, "release"))
+        needs = _needs(checks="checks" if study.checks else None)
+        tasks.append(Task("release", "release", study.release, "release", needs))
     return tasks if only is None else _select(tasks, only)
 
 

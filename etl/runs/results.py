@@ -7,6 +7,7 @@ from functools import cache
 from importlib.metadata import version
 from typing import Any
 
+from attendb.schema.facts import claim_keys
 from attendb.schema.queries import Connection, execute, identifier, scalar
 
 LIBRARIES = ("attendb", "duckdb", "igraph", "numpy", "polars", "torch", "transformers")
@@ -44,12 +45,7 @@ def _versions() -> str:
 
 def begin_result(con: Connection, parents: list[int], **record: object) -> int:
     """Register a result as building. Ids are never reused, so a vanished parent stays recognisable."""
-    last = scalar(
-        con, "SELECT coalesce(max(value::INTEGER), 0) FROM warehouse_facts WHERE key = 'last_result'"
-    )
-    result_id = int(last) + 1
-    con.execute("DELETE FROM warehouse_facts WHERE key = 'last_result'")
-    con.execute("INSERT INTO warehouse_facts VALUES ('last_result', ?)", [str(result_id)])
+    result_id = claim_keys(con, "result")
     query = """
         INSERT INTO result_facts
             (result_id, kind, name, stage, state, fingerprint, created_at, seed, config, inputs, details, versions)

@@ -51,6 +51,7 @@ class Unit:
         recorded: Mapping[str, str] | None = None,
         usable: Callable[[Result], bool] = lambda result: True,
         resume: bool = False,
+        version: int = 1,
     ) -> Result:
         """The stage's result: the stored one if nothing that it depends on has changed, or else a new one.
 
@@ -58,10 +59,12 @@ class Unit:
         are kept as provenance but outdate nothing. `usable` can reject a stored result, say for a lost file.
         `build` writes its rows under `result.id`, in as many transactions as it likes. With `resume` it finds
         the rows of an interrupted attempt still there; otherwise it starts from none.
+        Raise `version` when the stage comes to compute something else.
         """
         inputs = dict(inputs or {})
         upstream = [result.fingerprint for result in after]
-        fingerprint = self.workspace.digest(stage, config, inputs, upstream, self.study.seed)
+        versioned = stage if version == 1 else f"{stage} {version}"
+        fingerprint = self.workspace.digest(versioned, config, inputs, upstream, self.study.seed)
         same = [result for result in self._stored if result.fingerprint == fingerprint]
         parents = [result.id for result in after]
         step = Step(self.kind, self.name, stage)

@@ -15,11 +15,17 @@ from pydantic import BaseModel
 
 from attendb.errors import InputError
 from attendb.etl.runs.files import HashCache
+from attendb.etl.runs.owner import check_owner
 from attendb.etl.runs.results import Result, results_of
 from attendb.etl.study.loading import load_study
 from attendb.etl.study.root import Study
 from attendb.models.progress import Progress, silent
-from attendb.schema.warehouse import Warehouse
+from attendb.schema.warehouse import Warehouse, owner_only
+
+
+def _umask() -> int:
+    with owner_only() as callers:
+        return callers
 
 
 @dataclass
@@ -30,11 +36,17 @@ class Workspace:
     progress: Progress = silent
     objects: Mapping[str, object] = field(default_factory=dict)
     """Models or modules that the caller built in Python, by their name in the study."""
+    accept_drop: bool = False
+    new_ledger: bool = False
+    """The flags of `attendb run`."""
+    umask: int = field(default_factory=_umask)
+    """The caller's. A run narrows it for the warehouse's sake."""
 
     @classmethod
     def open(cls, path: str | os.PathLike[str], wait: float | None = None) -> Self:
         study = load_study(Path(path))
         warehouse = Warehouse(study.warehouse, study.memory_limit, study.wait if wait is None else wait)
+        check_owner(Path(path).absolute(), warehouse)
         return cls(Path(path).absolute(), study, warehouse)
 
     def folder(self, *parts: str) -> Path:

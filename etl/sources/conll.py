@@ -1,13 +1,15 @@
 """CoNLL files: a token and its tag on each line, and an empty line after each sentence."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from attendb.etl.sources.files import read_lines
 from attendb.etl.sources.text_load import TextLoad
 from attendb.etl.study.texts import TextFiles
-from attendb.etl.text.document import RawDocument
+from attendb.etl.text.document import RawDocument, text_id
 from attendb.models.mirim.document import Span
 
 _TAG = re.compile(r"O|[BIESLU](?:[-_]\S+)?")
@@ -17,9 +19,26 @@ _OPENS, _CLOSES = "BSU", "ESLU"
 
 
 def read_conll(files: TextFiles, load: TextLoad) -> Iterator[RawDocument]:
-    """One document for each sentence. The token is the first column and the tag the last."""
+    """One document for each sentence. Those from one -DOCSTART- to the next share a pathway."""
+    starts: list[int] = []
+    sentences = list(_sentences(files, load, starts))
+    # Annotation tools put a single one at the top of a whole corpus. In a file of many, it marks a note.
+    if len(starts) < 1 + (files in load.dataset.parts.values()):
+        yield from sentences
+        return
+    for _, group in groupby(sentences, key=lambda sentence: bisect(starts, sentence.row)):
+        note = list(group)
+        pathway = text_id("\n".join(sentence.text for sentence in note))
+        yield from (replace(sentence, pathway_id=pathway) for sentence in note)
+
+
+def _sentences(files: TextFiles, load: TextLoad, starts: list[int]) -> Iterator[RawDocument]:
+    """The token is the first column and the tag the last. `starts` gains the row of each -DOCSTART-."""
     lines = enumerate(read_lines(files.texts), 1)
-    for filled, group in groupby(lines, key=lambda line: bool(line[1].strip())):
+    for (filled, opens), group in groupby(lines, key=lambda line: (bool(line[1].strip()), _opens(line[1]))):
+        if opens:
+            starts += [row for row, _ in group]
+            continue
         rows = [(row, _cells(line)) for row, line in group if filled and not _is_remark(line)]
         tagged = [cells for _, cells in rows if len(cells) > 1 and _TAG.fullmatch(cells[-1])]
         if len(tagged) < len(rows):
@@ -36,11 +55,15 @@ def _cells(line: str) -> list[str]:
     return [cell for part in line.split("\t" if "\t" in line.strip() else " ") if (cell := part.strip(" \t"))]
 
 
+def _opens(line: str) -> bool:
+    return line.startswith("-DOCSTART-")
+
+
 def _is_remark(line: str) -> bool:
     """`#` is also a token, so a line that starts with it is a comment only if it cannot be a token's."""
-    if not line.startswith("#") or "\t" in line:
-        return line.startswith("-DOCSTART-")
-    return " = " in line or not _TAG.fullmatch(line.split()[-1])
+    return (
+        line.startswith("#") and "\t" not in line and (" = " in line or not _TAG.fullmatch(line.split()[-1]))
+    )
 
 
 def _fault(cells: Sequence[str], tagged: Sequence[Sequence[str]]) -> str:

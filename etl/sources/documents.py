@@ -1,6 +1,5 @@
 """Read a text dataset in any format: one stream of documents, each with an id of its own."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -15,7 +14,8 @@ from attendb.etl.sources.labelled_text import read_labelled_text
 from attendb.etl.sources.pubtator import read_pubtator
 from attendb.etl.sources.text_load import TextLoad
 from attendb.etl.study.texts import TextDataset, TextFiles
-from attendb.etl.text.document import RawDocument
+from attendb.etl.text.document import RawDocument, text_id
+from attendb.etl.text.labels import NOT_NAMED, nameable
 from attendb.models.mirim.document import Span
 
 LONGEST_DOCUMENT = 100_000
@@ -57,7 +57,11 @@ def read_documents(load: TextLoad) -> Iterator[RawDocument]:
                 if len(document.text) > LONGEST_DOCUMENT:
                     load.bad(path, document.row, TOO_LONG)
                 elif name := ids.claim(document, split):
-                    yield _settled(replace(document, document_id=name, split=split), load)
+                    load.names_people &= bool(document.pathway_id) and dataset.format != "conll"
+                    pathway = document.pathway_id or (
+                        name if document.document_id else text_id(document.text)
+                    )
+                    yield _settled(replace(document, document_id=name, pathway_id=pathway, split=split), load)
                 else:
                     load.bad(path, document.row, "an earlier document has its id. Give each its own")
         if load.counts["documents"] == before:
@@ -70,10 +74,12 @@ def read_documents(load: TextLoad) -> Iterator[RawDocument]:
 def _check_names(load: TextLoad) -> None:
     """A mistyped name in the study would otherwise leave a model nothing to learn."""
     dataset = load.dataset
-    known = f"The dataset has {', '.join(sorted(load.labels)[:20]) or 'none'}."
-    if unknown := sorted(set(dataset.types or ()) - load.labels):
+    # A mention's type stands in a column of its own, while a label may be a note in the wrong column.
+    names = sorted(load.labels) if dataset.task == "tagging" else nameable(load.labels)
+    known = f"The dataset has {', '.join(names[:20]) or 'none'}." if names or not load.labels else NOT_NAMED
+    if unknown := sorted(set(dataset.types or ()) - load.labels.keys()):
         raise StudyError(f"`types`: no mention has the type {' or '.join(unknown)}. {known}")
-    if dataset.labels and not load.labels & dataset.labels.keys():
+    if dataset.labels and not load.labels.keys() & dataset.labels.keys():
         raise StudyError(f"`labels` renames nothing: its keys must be the labels in the files. {known}")
 
 
@@ -98,7 +104,7 @@ class _DocumentIds:
         """None if the document's own id is taken within its split."""
         name = document.document_id
         if not name:
-            name = hashlib.sha256(f"{document.pathway_id}\0{document.text}".encode()).hexdigest()[:16]
+            name = text_id(document.text, document.pathway_id)
             self._repeats[name] += 1
             if self._repeats[name] > 1:
                 name = f"{name}-{self._repeats[name]}"
@@ -127,7 +133,6 @@ def _settled(document: RawDocument, load: TextLoad) -> RawDocument:
     load.counts["repeated mentions, merged"] += len(spans) - len(distinct)
     return replace(
         document,
-        pathway_id=document.pathway_id or document.document_id,
         label=document.label and dataset.labels.get(document.label, document.label),
         spans=distinct,
         alternatives=document.alternatives and tuple(sorted(set(kept(document.alternatives)))),

@@ -16,6 +16,11 @@ _HEADERS = {
     "label": ("label", "class"),
     "document_id": ("document_id", "tweet_id"),
 }
+# In order of preference. The `user_id` of a clinical note is its author, so that one counts for tweets alone.
+_PERSON = (
+    "pathway_id", "patient_id", "subject_id", "person_id", "participant_id", "member_id", "pat_id", "mrn",
+    "patient_number", "nhs_number", "patient",
+)  # fmt: skip
 _SET, _UNSET = ["1", "1.0", "1,0", "true", "yes"], ["0", "0.0", "0,0", "false", "no", ""]
 
 
@@ -28,10 +33,11 @@ def read_columns(
     }
     usual = {name: headers for name, headers in _HEADERS.items() if name in required}
     tweet_id = ["tweet_id"] if "document_id" in optional and "document_id" not in named else []
+    people = [*_PERSON[1:], "user_id"] if "pathway_id" in optional and "pathway_id" not in named else []
     table = read_table(
         path,
         required,
-        [*optional, *tweet_id],
+        [*optional, *tweet_id, *people],
         columns={**usual, **named},
         as_is=["text"] if load.dataset.task == "tagging" else [],
         sheet=load.dataset.sheet,
@@ -42,10 +48,11 @@ def read_columns(
     if "text" in table:
         text = pl.col("text").cast(pl.String)
         table = table.with_columns(pl.when(text.str.strip_chars() != "").then(text))
-    for column in ("text", "document_id", "pathway_id"):
+    person = next((name for name in (*_PERSON, *["user_id"] * ("tweet_id" in table)) if name in table), "")
+    for column in ("text", "document_id", person):
         if column in table:
             table = require(table, column, path, load.bad_rows)
-    return table
+    return table.with_columns(pathway_id=person) if person else table
 
 
 def as_documents(table: pl.DataFrame) -> Iterator[RawDocument]:

@@ -14,8 +14,10 @@ class TextLoad:
     dataset: TextDataset
     bad_rows: BadRows = field(init=False)
     counts: Counter[str] = field(default_factory=Counter)
-    labels: set[str] = field(default_factory=set)
+    labels: Counter[str] = field(default_factory=Counter)
     """The labels or mention types seen so far, as the files spell them."""
+    names_people: bool = True
+    """Whether the files have said of every document so far whose it is."""
 
     def __post_init__(self) -> None:
         self.bad_rows = BadRows(self.dataset.bad_rows)

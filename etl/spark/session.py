@@ -4,12 +4,13 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from attendb.errors import AttendbError, StudyError
+from attendb.etl.study.connections import is_loopback, url_hosts
 from attendb.etl.study.spark import Spark
 
 if TYPE_CHECKING:
@@ -22,8 +23,28 @@ DEFAULTS = {
     "spark.hadoop.fs.permissions.umask-mode": "077",
 }
 LOOPBACK = {"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1"}
+ENCRYPTED = ({"spark.authenticate", "spark.network.crypto.enabled"}, {"spark.ssl.rpc.enabled"})
 
 _started: list["SparkSession"] = []
+
+
+def _on_loopback(master: str) -> bool:
+    return master.startswith("local") or (
+        master.startswith("spark://") and all(map(is_loopback, url_hosts(master)))
+    )
+
+
+def _may_travel(spec: Spark, config: Mapping[str, object]) -> bool:
+    on = {name for name, value in config.items() if str(value).lower() == "true"}
+    return spec.allow_unencrypted or any(way <= on for way in ENCRYPTED)
+
+
+def _refuse_clear_text(spec: Spark, master: str, config: Mapping[str, object]) -> None:
+    if not (_on_loopback(master) or _may_travel(spec, config)):
+        raise StudyError(
+            'spark.master: patients\' rows would cross the network in clear. Set "spark.authenticate" and '
+            '"spark.network.crypto.enabled" to true in Spark\'s config, or set spark.allow_unencrypted = true.'
+        )
 
 
 def _start(spec: Spark) -> "SparkSession":
@@ -31,7 +52,9 @@ def _start(spec: Spark) -> "SparkSession":
 
     if not (os.environ.get("JAVA_HOME") or shutil.which("java")):
         raise StudyError('engine = "spark" needs Java 17 or later. Install it, or set JAVA_HOME.')
-    local = spec.master.startswith("local")
+    local = _on_loopback(spec.master) and (
+        spec.master.startswith("local") or not _may_travel(spec, spec.config)
+    )
     if local:
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
     os.environ["PYSPARK_PYTHON"] = spec.python or os.environ.get("PYSPARK_PYTHON", sys.executable)
@@ -51,7 +74,8 @@ def stop_session() -> None:
 def _reason(error: Exception) -> str:
     """The line that matters in Spark's pages of stack traces: an executor's exception, or else the first one."""
     text = str(error)
-    python = re.findall(r"^[\w.]+(?:Error|Exception): .*", text.partition("Traceback (most recent")[2], re.M)
+    # Only the kind of an executor's exception, whose message may quote a patient's data.
+    python = re.findall(r"^[\w.]+(?:Error|Exception)\b", text.partition("Traceback (most recent")[2], re.M)
     java = re.findall(r"^: (.*)", text, re.M)
     return str([*python, *java, text.partition("\n")[0]][0])
 
@@ -66,7 +90,13 @@ def spark_session(spec: Spark) -> Iterator["SparkSession"]:
     from pyspark.sql import SparkSession
 
     try:
-        yield (SparkSession.getActiveSession() or _start(spec)).newSession()
+        if active := SparkSession.getActiveSession():
+            _refuse_clear_text(
+                spec, str(active.sparkContext.master), dict(active.sparkContext.getConf().getAll())
+            )
+        else:
+            _refuse_clear_text(spec, spec.master, spec.config)
+        yield (active or _start(spec)).newSession()
     except (Py4JError, PySparkException) as error:
         raise AttendbError(
             f"Spark failed: {_reason(error)}\nCheck [spark] and the cluster's logs, then run again: "

@@ -8,12 +8,13 @@ import polars as pl
 from attendb.errors import InputError, StudyError
 from attendb.etl.runs.results import Result, results_of, tables_with
 from attendb.etl.runs.unit import Unit
+from attendb.etl.scores import keeps_splits
 from attendb.etl.steps.mirim import BATCH
 from attendb.etl.steps.texts import split_documents, stored_documents
 from attendb.etl.study.mirim import Ablation, MirimModel
 from attendb.etl.text.ablation_log import ablation_tables
 from attendb.etl.text.features import Features
-from attendb.etl.text.trained import load_model, text_dataset, train_stage
+from attendb.etl.text.trained import load_model, score_stage, text_dataset, train_stage
 from attendb.schema.queries import Connection, append, execute, identifier
 
 _DOCUMENTS = "ablated_document_facts"
@@ -37,12 +38,13 @@ def build(unit: Unit, spec: Ablation) -> None:
     features = cache(partial(Features.of, model))
     for k in sorted(set(spec.k)) or model.ks:
         weights = trained[train_stage(k)]
+        scores = trained[score_stage(k)] if name == model.dataset else None
         unit.stage(
             f"ablate k={k}",
-            partial(_ablate, unit, spec, model, k, weights, dataset, features),
+            partial(_ablate, unit, spec, model, k, weights, dataset, scores, features),
             config=spec.model_dump(exclude={"k"}),
             inputs={"weights": weights.details["weights_hash"]},
-            after=[weights, dataset],
+            after=[weights, dataset, *keeps_splits(scores)],
             resume=True,
         )
 
@@ -54,11 +56,12 @@ def _ablate(
     k: int,
     trained: Result,
     dataset: Result,
+    scores: Result | None,
     features: Callable[[], Features],
     result: Result,
 ) -> None:
     workspace, name = unit.workspace, spec.dataset or model.dataset
-    chosen = split_documents(workspace, dataset, model.split)
+    chosen = split_documents(workspace, dataset, model.split, scores)
     if spec.split != "all":
         chosen = chosen.filter(split=spec.split)
     if chosen.is_empty():

@@ -9,11 +9,11 @@ from attendb.etl.audit.imports import import_stage
 from attendb.etl.audit.model_stages import infer
 from attendb.etl.audit.subgroups import subgroups_stage
 from attendb.etl.audit.verdicts import lift_stage, verdict_stage
+from attendb.etl.erasure import delete_sequences
 from attendb.etl.runs.unit import Unit
 from attendb.etl.sources.icd import Codes
 from attendb.etl.study.audits import Audit
 from attendb.etl.study.visits import VisitsDataset
-from attendb.etl.upkeep import delete_sequences
 from attendb.schema.queries import Connection
 
 
@@ -40,7 +40,7 @@ def build(unit: Unit, audit: Audit) -> None:
     if inferred:
         faithfulness_stages(unit, audit, inferred, graph, subgraph)
     if inferred and isinstance(spec, VisitsDataset):
-        subgroups_stage(unit, audit, inferred.cohort.result, sequences)
+        subgroups_stage(unit, audit, inferred.cohort.result, sequences, inferred.subject.scores)
 
     def tidy(con: Connection) -> None:
         delete_sequences(con, "unused_sequences", audit=unit.name)

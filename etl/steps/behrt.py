@@ -2,6 +2,7 @@
 
 import json
 import logging
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
@@ -16,6 +17,7 @@ from attendb.etl.runs.files import file_hash
 from attendb.etl.runs.results import Result
 from attendb.etl.runs.unit import Unit
 from attendb.etl.runs.workspace import Workspace
+from attendb.etl.scores import keep_splits, store_scored_patients
 from attendb.etl.study.audits import Audit
 from attendb.etl.study.base import Split
 from attendb.etl.study.transformers import BehrtModel
@@ -36,7 +38,6 @@ def build(unit: Unit, spec: BehrtModel) -> None:
     workspace = unit.workspace
     dataset = workspace.current("dataset", spec.dataset)["load"]
     codes = cast(VisitsDataset, unit.study.datasets[spec.dataset]).codes
-    data = {"dataset": dataset.fingerprint}
     trained = unit.stage(
         "train",
         lambda result: _train(unit, spec, dataset, result),
@@ -49,10 +50,10 @@ def build(unit: Unit, spec: BehrtModel) -> None:
             **spec.model_dump(include={"seed"}, exclude_none=True),
         },
         # Only the data that it was last trained on counts, so that switching `retrain` on does not by itself retrain.
-        recorded=data,
+        recorded={"dataset": dataset.fingerprint},
         usable=lambda result: (
             (checkpoint_folder(workspace, result) / WEIGHTS).is_file()
-            and (not spec.retrain or result.details["dataset"] == dataset.fingerprint)
+            and (spec.retrain is not True or result.details["dataset"] == dataset.fingerprint)
         ),
     )
     if trained.details["dataset"] != dataset.fingerprint:
@@ -64,12 +65,15 @@ def build(unit: Unit, spec: BehrtModel) -> None:
         lambda result: _score(unit, spec, dataset, trained, result),
         config={"splits": spec.score_splits},
         inputs={"weights": trained.details["weights_hash"]},
-        recorded=data,
+        after=[trained, dataset],
     )
 
 
 def subject(workspace: Workspace, name: str, audit: Audit) -> Subject:
-    return checkpoint_subject(workspace, name, cast(BehrtModel, workspace.study.models[name]).split)
+    spec = cast(BehrtModel, workspace.study.models[name])
+    own_data = workspace.study.dataset_of(audit) == spec.dataset
+    scores = workspace.current("model", name)["score"] if own_data else None
+    return replace(checkpoint_subject(workspace, name, spec.split), scores=scores)
 
 
 def predict(workspace: Workspace, name: str, path: Path) -> pl.DataFrame:
@@ -155,20 +159,30 @@ def _train(unit: Unit, spec: BehrtModel, dataset: Result, result: Result) -> Non
 
 
 def _score(unit: Unit, spec: BehrtModel, dataset: Result, trained: Result, result: Result) -> None:
-    from attendb.models.behrt.scoring import score_behrt
-
-    model = load_checkpoint(checkpoint_folder(unit.workspace, trained), unit.study.device)
-    scores = {
-        split: score_behrt(model, _histories(unit, spec, dataset, split)) for split in spec.score_splits
-    }
-    rows = [
-        {"split": split, "metric": metric, "value": float(value)}
-        for split, metrics in scores.items()
-        for metric, value in metrics.items()
-    ]
+    """Only new and changed histories are run."""
+    keep_splits(unit, trained, dataset, spec.split, spec.retrain, result)
     with unit.warehouse.write() as con:
-        append(con, "score_facts", pl.DataFrame(rows), result.id)
-    held_out = scores.get("test") or scores.get("dev")
+        define_splits(con)
+        store_scored_patients(con, result, dataset, unit.study.seed, spec.split, spec.score_splits)
+        SQL.store(
+            con, "scores/unchanged", "history_score_facts", result.id, weights=trained.details["weights_hash"]
+        )
+        pending = SQL.frame(con, "scores/histories", scores=result.id, dataset=dataset.id, every=False)
+    totals = pl.DataFrame()
+    if len(pending):
+        from attendb.models.behrt.scoring import history_totals
+
+        model = load_checkpoint(checkpoint_folder(unit.workspace, trained), unit.study.device)
+        totals = pl.DataFrame(
+            {"content": pending["content"].drop_nulls(), **history_totals(model, Histories(pending))}
+        )
+        totals = totals.unpivot(index="content", variable_name="metric", value_name="total")
+    with unit.warehouse.write() as con:
+        append(con, "history_score_facts", totals, result.id)
+        SQL.store(con, "scores/means", "score_facts", result.id)
+        query = "SELECT metric, value FROM score_facts WHERE result_id = ? AND split = ?"
+        test, dev = (dict(con.execute(query, [result.id, split]).fetchall()) for split in ("test", "dev"))
+    held_out = test or dev
     if held_out and held_out["aps"] <= held_out["baseline_aps"]:
         result.cautions["below_baseline"] = (
             f"On held-out patients the model does not beat ranking codes by frequency (APS {held_out['aps']:.3f} "

@@ -11,6 +11,7 @@ from attendb.etl.runs.files import file_hash, read_json
 from attendb.etl.runs.results import Result
 from attendb.etl.runs.unit import Unit
 from attendb.etl.runs.workspace import Workspace
+from attendb.etl.scores import keep_splits, keeps_splits
 from attendb.etl.steps.texts import split_documents, stored_documents
 from attendb.etl.study.mirim import MirimModel
 from attendb.etl.text.features import Features
@@ -20,6 +21,7 @@ from attendb.etl.text.trained import (
     load_model,
     model_folder,
     module_files,
+    score_stage,
     settings,
     settings_digest,
     text_dataset,
@@ -41,6 +43,8 @@ class _Corpus:
     workspace: Workspace
     spec: MirimModel
     dataset: Result
+    scores: Result | None = None
+    """A stored model's result, by which documents keep their splits."""
 
     def __post_init__(self) -> None:
         self._prepared: dict[str, list[Document]] = {}
@@ -51,7 +55,7 @@ class _Corpus:
 
     @cached_property
     def rows(self) -> pl.DataFrame:
-        return split_documents(self.workspace, self.dataset, self.spec.split)
+        return split_documents(self.workspace, self.dataset, self.spec.split, self.scores)
 
     @cached_property
     def training_digest(self) -> str:
@@ -76,12 +80,12 @@ def build(unit: Unit, spec: MirimModel) -> None:
             partial(_train, unit, corpus, k),
             config=settings(workspace, spec, k),
             inputs=inputs,
-            after=[dataset] if spec.retrain else [],
+            after=[dataset] if spec.retrain is True else [],
             recorded={"dataset": dataset.fingerprint},
             usable=lambda result: (model_folder(workspace, result) / "model.safetensors").is_file(),
         )
         unit.stage(
-            f"score k={k}",
+            score_stage(k),
             partial(_score, unit, corpus, k, trained),
             config=spec.score_splits,
             inputs={"weights": trained.details["weights_hash"]},
@@ -142,7 +146,11 @@ def _cautions(corpus: _Corpus, k: int, activity: list[float]) -> dict[str, str]:
 def _score(unit: Unit, corpus: _Corpus, k: int, trained: Result, result: Result) -> None:
     from attendb.models.mirim.inference import score_mirim
 
+    keep_splits(unit, trained, corpus.dataset, corpus.spec.split, corpus.spec.retrain, result)
+    if keeps_splits(result):
+        corpus = replace(corpus, scores=result)
     model = load_model(unit.workspace, trained)
+    scored = corpus.rows.filter(pl.col("split").is_in(corpus.spec.score_splits))
     scores = [
         {"k": k, "split": split, "metric": metric, "value": value}
         for split in dict.fromkeys(corpus.spec.score_splits)
@@ -154,6 +162,7 @@ def _score(unit: Unit, corpus: _Corpus, k: int, trained: Result, result: Result)
     ]
     with unit.warehouse.write() as con:
         append(con, "score_facts", pl.DataFrame(scores), result.id)
+        append(con, "scored_facts", scored.select("split", "pathway_id", "content"), result.id)
     labels = {document.label for split in corpus.spec.score_splits for document in corpus[split]}
     if labels - {None, *model.head.labels}:
         result.cautions[f"unseen labels, k={k}"] = (

@@ -27,7 +27,7 @@ def build(unit: Unit, spec: TextDataset) -> None:
     inputs = unit.workspace.hashes(source_files(spec), unit.key)
     if spec.format == "brat":  # its files are named after documents, and provenance goes into releases
         inputs = {"BRAT files": unit.workspace.digest(inputs)}
-    unit.stage("load", lambda result: _load(unit, spec, result), config=spec, inputs=inputs)
+    unit.stage("load", lambda result: _load(unit, spec, result), config=spec, inputs=inputs, version=2)
 
 
 def _load(unit: Unit, spec: TextDataset, result: Result) -> None:
@@ -47,7 +47,7 @@ def _load(unit: Unit, spec: TextDataset, result: Result) -> None:
         counts = pl.DataFrame(list((+load.counts).items()), schema=["item", "n"], orient="row")
         append(con, "load_count_facts", counts, result.id)
         append(con, "rejected_row_facts", rejected, result.id)
-    result.details["tokenizer"] = tokenizers.most_common(1)[0][0]
+    result.details |= {"tokenizer": tokenizers.most_common(1)[0][0], "names_people": load.names_people}
     if len(rejected):
         result.cautions["rejected rows"] = "Some rows could not be used. The view `rejected_rows` lists them."
     labels = {spec.labels.get(label, label) for label in load.labels}
@@ -101,11 +101,16 @@ def _store(con: Connection, result_id: int, batch: Sequence[RawDocument], first:
     append(con, "mention_facts", pl.DataFrame(mentions, schema=columns, orient="row"), result_id)
 
 
-def split_documents(workspace: Workspace, dataset: Result, split: Split) -> pl.DataFrame:
-    """Each document's keys, `content` hash, `split` and seeded `draw`, in the order of their ids."""
+def split_documents(
+    workspace: Workspace, dataset: Result, split: Split, scores: Result | None = None
+) -> pl.DataFrame:
+    """Each document's keys, `content` hash, `split` and seeded `draw`, in the order of their ids.
+
+    With a stored model's `scores`, documents that it knew under other ids keep their splits.
+    """
     with workspace.warehouse.read() as con:
         define_splits(con)
-        shares = {"train": split.train, "dev": split.dev}
+        shares = {"train": split.train, "dev": split.dev, "scores": scores and scores.id}
         return SQL.frame(
             con, "texts/split_documents", dataset=dataset.id, seed=workspace.study.seed, **shares
         )

@@ -24,7 +24,7 @@ def build(unit: Unit, spec: VisitsDataset) -> None:
     if spec.url:
         from attendb.etl.sources.histories.database import query_fingerprint
 
-        inputs = {"query result": query_fingerprint(spec)}
+        inputs = {"query result": query_fingerprint(spec, unit.warehouse.wait)}
     else:
         inputs = unit.workspace.hashes(source_files(spec), f"{unit.key}.path")
     unit.stage("load", lambda result: _load(unit, spec, result), config=spec, inputs=inputs)
@@ -36,7 +36,10 @@ def _load(unit: Unit, spec: VisitsDataset, result: Result) -> None:
         # The batches wait on disk, so that the warehouse stays free while files are read,
         # and the two databases never claim their memory at once.
         waiting: list[tuple[str, Path]] = []
-        for part, frame in load_histories(spec, scratch, unit.study.memory_limit, workspace.progress):
+        batches = load_histories(
+            spec, scratch, unit.study.memory_limit, workspace.progress, unit.warehouse.wait
+        )
+        for part, frame in batches:
             if part == "rejected":
                 frame = frame.with_columns(pl.col("file").str.strip_prefix(f"{workspace.path.parent}/"))
             elif part == "counts":

@@ -3,9 +3,17 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    model_validator,
+)
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
@@ -23,6 +31,15 @@ def _beside_study(path: Path, info: ValidationInfo) -> Path:
 
 StudyPath = Annotated[Path, Field(strict=False), AfterValidator(_beside_study)]
 """A path as typed in the study, made absolute against the study's folder."""
+
+
+def _retrain(value: object) -> object:
+    if not (isinstance(value, bool) or value == "never"):
+        raise ValueError('write true, false or "never"')
+    return value
+
+
+Retrain = Annotated[bool | Literal["never"], BeforeValidator(_retrain)]
 
 
 class Section(BaseModel):

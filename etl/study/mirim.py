@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from attendb.errors import StudyError
-from attendb.etl.study.base import Section, Split
+from attendb.etl.study.base import Retrain, Section, Split
 from attendb.etl.study.gazetteers import TermList
 from attendb.models.mirim.config import DEFAULT_ENCODER, MirimConfig, ModuleConfig, Task
 
@@ -82,8 +82,9 @@ class MirimModel(Section):
     """Shares of a dataset that has one `path`. One with `train` but no `dev` gives up the share `dev` of it."""
     score_splits: list[SplitName] = ["dev", "test"]
     """The splits in `model_scores`. Use `["dev"]` while you choose settings."""
-    retrain: bool = False
-    """Train again when the documents change. Otherwise only a change of settings or of a module's files does."""
+    retrain: Retrain = False
+    """Train again when the documents change. Otherwise only a change of settings or of a module's files does.
+    With `false` a run stops once most of the training documents are gone; `"never"` keeps the model even then."""
     width: int = MirimConfig.width
     """The size of each module's state."""
     bidirectional: bool = MirimConfig.bidirectional

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 from typing import Literal, get_args
-from urllib.parse import parse_qs, urlsplit
 
 from pydantic import Field, field_validator
 
 from attendb.analytics.disclosure import DEFAULT_FLOOR
 from attendb.etl.study.base import Section, StudyPath
+from attendb.etl.study.connections import PasswordVariable, without_password
 
 Format = Literal["duckdb", "parquet", "csv", "xlsx", "sqlite", "graphml"]
 Readers = Literal["everyone", "group", "owner"]
@@ -20,18 +20,18 @@ class Postgres(Section):
     """Such as `postgresql://attendb@db.example.org/bi?sslmode=verify-full`, without the password."""
     schema_name: str = Field(default="attendb", alias="schema", pattern=r"^[A-Za-z_][A-Za-z0-9_]{0,62}$")
     """The schema for the tables. It is created if missing."""
-    password_env: str | None = Field(default=None, pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
+    # Excluded keys are no part of a fingerprint, and are never stored.
+    password_env: PasswordVariable | None = Field(default=None, exclude=True)
     """The environment variable that holds the password. Default: PostgreSQL's own PGPASSWORD and ~/.pgpass."""
+    timeout: float = Field(default=60.0, gt=0, le=1e6, exclude=True)
+    """Seconds without an answer from the server after which the run gives up."""
 
     @field_validator("url")
     @classmethod
-    def _no_password(cls, url: str) -> str:
-        parts = urlsplit(url)
-        if parts.scheme not in ("postgresql", "postgres"):
+    def _postgres_url(cls, url: str) -> str:
+        if not url.startswith(("postgresql://", "postgres://")):
             raise ValueError("write it as postgresql://USER@HOST:PORT/DATABASE")
-        if parts.password is not None or any("password" in key for key in parse_qs(parts.query)):
-            raise ValueError("take the password out, and name the variable that holds it in `password_env`")
-        return url
+        return without_password(url)
 
 
 class Release(Section):
@@ -45,7 +45,8 @@ class Release(Section):
     """The fewest pathways that a released figure may rest on. Counts of people are rounded down to its multiples."""
     keep: int = Field(default=10, ge=1)
     """Versions to keep, the current one included."""
-    readers: Readers = "everyone"
-    """Which of this machine's users may read the files: `everyone`, the folder's `group`, or their `owner`."""
+    readers: Readers | None = None
+    """Which of this machine's users may read the files: `everyone`, the folder's `group`, or their `owner`.
+    Default: whoever the umask lets."""
     postgres: Postgres | None = None
     """Also copy each release into PostgreSQL."""

@@ -8,6 +8,7 @@ from pydantic import Field, StringConstraints, model_validator
 
 from attendb.etl.study.audits import Audit
 from attendb.etl.study.base import Section, StudyPath, suggest
+from attendb.etl.study.checks import Checks
 from attendb.etl.study.comparisons import Comparison
 from attendb.etl.study.mirim import Ablation, MirimModel
 from attendb.etl.study.release import Release
@@ -59,6 +60,7 @@ class Study(Section):
     audits: dict[Name, Audit] = {}
     ablations: dict[Name, Ablation] = {}
     comparisons: dict[Name, Comparison] = {}
+    checks: Checks | None = None
     release: Release | None = None
 
     def dataset_of(self, section: Audit | Ablation) -> str | None:
@@ -68,6 +70,10 @@ class Study(Section):
 
     @model_validator(mode="after")
     def _references(self) -> Self:
+        if not (self.datasets or self.models or self.audits):
+            raise ValueError(
+                "the study names nothing to do. Add a dataset or an audit; `attendb init` shows how"
+            )
         for name, model in self.models.items():
             _refer(f"models.{name}.dataset", model.dataset, self.datasets)
             self._check_kind(f"models.{name}.dataset", name, model.dataset)

@@ -19,6 +19,8 @@ class Spark(Section):
     """The executors' Python, with the same attendb installed. Default: `PYSPARK_PYTHON`, or else the driver's."""
     config: dict[str, str | int | float | bool] = {}
     """Further Spark properties, with their names in quotes: `{ "spark.executor.memory" = "8g" }`."""
+    allow_unencrypted: bool = False
+    """Use other machines although `config` does not encrypt the traffic between them."""
 
     @field_validator("path", mode="before")
     @classmethod

@@ -46,6 +46,9 @@ class TextDataset(Section):
     """The held-out documents."""
     columns: dict[Literal["text", "label", "document_id", "pathway_id", "start", "end", "span"], str] = {}
     """Your headers, where they differ from ours. `pathway_id` says whose document it is."""
+    one_document_per_person: bool = Field(default=False, exclude=True)  # so it is no part of a fingerprint
+    """For files that do not say whose each document is: states that no two are one person's. Until then,
+    nothing of an audit on them is disclosed."""
     labels: dict[str, str] = {}
     """New names for labels or mention types, such as `{ "1" = "adverse" }`. Several may share a name."""
     flags: dict[str, Annotated[list[str], Field(min_length=1)]] = {}

@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from attendb.etl.study.base import Section, Split, StudyPath
+from attendb.etl.study.base import Retrain, Section, Split, StudyPath
 from attendb.models.behrt.config import PRESETS, BehrtConfig
 
 
@@ -23,8 +23,9 @@ class BehrtModel(Section):
     """Shares of the patients."""
     seed: int | None = Field(default=None, ge=0, lt=2**32)
     """Seeds training alone, to compare two runs. Unset, the study's seed; the split always follows that."""
-    retrain: bool = False
-    """Whether new data trains the model again. A changed setting always does."""
+    retrain: Retrain = False
+    """Whether new data trains the model again. A changed setting always does. With `false` a run stops once most
+    of the training patients are gone; `"never"` keeps the model even then."""
     score_splits: list[Literal["train", "dev", "test"]] = Field(default=["dev", "test"])
     """The splits to report in `model_scores`; ["dev"] while choosing settings."""
     width: int | None = Field(default=None, ge=1, le=8192)

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
 from attendb.etl.study.base import Section, StudyPath
+from attendb.etl.study.connections import PasswordVariable, without_password
 
 Format = Literal["visits", "mimic", "synpuf", "omop", "meds", "synthea", "fhir"]
 """Each is read by the module of that name in `etl/sources/histories/formats`."""
@@ -15,26 +16,19 @@ VisitColumn = Literal[
 ]
 
 _FORMAT_OF_KEY = {
-    **dict.fromkeys(
-        ("columns", "code_separator", "missing", "sheet", "url", "query", "password_env"), "visits"
-    ),
+    **dict.fromkeys(("columns", "code_separator", "missing", "sheet"), "visits"),
+    **dict.fromkeys(("url", "query", "password_env", "timeout", "allow_unencrypted"), "visits"),
     **dict.fromkeys(("omop_codes", "condition_types"), "omop"),
     "code_prefixes": "meds",
     "code_system": "fhir",
 }
-_PASSWORD = re.compile(r"://[^/:]*:.*@|(password|passwd|pwd|secret|token)(=|%3D)", re.IGNORECASE)
 _FILE_URL = re.compile(r"((?:sqlite|duckdb)(?:\+\w+)?:///)(?!file:)(.+)")
 
 
 def _safe_url(url: str, info: ValidationInfo) -> str:
     if file := _FILE_URL.fullmatch(url):
         return file[1] + str(info.context["folder"] / file[2] if info.context else file[2])
-    if _PASSWORD.search(url):
-        raise ValueError(
-            "the URL holds a password. Take it out, put it in an environment variable, and name that "
-            "variable in password_env"
-        )
-    return url
+    return without_password(url)
 
 
 def _date_format(value: str) -> str:
@@ -74,8 +68,13 @@ class VisitsDataset(Section):
     """A SQLAlchemy database URL without its password, to read from instead of `path`."""
     query: str | None = None
     """The SELECT to run at `url`. Its result has the columns that a file would have."""
-    password_env: str | None = Field(default=None, pattern=r"^[A-Za-z_]\w*$")
+    password_env: PasswordVariable | None = None
     """The name of the environment variable that holds the password for `url`."""
+    # Excluded keys are no part of a fingerprint.
+    timeout: float = Field(default=600.0, gt=0, le=1e6, exclude=True)
+    """Seconds without an answer from `url` after which the run gives up."""
+    allow_unencrypted: bool = Field(default=False, exclude=True)
+    """Read from another machine although nothing in `url` asks for encryption."""
     omop_codes: Literal["source", "concept"] = "source"
     """For `omop`: read `condition_source_value`, or the standard `condition_concept_id`."""
     condition_types: list[int] | None = Field(default=None, min_length=1)

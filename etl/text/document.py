@@ -1,9 +1,15 @@
 """A document as the text readers give it and the warehouse keeps it."""
 
+import hashlib
 from dataclasses import dataclass
 
 from attendb.etl.text.tokens import Tokenizer
 from attendb.models.mirim.document import Span
+
+
+def text_id(text: str, owner: str = "") -> str:
+    """An id for a text that has none."""
+    return hashlib.sha256(f"{owner}\0{text}".encode()).hexdigest()[:16]
 
 
 @dataclass(frozen=True)
@@ -12,7 +18,7 @@ class RawDocument:
     document_id: str = ""
     """Where the file has none, `read_documents` makes one from the text."""
     pathway_id: str = ""
-    """Whose document it is. Where the file does not say, `read_documents` takes the document's id."""
+    """Whose document it is. Where the file does not say, `read_documents` takes its id, or else its text's."""
     label: str | None = None
     """None where the task is to tag mentions."""
     spans: tuple[Span, ...] = ()

@@ -28,6 +28,10 @@ def train_stage(k: int) -> str:
     return f"train k={k}"
 
 
+def score_stage(k: int) -> str:
+    return f"score k={k}"
+
+
 def load_model(workspace: Workspace, trained: Result, cached: bool = True) -> "Mirim":
     """With `cached`, encoder vectors are kept on disk."""
     from attendb.models.mirim.checkpoint import load_mirim

@@ -5,6 +5,7 @@ from itertools import islice
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from attendb.models.attention.batches import predict_logits
@@ -29,7 +30,17 @@ def next_visits(history: History) -> Iterator[tuple[History, Sequence[str]]]:
 
 
 def score_behrt(model: AuditedModel, histories: Sequence[History]) -> dict[str, float]:
-    """METRICS averaged over next visits, the same as `baseline_*`, `n_visits` and `n_pathways`; or nothing.
+    """METRICS averaged over next visits, the same as `baseline_*`, `n_visits` and `n_pathways`; or nothing."""
+    totals = history_totals(model, histories)
+    visits = totals.pop("n_visits")
+    if not visits.any():
+        return {}
+    sizes = {"n_visits": float(visits.sum()), "n_pathways": float(np.count_nonzero(visits))}
+    return {name: float(total.sum() / visits.sum()) for name, total in totals.items()} | sizes
+
+
+def history_totals(model: AuditedModel, histories: Sequence[History]) -> dict[str, NDArray[np.float64]]:
+    """For each history, the sums of METRICS and of `baseline_*` over its next visits, and `n_visits`.
 
     Codes that the model cannot predict are left out. Where the training frequencies are unknown, as for an
     imported model, the baseline takes those of `histories`, which flatters the baseline.
@@ -43,19 +54,15 @@ def score_behrt(model: AuditedModel, histories: Sequence[History]) -> dict[str, 
         for past, codes in next_visits(history)
         if 0 < len(labels := [index[code] for code in index.keys() & codes]) < len(index)
     )
-    totals, count, scored = np.zeros((2, len(METRICS))), 0, np.zeros(len(histories), dtype=bool)
+    names = [*METRICS, *(f"baseline_{name}" for name in METRICS), "n_visits"]
+    totals = np.zeros((len(histories), len(names)))
     while chunk := list(islice(usable, CHUNK)):
         patients, pasts, true_labels = zip(*chunk, strict=True)
-        scored[list(patients)] = True
         truth = multi_hot(true_labels, len(index))
         logits = predict_logits(model, [model.encode(past) for past in pasts])
-        totals += [ranking_metrics(x, truth).sum(0).numpy() for x in (logits, frequencies.expand_as(logits))]
-        count += len(chunk)
-    if not count:
-        return {}
-    sizes = {"n_visits": float(count), "n_pathways": float(scored.sum())}
-    names = [*METRICS, *(f"baseline_{name}" for name in METRICS)]
-    return dict(zip(names, (totals.ravel() / count).tolist(), strict=True)) | sizes
+        metrics = [ranking_metrics(x, truth).numpy() for x in (logits, frequencies.expand_as(logits))]
+        np.add.at(totals, list(patients), np.column_stack([*metrics, np.ones(len(chunk))]))
+    return dict(zip(names, totals.T, strict=True))
 
 
 def multi_hot(labels: Sequence[Sequence[int]], n_labels: int) -> Tensor:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 
 from attendb.errors import StudyError
-from attendb.models.mirim.vector_cache import VectorCache
+from attendb.models.mirim.vector_cache import VectorCache, text_key
 from attendb.models.progress import Progress
 from attendb.models.quiet import quiet
 
@@ -86,7 +86,7 @@ class FrozenEncoder:
     def vectors(self, texts: Sequence[Sequence[str]], progress: Progress) -> list[NDArray[np.float32]]:
         """A (words, size) array for each text."""
         store = VectorCache(self.cache and self.cache / self.revision)
-        keys = [hashlib.sha256(repr(list(words)).encode()).hexdigest()[:32] for words in texts]
+        keys = [text_key(words) for words in texts]
         missing = {key: words for key, words in zip(keys, texts, strict=True) if key not in store}
         queue = sorted(missing, key=lambda key: sum(map(len, missing[key])))
         for start in range(0, len(queue), SHARD):

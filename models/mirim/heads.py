@@ -73,7 +73,7 @@ class Classifier(nn.Module):
         if unknown := sorted(self.positive - set(labels)):
             raise StudyError(
                 f"positive names {unknown[0]!r}, which no training document has as its label. "
-                f"Choose among {', '.join(map(repr, labels[:10]))}."
+                "The view `documents` has the labels."
             )
         if not self.positive and len(labels) == 2:
             self.positive = {"1" if "1" in labels else labels[-1]}

@@ -1,7 +1,7 @@
 -- One kept version of an audit's aggregates.
 -- rows: aggregate
 -- column audit: The audit's name in the study.
--- column version: Counts up from 1 each time the audit's subgraph or scores are rebuilt.
+-- column version: Counts up from 1 each time the audit's subgraph, scores or size change.
 -- column created_at: When it became current, in UTC.
 -- column n_pathways: Pathways with a correct sequence.
 -- column n_edges: Edges of G′.

@@ -2,7 +2,8 @@
 -- rows: person-level
 -- column dataset: The dataset's name in the study.
 -- column document_id: Its id in the source; without one, a hash of its text.
--- column pathway_id: Whose document it is; without such a column, the document's id.
+-- column pathway_id: Whose document it is; without such a column, the document's id, or else a hash of its
+--     text or of its CoNLL note.
 -- column split: train, dev or test where the dataset's files say so. NULL where a model splits it.
 -- column text: The text. For CoNLL, the tokens with a space between each two.
 -- column label: Its class. NULL where the task is to tag mentions.

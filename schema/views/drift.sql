@@ -2,7 +2,7 @@
 -- threshold that both versions scored.
 -- rows: aggregate
 -- column audit: The audit's name in the study.
--- column version: Counts up from 1 each time the audit's subgraph or scores are rebuilt.
+-- column version: Counts up from 1 each time the audit's subgraph, scores or size change.
 -- column created_at: When it became current, in UTC.
 -- column edges_gained: Edges of G′ that the version before lacked.
 -- column edges_lost: Edges that it had and this version lacks.

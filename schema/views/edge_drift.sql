@@ -1,7 +1,7 @@
 -- One edge that G′ held at a version or at the version before it.
 -- rows: aggregate
 -- column audit: The audit's name in the study.
--- column version: Counts up from 1 each time the audit's subgraph or scores are rebuilt.
+-- column version: Counts up from 1 each time the audit's subgraph, scores or size change.
 -- column source: The token that attends.
 -- column target: The token attended to.
 -- column change: gained, lost or kept.

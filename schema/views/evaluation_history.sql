@@ -1,7 +1,7 @@
 -- The evaluation view as it stood at one kept version.
 -- rows: aggregate
 -- column audit: The audit's name in the study.
--- column version: Counts up from 1 each time the audit's subgraph or scores are rebuilt.
+-- column version: Counts up from 1 each time the audit's subgraph, scores or size change.
 -- column expert: The expert's name in the study.
 -- column threshold: Only edges that weigh strictly more are kept.
 -- column n_edges: Edges kept.

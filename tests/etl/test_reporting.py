@@ -147,7 +147,7 @@ def test_a_models_audit_has_every_section_and_its_own_figures(tmp_path):
         assert heading in text
     [(weights,)] = rows(study, "SELECT weights_hash FROM results WHERE stage = 'train'")
     [(said, p)] = rows(study, "SELECT verdict, p_value FROM verdicts WHERE audit = 'pressure'")
-    assert weights in text and f"Against doctor: {said} (p = {p:.{3 if p < 0.1 else 2}f})" in text
+    assert weights not in text and f"Against doctor: {said} (p = {p:.{3 if p < 0.1 else 2}f})" in text
 
     with Warehouse(study.with_name("warehouse.duckdb")).read() as con:
         matrix = read_specimens(con, ["pressure"], []).matrices["pressure"]

@@ -94,7 +94,7 @@ def test_only_a_blank_worksheet_is_overwritten(study, tmp_path):
     path = attendb.worksheet(study, "imported", tmp_path / "sheet.xlsx")
     fill(attendb.worksheet(study, "imported", path))
     filled = path.read_bytes()
-    with pytest.raises(attendb.InputError, match="not a blank worksheet"):
+    with pytest.raises(attendb.InputError, match="not as this study wrote it"):
         attendb.worksheet(study, "imported", path)
     assert path.read_bytes() == filled
 

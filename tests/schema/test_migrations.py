@@ -13,7 +13,7 @@ import attendb
 from attendb.schema import migration
 from attendb.schema.tables import metadata
 from attendb.schema.warehouse import Warehouse
-from support.studies import cli, empty_warehouse, write_study
+from support.studies import IMPORTED, cli, empty_warehouse, write_study
 
 NEXT_MIGRATION = """
 import sqlalchemy as sa
@@ -73,7 +73,7 @@ def test_a_newer_warehouse_is_refused_untouched(path):
     with duckdb.connect(path) as con:
         con.execute("UPDATE alembic_version SET version_num = '9999'")
     before = digest(path)
-    done = cli("run", write_study(path.parent, ""))
+    done = cli("run", write_study(path.parent, IMPORTED))
     assert done.returncode == 2
     assert "newer release" in done.stderr
     for refused in (lambda: attendb.migrate(path), lambda: attendb.sql(path, "SELECT 1")):

@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
@@ -21,6 +22,16 @@ USER = "attendb"
 class Server:
     port: int
     password: str
+    pid: int
+
+    @contextmanager
+    def frozen(self):
+        """Inside, the server takes connections but never answers them."""
+        os.kill(self.pid, signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            os.kill(self.pid, signal.SIGCONT)
 
     def url(self, database="postgres", user=USER):
         """Without the password."""
@@ -70,6 +81,6 @@ def server():
         options = f"-p {port} -c listen_addresses=127.0.0.1 -c unix_socket_directories='' -c fsync=off"
         call("pg_ctl", "-w", "-l", Path(folder) / "log", "-o", options, "start")
         try:
-            yield Server(port, password)
+            yield Server(port, password, int((data / "postmaster.pid").read_text().split()[0]))
         finally:
             call("pg_ctl", "-w", "-m", "immediate", "stop")

@@ -12,6 +12,7 @@ from attendb.etl.release.tables import Table
 from support.studies import IMPORTED, imported_files, write_study
 
 AUDIT = IMPORTED + "thresholds = [0.0]\n"
+RELEASE = '\n[release]\nformats = ["parquet"]\n'
 
 FORMULAS = ["=1+1", "+1", "-1+1", "@SUM(A1)"]
 ODD_TEXTS = [
@@ -50,3 +51,22 @@ def contents(path):
             names = [name for (name,) in con.execute("SHOW TABLES").fetchall()]
             parts += [repr(con.table(name).fetchall()).encode() for name in names]
     return b"\n".join(parts)
+
+
+def released(study, name):
+    """A table of the current release, which must have Parquet among its formats."""
+    return pl.read_parquet(study.with_name("release") / "current" / f"{name}.parquet")
+
+
+def held_back(study):
+    return dict(released(study, "held_back").select("name", "shown").rows())
+
+
+def last_run(study):
+    return pl.read_csv(study.with_name("release") / "last_run.csv", try_parse_dates=True).row(0, named=True)
+
+
+def files_holding(folder, text, but=()):
+    """The names of the files under `folder` that hold `text` in any form."""
+    files = [path for path in folder.rglob("*") if path.is_file() and path.name not in but]
+    return [path.name for path in files if text.encode() in contents(path)]

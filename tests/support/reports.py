@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from attendb.analytics.disclosure.control import Disclosure, undisclosed
+from attendb.analytics.disclosure.ledger import Mark
 from attendb.analytics.evaluation import evaluate, threshold_grid
 from attendb.analytics.experts import Expert, undirected
 from attendb.schema.warehouse import Warehouse
@@ -33,7 +34,7 @@ def disclosure(**given):
         if "audit" in tables[name].columns and "audit" not in frame.columns and len(frame):
             frame = frame.with_columns(audit=pl.lit(AUDIT["audit"]))
         tables[name] = pl.concat([tables[name], frame], how="diagonal_relaxed")
-    return Disclosure(tables, 5, "")
+    return Disclosure(tables, 5, Mark(""))
 
 
 def random_graph(n_nodes, n_edges, seed=0):

@@ -89,9 +89,9 @@ function setUpGraph(figure) {
     const expert = control("expert").value;
     const stops = data.stops[expert];
     control("stop").max = stops.length - 1;
-    const { threshold, kept, e, written, share, aside = "" } = stops[control("stop").value];
+    const { threshold, kept, listed = kept, e, written, share, aside = "" } = stops[control("stop").value];
     const confirmed = Object.hasOwn(data.confirmed, expert) ? new Set(data.confirmed[expert]) : null;
-    const scene = chosen === null ? wholeScene(kept) : ownScene(data.edges, kept, chosen);
+    const scene = chosen === null ? wholeScene(listed) : ownScene(data.edges, listed, chosen);
     const { drawn, total, scaled } = scene;
     const range = scaled.length ? [scaled.at(-1), scaled[0]].map((at) => data.edges[at][2]) : [];
 

@@ -1,9 +1,9 @@
--- One pathway of an ablation, and the respects in which it can differ between two cohorts.
+-- One document of an ablation: among all of them, and again in the split that it is reported under.
 SELECT
+    'scored' AS respect,
+    unnest([cast(f.k AS VARCHAR), concat(f.k, f.split)]) AS part,
     f.pathway_id,
-    '' AS membership,
-    string_agg(DISTINCT f.content, ' ' ORDER BY f.content) AS inputs
+    f.content
 FROM ablated_document_facts AS f
 INNER JOIN results AS r ON f.result_id = r.result_id
-WHERE r.name = $name  -- noqa: RF02
-GROUP BY f.pathway_id;
+WHERE r.name = $name;  -- noqa: RF02

@@ -1,5 +1,6 @@
--- One pathway of an audit. Each further column is a respect in which it can differ between two cohorts, and
--- is NULL where it has no part in that. Imported sequences have no `content`, so their rows are hashed.
+-- One record of an audit, in one respect: a sequence of the cohort; a correct one; the tokens of a correct
+-- one, which outlast shifted dates; or a pathway's imported weights. Imported sequences have no `content`,
+-- so their rows are hashed.
 WITH members AS (
     SELECT s.*
     FROM sequence_facts AS s
@@ -41,15 +42,42 @@ imported AS (
         sum(hash(hash(tokens, weight))) AS weights
     FROM imported_rows
     GROUP BY sequence_key
+),
+
+bags AS (
+    SELECT
+        f.sequence_key,
+        cast(sum(md5_number_lower(t.token)) AS VARCHAR) AS tokens
+    FROM gradient_facts AS f
+    SEMI JOIN members AS m ON f.sequence_key = m.sequence_key
+    INNER JOIN token_facts AS t ON f.token_id = t.token_id
+    GROUP BY f.sequence_key
+),
+
+records AS (
+    SELECT
+        m.pathway_id,
+        unnest(['cohort', 'correct', 'tokens']) AS respect,
+        unnest([
+            coalesce(m.content, i.content), if(m.correct, coalesce(m.content, i.content), NULL), b.tokens
+        ]) AS content
+    FROM members AS m
+    LEFT JOIN imported AS i ON m.sequence_key = i.sequence_key
+    LEFT JOIN bags AS b ON m.sequence_key = b.sequence_key
+    UNION ALL
+    SELECT
+        m.pathway_id,
+        'weights' AS respect,
+        cast(sum(i.weights) AS VARCHAR) AS content
+    FROM members AS m
+    INNER JOIN imported AS i ON m.sequence_key = i.sequence_key
+    GROUP BY m.pathway_id
 )
 
 SELECT
-    m.pathway_id,
-    '' AS membership,
-    max('') FILTER (WHERE m.correct) AS correctness,
-    string_agg(coalesce(m.content, i.content), ' ' ORDER BY m.content, i.content) AS inputs,
-    string_agg(m.content, ' ' ORDER BY m.content) FILTER (WHERE m.correct) AS correct_inputs,
-    cast(sum(i.weights) AS VARCHAR) AS weights
-FROM members AS m
-LEFT JOIN imported AS i ON m.sequence_key = i.sequence_key
-GROUP BY m.pathway_id;
+    respect,
+    '' AS part,
+    pathway_id,
+    content
+FROM records
+WHERE content IS NOT NULL;

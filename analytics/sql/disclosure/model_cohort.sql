@@ -1,16 +1,30 @@
--- One pathway of the texts that a model is scored on afresh whenever they change, and the respects in which
--- it can differ between two cohorts. A model whose scores change only with its weights has no rows.
-WITH parents AS (
+-- One history or document of a split that is large enough for its scores to leave, or one document of the
+-- dataset of a model that is trained here on texts.
+WITH own AS (
+    SELECT result_id FROM results
+    WHERE kind = 'model' AND name = $name
+),
+
+parents AS (
     SELECT p.parent_id
     FROM parent_facts AS p
-    INNER JOIN results AS r ON p.result_id = r.result_id
-    WHERE r.kind = 'model' AND r.name = $name  -- noqa: RF02
+    SEMI JOIN own AS o ON p.result_id = o.result_id
 )
 
 SELECT
+    'scored' AS respect,
+    concat(f.result_id, f.split) AS part,
+    f.pathway_id,
+    f.content
+FROM scored_facts AS f
+SEMI JOIN own AS o ON f.result_id = o.result_id
+QUALIFY count(DISTINCT f.pathway_id) OVER (PARTITION BY f.result_id, f.split) >= $fewest_scored
+UNION ALL
+SELECT
+    'dataset' AS respect,
+    '' AS part,
     d.pathway_id,
-    '' AS membership,
-    string_agg(d.content, ' ' ORDER BY d.content) AS inputs
+    d.content
 FROM document_facts AS d
 SEMI JOIN parents AS p ON d.result_id = p.parent_id
-GROUP BY d.pathway_id;
+WHERE $name IN (SELECT e.model FROM training_epochs AS e);

@@ -26,10 +26,6 @@ _WORDS = {
 }
 
 
-class NoAnswerError(InputError):
-    """The file is well formed, but nobody has filled it in."""
-
-
 def _weights(rows: pl.DataFrame, column: str, path: Path) -> pl.DataFrame:
     rows = with_numbers(rows, column, path)
     reason = f"`{column}` is negative. Give a positive weight, or 0 for unrelated"
@@ -87,5 +83,5 @@ def read_pairs(path: Path, spec: ExpertSource, codes: Codes) -> pl.DataFrame:
             rows = as_tokens(rows, column, codes, spec.icd_version)
     rows = rows.select("source", "target", "weight", "anchor").drop_nulls("weight")
     if rows.is_empty():
-        raise NoAnswerError(f"{path} holds no answer. Fill it in, or remove the expert from the study.")
+        raise InputError(f"{path} holds no answer. Fill it in, or remove the expert from the study.")
     return rows

@@ -16,6 +16,7 @@ from attendb.etl.sources.histories.ordering import BATCH_ROWS, ordered_visits, u
 from attendb.etl.sources.histories.stage import Stage, spilling_database
 from attendb.etl.study.visits import VisitsDataset
 from attendb.models.progress import Progress, silent
+from attendb.schema.warehouse import DEFAULT_WAIT
 
 log = logging.getLogger("attendb")
 
@@ -99,7 +100,11 @@ def cautions(counts: Mapping[str, int]) -> dict[str, str]:
 
 
 def load_histories(
-    dataset: VisitsDataset, scratch: Path, memory_limit: str = "1GB", progress: Progress = silent
+    dataset: VisitsDataset,
+    scratch: Path,
+    memory_limit: str = "1GB",
+    progress: Progress = silent,
+    wait: float = DEFAULT_WAIT,
 ) -> Iterator[tuple[Part, pl.DataFrame]]:
     """The dataset in batches, each with the name of the part that it belongs to.
 
@@ -115,7 +120,7 @@ def load_histories(
         TemporaryDirectory(prefix="load-", dir=scratch) as folder,
         spilling_database(folder, memory_limit) as connection,
     ):
-        stage = Stage(connection, Path(folder), BadRows(dataset.bad_rows), progress)
+        stage = Stage(connection, Path(folder), BadRows(dataset.bad_rows), progress, wait)
         _format(dataset).read(dataset, stage)
         settle_dates(stage, dataset)
         yield from _histories(stage, settle_codes(stage, dataset))

@@ -61,9 +61,14 @@ class Stage:
     """
 
     def __init__(
-        self, connection: duckdb.DuckDBPyConnection, folder: Path, bad_rows: BadRows, progress: Progress
+        self,
+        connection: duckdb.DuckDBPyConnection,
+        folder: Path,
+        bad_rows: BadRows,
+        progress: Progress,
+        wait: float,
     ) -> None:
-        self.connection, self.bad_rows = connection, bad_rows
+        self.connection, self.bad_rows, self.wait = connection, bad_rows, wait
         self.folder, self._progress, self._parts = folder, progress, count()
         self.counts: Counter[str] = Counter()
         self.labels: dict[str, str] = {}

@@ -1,5 +1,8 @@
 -- One label that the dataset gives its documents.
-SELECT DISTINCT label
+SELECT
+    label,
+    count(*) AS n_documents
 FROM document_facts
 WHERE result_id = $dataset AND label IS NOT NULL
+GROUP BY label
 ORDER BY label;

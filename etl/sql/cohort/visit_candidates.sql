@@ -10,16 +10,25 @@ WITH marked AS (
     FROM visit_facts
     WHERE result_id = $dataset
     GROUP BY patient_id
+),
+
+kept AS (
+    SELECT
+        record_id,
+        split
+    FROM kept_split_facts
+    WHERE result_id = $scores
 )
 
 SELECT
     patient_id,
     CASE WHEN len(cast($incident AS VARCHAR[])) = 0 THEN first_late_target ELSE first_target END AS cut,
     CASE
-        WHEN $split NOT IN ('all', split_of($seed, patient_id, $train, $dev)) THEN 0
+        WHEN $split NOT IN ('all', coalesce(split, split_of($seed, patient_id, $train, $dev))) THEN 0
         WHEN first_target IS NULL THEN 1
         WHEN cut IS NULL OR cut < $min_history THEN 2
         WHEN first_incident < cut THEN 3
         ELSE 4
     END AS passed
-FROM marked;
+FROM marked
+LEFT JOIN kept ON patient_id = record_id;

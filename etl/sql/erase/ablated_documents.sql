@@ -4,7 +4,7 @@ SELECT
     a.result_id,
     a.document_key
 FROM ablated_document_facts AS a
-INNER JOIN results AS r ON r.kind = 'dataset' AND a.dataset = r.name
+LEFT JOIN results AS r ON r.kind = 'dataset' AND a.dataset = r.name
 ANTI JOIN document_facts AS d
     ON
         r.result_id = d.result_id AND a.document_id = d.document_id

@@ -12,7 +12,7 @@ pathways AS (
     FROM document_facts
     WHERE result_id = $dataset
     GROUP BY pathway_id
-    HAVING bool_or(split = 'train') AND bool_or(split <> 'train')
+    HAVING bool_or(split = 'train') AND bool_or(split <> 'train') AND min(text) <> max(text)
 )
 
 SELECT

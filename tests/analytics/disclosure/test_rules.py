@@ -1,6 +1,7 @@
 from decimal import Decimal
 
 import polars as pl
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -61,9 +62,22 @@ def test_e_of_the_counting_baselines_is_blurred():
 
 
 def test_a_module_with_few_cases_shows_no_effect():
-    effects = dict.fromkeys(["mean_tvd", "delta_f1", "delta_f1_off"], 0.5)
-    rows = allowed("ablation_summary", n_cases=[4, 12], **effects, n_documents=9, n_pathways=6)
-    assert rows.rows() == [(0, None, None, None, 5, 5), (10, 0.5, 0.5, 0.5, 5, 5)]
+    effects = dict.fromkeys(["mean_tvd", "delta_f1", "delta_f1_off", "f1"], 0.5)
+    rows = allowed("ablation_summary", n_cases=[4, 12], **effects, n_documents=19, n_pathways=11)
+    assert rows.rows() == [(0, None, None, None, 0.5, 15, 10), (10, 0.5, 0.5, 0.5, 0.5, 15, 10)]
+
+
+@pytest.mark.parametrize("sizes", [range(10, 100), range(100, 1000, 7)])
+def test_every_released_score_fits_every_size_with_as_many_digits(sizes):
+    def released(size):
+        shares = [right / size for right in range(size + 1)]
+        return set(
+            allowed("co_activation", share=shares, share_given_module=0.0, jaccard=0.0, n_pathways=size)[
+                "share"
+            ]
+        )
+
+    assert {len(released(size)) for size in sizes} == {sizes[0] + 1}
 
 
 def test_scores_need_a_split_that_is_known_to_be_large_enough():
@@ -73,6 +87,6 @@ def test_scores_need_a_split_that_is_known_to_be_large_enough():
         k=None,
         split=["dev", "dev", "test", "test", "test", "train"],
         metric=["f1", "n_pathways", "f1", "n_pathways", "n_visits", "f1"],
-        value=[0.5, 4.0, 0.6, 7.0, 9.0, 0.7],
+        value=[0.5, 9.0, 7 / 11, 11.0, 19.0, 0.7],
     )
     assert rows.rows() == [("m", None, "test", "f1", 0.6)]

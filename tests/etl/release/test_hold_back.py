@@ -74,6 +74,7 @@ def test_a_comparison_waits_for_its_audits(study):
     now = after(study, range(15), both)
     assert now["held_back"].select("name", "shown").rows() == [
         ("imported", "earlier figures"),
+        ("twin", "nothing"),
         ("both", "nothing"),
     ]
     assert now["comparison_edges"].is_empty()
@@ -92,8 +93,8 @@ def test_an_audit_under_the_floor_or_out_of_the_study_shows_nothing(study):
     now = after(study, range(14), AUDIT + "min_pathways = 4")
     assert [name for name, rows in now.items() if len(rows)] == ["held_back"]
     assert "under the floor of 5" in now["held_back"]["reason"].item()
-    study.write_text("")
-    assert [name for name, rows in tables(study).items() if len(rows)] == []
+    study.write_text(AUDIT.replace("imported", "other"))
+    assert [name for name, rows in tables(study).items() if "imported" in rows.write_csv()] == []
 
 
 def test_the_ledger_is_private_names_nobody_and_must_be_usable(study):

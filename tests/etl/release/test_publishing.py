@@ -143,7 +143,7 @@ def test_a_hold_is_announced_and_a_lost_ledger_does_not_lift_it(study, caplog):
     assert manifest(study)["tables"]["provenance"] == before["tables"]["provenance"]
 
     (study.with_name("warehouse.duckdb.files") / "ledger.sqlite").unlink()
-    with pytest.raises(InputError, match=r"Restore .*ledger\.sqlite"):
+    with pytest.raises(InputError, match=r"restore .*ledger\.sqlite"):
         run(write_patients(study.parent, range(15), TOML, {0: ["D"]}))
     assert listing(study)[0] == "v000002"
 

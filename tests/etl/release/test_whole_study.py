@@ -2,6 +2,7 @@
 
 import re
 import sqlite3
+from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
@@ -133,10 +134,19 @@ def test_every_count_of_people_is_rounded_and_every_decimal_is_short(study, rele
     assert set(pl.read_parquet(release / "model_scores.parquet")["model"]) == {"next_visit", "drugs"}
 
 
-def test_released_edges_are_the_warehouses_rounded(study, release):
+def test_released_edges_are_the_warehouses_rounded_unless_one_patient_supplies_half(study, release):
+    held = Counter(rows(study, "SELECT audit, source, target, pathway_id FROM attention_triplets"))
+    totals = Counter(rows(study, "SELECT audit, source, target FROM attention_triplets"))
+    dominated = {key[:3] for key, count in held.items() if 2 * count >= totals[key[:3]]}
     query = "SELECT audit, source, target, weight, n_pathways FROM global_attention ORDER BY ALL"
-    expected = [(*edge, float(f"{weight:.4g}"), n - n % 5) for *edge, weight, n in rows(study, query)]
-    assert attendb.sql(release / "attendb.duckdb", query).rows() == expected != []
+    expected = [
+        (*edge, None if tuple(edge) in dominated else float(f"{weight:.4g}"), n - n % 5)
+        for *edge, weight, n in rows(study, query)
+    ]
+    assert attendb.sql(release / "attendb.duckdb", query).rows() == expected
+    assert {weight is None for *_, weight, _ in expected} == {True, False}
+    compared = "SELECT audit_a, source, target FROM comparison_edges WHERE coalesce(weight_a, difference) IS NOT NULL"
+    assert not dominated & {*attendb.sql(release / "attendb.duckdb", compared).rows()}
 
 
 def test_one_patient_and_one_document_fewer_hold_back_all_that_rests_on_them(study, release, tmp_path):

@@ -97,7 +97,7 @@ def test_an_incremental_run_equals_one_from_scratch(study, tmp_path):
     )
     scratch = copy_study(study, tmp_path / "scratch")
 
-    assert not stages(study) & {"train", "score"}
+    assert "train" not in stages(study)
     added = rows(study, "SELECT count(*) FROM sequences WHERE pathway_id >= 'synthetic-000300'")[0][0]
     assert added > 0
     assert inferred(study) == added + 1

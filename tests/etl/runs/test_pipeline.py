@@ -48,10 +48,16 @@ def test_only_refuses_an_unknown_name(tmp_path):
         run(write(tmp_path), only="import")
 
 
-def test_an_empty_study_runs(tmp_path):
-    study = write_study(tmp_path, "")
-    assert run(study) == []
-    assert rows(study, "SELECT run_id, outcome FROM runs") == [(1, "done")]
+@pytest.mark.parametrize("toml", ["", "seed = 1\n[release]\n"])
+def test_a_study_that_names_nothing_exits_2_and_prunes_nothing(tmp_path, toml):
+    study = write(tmp_path)
+    run(study)
+    study.write_text(toml)
+    done = cli("run", study)
+    assert done.returncode == 2 and "names nothing to do" in done.stderr
+    with pytest.raises(attendb.StudyError):
+        attendb.compact(study, prune=True)
+    assert rows(study, "FROM global_attention")
 
 
 def test_a_second_run_names_the_holder_and_status_still_answers(tmp_path):

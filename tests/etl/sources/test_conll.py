@@ -67,3 +67,22 @@ def test_prose_is_refused_without_being_quoted(tmp_path, bad_rows):
     with pytest.raises(InputError, match="unknown tag") as error:
         conll(tmp_path, "The patient is Marker\n", bad_rows=bad_rows)
     assert "Marker" not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "groups"),
+    [
+        (
+            "a.conll",
+            "-DOCSTART- -X- O\n\nTook O\n\nNo O\n\n-DOCSTART- -X- O\nStopped O\n\nNo O\n",
+            [0, 0, 2, 2],
+        ),
+        ("a.conll", "-DOCSTART- -X- O\n\nTook O\n\nNo O\n", [0, 1]),
+        ("*.conll", "-DOCSTART- -X- O\n\nTook O\n\nNo O\n", [0, 0]),
+    ],
+    ids=["two notes", "a corpus with a heading", "a note a file"],
+)
+def test_the_sentences_of_one_note_share_a_pathway(tmp_path, path, text, groups):
+    documents, load = read(tmp_path, {"a.conll": text}, format="conll", path=path)
+    pathways = [document.pathway_id for document in documents]
+    assert [pathways.index(pathway) for pathway in pathways] == groups and not load.names_people

@@ -143,3 +143,17 @@ def test_renaming_labels_that_are_not_there_is_refused(tmp_path):
 def test_keys_must_suit_the_format(tmp_path, keys, message):
     with pytest.raises(ValidationError, match=message):
         read(tmp_path, **keys)
+
+
+@pytest.mark.parametrize("header", ["patient_id", "Subject ID", "PERSON_ID", "MRN", "patid", "pathway_id"])
+def test_the_usual_names_say_whose_a_document_is(tmp_path, header):
+    files = {"a.csv": f"user_id,{header},text,label\nu1,p,one,1\nu2,p,two,0\n"}
+    documents, load = read(tmp_path, files, format="text", path="a.csv")
+    assert [document.pathway_id for document in documents] == ["p", "p"] and load.names_people
+
+
+def test_without_ids_equal_texts_share_a_pathway(tmp_path):
+    files = {"a.csv": "user_id,text,label\nu1,rash,1\nu2,fine,0\nu3,rash,0\n"}
+    (first, other, again), load = read(tmp_path, files, format="text", path="a.csv")
+    assert first.pathway_id == again.pathway_id != other.pathway_id and not load.names_people
+    assert first.document_id != again.document_id

@@ -144,6 +144,16 @@ def test_new_patients_alone_are_inferred_and_the_departed_leave_the_shared_folde
     run(spark, only="stays")
     assert gone not in shared_patients(spark)
 
+    # And one who leaves as the dataset and the audit get other names.
+    run(spark)
+    gone = shared_patients(spark)[0]
+    visits(range(320)).filter(pl.col("patient_id") != gone).write_csv(spark.with_name("visits.csv"))
+    edit(spark, "stays", "admissions")
+    edit(spark, "pressure", "renamed")
+    run(spark, only="admissions")
+    attendb.compact(spark)
+    assert gone not in shared_patients(spark)
+
 
 def test_imports_are_exported_and_large_pairs_ranked_and_leaving_spark_empties_the_folder(
     cluster, tmp_path, monkeypatch
@@ -169,7 +179,7 @@ def test_imports_are_exported_and_large_pairs_ranked_and_leaving_spark_empties_t
 @pytest.mark.parametrize(
     ("fault", "error", "message"),
     [
-        ("crash", attendb.AttendbError, "Spark failed: .*RuntimeError: no such luck"),
+        ("crash", attendb.AttendbError, "Spark failed: RuntimeError\n"),
         ("unmounted", attendb.InputError, "an executor cannot read"),
         ("version", attendb.InputError, "Install the same release"),
     ],
@@ -207,10 +217,14 @@ def test_a_failed_job_is_explained_and_keeps_what_it_finished(
         ('spark.path = "s3://bucket/folder"', "not a URL"),
         ('spark.path = "absent/folder"', "Create or mount"),
         ("spark.config.spark.executor.cores = 2", "in quotes"),
+        ('spark.master = "yarn"', "would cross the network in clear"),
+        ('spark.master = "spark://head.invalid:7077"\nspark.config."spark.authenticate" = true', "in clear"),
         ('spark.mastr = "local"', "Did you mean `master`"),
     ],
 )
-def test_bad_settings_are_refused_before_spark_starts(tmp_path, line, message):
+def test_bad_settings_are_refused_before_spark_starts(tmp_path, monkeypatch, line, message):
+    monkeypatch.setattr(pyspark.sql.SparkSession, "getActiveSession", lambda: None)
+    monkeypatch.setattr(session, "_start", None)
     files = imported_files([("s", "p", "a")], lambda a, b: 1.0, lambda token: 1.0)
     with pytest.raises(attendb.InputError, match=message):
         run(write_study(tmp_path, f'engine = "spark"\n{line}\n{IMPORTED}', **files))

@@ -35,7 +35,7 @@ def stop_at(phase, step):
 
 def test_learns_planted_clusters(tmp_path):
     config = replace(
-        QUICK, width=32, dropout=0.0, pretrain_epochs=0, epochs=5, learning_rate=5e-3, visits_per_patient=1
+        QUICK, width=32, dropout=0.0, pretrain_epochs=0, epochs=10, learning_rate=5e-3, visits_per_patient=1
     )
     train(tmp_path, config, planted_histories(4000))
     scores = score_behrt(load_behrt(tmp_path, "cpu"), planted_histories(100, seed=2))

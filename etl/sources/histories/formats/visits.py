@@ -31,7 +31,7 @@ def _batches(dataset: VisitsDataset, stage: Stage) -> Iterator[tuple[Source, pl.
         from attendb.etl.sources.histories.database import query_batches
 
         wanted = Wanted(_REQUIRED, _OPTIONAL, columns, several=several)
-        for header, frame in query_batches(dataset):
+        for header, frame in query_batches(dataset, stage.wait):
             yield "the query", wanted.pick(frame, wanted.places(header, "the query"))
     for path in stage.each(files(dataset)):
         for frame in scan_table(

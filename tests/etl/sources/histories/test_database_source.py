@@ -116,9 +116,37 @@ def test_postgresql_with_the_password_from_the_environment(tmp_path, monkeypatch
             from_database(url, "SELECT dx1::INTEGER FROM stays", password_env="STAYS_PASSWORD")
         assert "I10" not in str(refusal.value)
         attendb.run(study)
+
+        with postgres.connect() as other:
+            other.execute("BEGIN; LOCK TABLE stays")
+            with pytest.raises(InputError, match="A table is locked"):
+                run(study, wait=0.1)
+        with postgres.frozen(), pytest.raises(InputError, match="no answer came for 1 s"):
+            from_database(url, password_env="STAYS_PASSWORD", timeout=1.0)
+
+        # The name is never looked up, since hostaddr says where to connect.
+        remote = url.replace("127.0.0.1", "db.invalid") + "?hostaddr=127.0.0.1"
+        with pytest.raises(InputError, match=r"does not support SSL.*sslmode=disable"):
+            from_database(remote, password_env="STAYS_PASSWORD")
+        assert (
+            from_database(f"{remote}&sslmode=disable", password_env="STAYS_PASSWORD").histories() == EXPECTED
+        )
     assert rows(study, "SELECT count(*) FROM visits") == [(4,)]
     secret = postgres.password[:16]
     assert secret not in "".join(capfd.readouterr())
     assert not [
         path for path in tmp_path.rglob("*") if path.is_file() and secret.encode() in path.read_bytes()
     ]
+
+
+def test_a_driver_whose_options_are_unknown_needs_the_users_word(monkeypatch):
+    monkeypatch.setattr(database, "_batches", lambda *arguments: (_ for _ in ()))  # so that nothing connects
+    with pytest.raises(InputError, match="allow_unencrypted"):
+        from_database("mysql://me@db.invalid/ehr")
+    for url, keys in [
+        ("mysql://me@db.invalid/ehr", {"allow_unencrypted": True}),
+        ("mssql+pyodbc://me@db.invalid/ehr?Encrypt=yes", {}),
+        ("mysql://me@localhost/ehr", {}),
+    ]:
+        with pytest.raises(InputError, match="holds no diagnosis"):
+            from_database(url, **keys)

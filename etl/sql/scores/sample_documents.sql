@@ -1,6 +1,7 @@
 -- One of a seeded sample of the held-out, labelled documents.
 SELECT
     pathway_id,
+    content,
     text,
     label
 FROM document_facts

@@ -1,0 +1,52 @@
+"""Medians that one pathway could decide stay behind: five people hold the pair, but its weight is one's own."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import polars as pl
+
+from attendb.analytics.disclosure.rules import FEW_EDGES, Rule
+from attendb.analytics.queries import SQL
+from attendb.schema.queries import Connection, execute, scalar
+
+_SEQUENCES = """
+    SELECT max(result_id) FROM results WHERE kind = 'audit' AND name = $audit AND stage IN ('inference', 'import')"""
+
+
+@dataclass(frozen=True)
+class Dominated:
+    edges: pl.DataFrame
+    """audit, source, target and weight."""
+    tokens: pl.DataFrame
+    """audit and token."""
+
+    @classmethod
+    def of(cls, con: Connection, audits: Sequence[str]) -> Self:
+        edges, query = [], SQL.text("disclosure/dominated_edges", triplets="audit_triplets")
+        for audit in audits:
+            sequences = scalar(con, _SEQUENCES, audit=audit)
+            edges.append(execute(con, query, {"audit": audit, "sequences": sequences}).pl())
+        tokens = [SQL.frame(con, "disclosure/dominated_tokens", audit=audit) for audit in audits]
+        return cls(pl.concat(edges), pl.concat(tokens))
+
+    def blanked(self, rule: Rule, rows: pl.DataFrame) -> pl.DataFrame:
+        """The rows with NULL for each such median, and for each sum over so few edges that it would give one away."""
+        medians = (pl.when(~self._holds(rule, name)).then(name) for name in rule.medians.split())
+        rows = rows.with_columns(medians)
+        if not rule.sums or self.edges.is_empty():
+            return rows
+        few = pl.col("n_shared" if "n_shared" in rows else "n_edges") < FEW_EDGES
+        if "threshold" in rows:
+            few &= pl.col("threshold") < self.edges["weight"].max()
+        return rows.with_columns(pl.when(~few).then(pl.col(rule.sums.split())).name.keep())
+
+    def _holds(self, rule: Rule, median: str) -> pl.Expr:
+        ends = rule.tokens.split()
+        listed = (self.edges.drop("weight") if len(ends) == 2 else self.tokens).to_struct().implode()
+        sides = {"weight_a": ["audit_a"], "weight_b": ["audit_b"], "difference": ["audit_a", "audit_b"]}
+        return pl.any_horizontal(
+            pl.struct(audit, *order).struct.rename_fields(["audit", *ends]).is_in(listed)
+            for audit in sides.get(median, ["audit"])
+            for order in ([ends, ends[::-1]] if rule.undirected else [ends])
+        )

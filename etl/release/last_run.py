@@ -1,0 +1,61 @@
+"""Telling a release's readers when the study last ran and how that ended, so that a quiet night is not a failed one."""
+
+from datetime import UTC, datetime
+from typing import Literal
+
+import polars as pl
+
+from attendb.errors import AttendbError
+from attendb.etl.release.disclosed import check_folder, ledger_mark
+from attendb.etl.release.postgres import write_tables
+from attendb.etl.release.tables import Table
+from attendb.etl.release.versions import Versions, read_manifest
+from attendb.etl.runs.workspace import Workspace
+
+Outcome = Literal["done", "failed", "check failed", "interrupted"]
+
+NAME = "last_run"
+_COLUMNS = {
+    "ended_at": "When it ended, in UTC. A run that was killed, or never began, leaves the time before.",
+    "outcome": "done, failed, check failed or interrupted.",
+    "version": "The newest version in the release folder. NULL if there is none.",
+    "published_at": "When that version was written, in UTC.",
+}
+
+
+def _table(outcome: Outcome, versions: Versions) -> Table:
+    manifest = read_manifest(versions.current)
+    times = [datetime.now(UTC), datetime.fromisoformat(manifest["created_at"]) if manifest else None]
+    ended, published = (time and time.replace(microsecond=0, tzinfo=None) for time in times)
+    types = dict(zip(_COLUMNS, (pl.Datetime(), pl.String(), pl.Int64(), pl.Datetime()), strict=True))
+    rows = pl.DataFrame([(ended, outcome, manifest.get("version"), published)], types, orient="row")
+    return Table(NAME, "The last run that was meant to publish.", _COLUMNS, rows)
+
+
+def announce(workspace: Workspace, outcome: Outcome) -> None:
+    """Beside the versions, and in PostgreSQL. If the server does not take it, the folder says that the run failed."""
+    spec = workspace.study.release
+    assert spec is not None
+    check_folder(workspace, spec)
+    versions = Versions.of(spec, workspace.umask)
+    try:
+        if spec.postgres:
+            write_tables(workspace, spec.postgres, ledger_mark(workspace).id, [_table(outcome, versions)])
+    except AttendbError:
+        outcome = "failed" if outcome == "done" else outcome
+        raise
+    finally:
+        _write_file(versions, _table(outcome, versions), workspace.warehouse.wait)
+
+
+def _write_file(versions: Versions, table: Table, wait: float) -> None:
+    text, path = table.rows.write_csv(datetime_format="%Y-%m-%d %H:%M:%S"), versions.path / f"{NAME}.csv"
+    try:
+        if path.exists() and path.read_bytes().splitlines()[:-1] != text.encode().splitlines()[:-1]:
+            raise AttendbError(f"release.path: {path} is not as attendb wrote it. Move it away.")
+        with versions.locked(wait):
+            versions.replace_file(path.name, text)
+    except OSError as error:
+        raise AttendbError(
+            f"Cannot write {path}: {error.strerror}. Free some space, or check its rights."
+        ) from error

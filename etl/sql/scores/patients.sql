@@ -1,0 +1,27 @@
+-- One patient to score: in one of $splits, with a visit to predict, and among a seeded $size if that is set.
+WITH placed AS (
+    SELECT
+        v.patient_id,
+        coalesce(k.split, split_of($seed, v.patient_id, $train, $dev)) AS split
+    FROM visit_facts AS v
+    LEFT JOIN kept_split_facts AS k ON k.result_id = $result_id AND v.patient_id = k.record_id
+    WHERE v.result_id = $dataset AND v.visit_index = $min_history AND v.code_index = 0
+),
+
+chosen AS (
+    SELECT * FROM placed
+    WHERE list_contains(cast($splits AS VARCHAR[]), split)
+    ORDER BY seeded_draw($seed, 'score', patient_id), patient_id
+    LIMIT $size
+)
+
+SELECT
+    c.split,
+    c.patient_id AS pathway_id,
+    hex(bit_xor(md5_number(
+        concat(v.visit_index, ':', v.code_index, ':', v.age_days, ':', v.code)
+    ))) AS content
+FROM chosen AS c
+INNER JOIN visit_facts AS v ON c.patient_id = v.patient_id
+WHERE v.result_id = $dataset
+GROUP BY c.split, c.patient_id;

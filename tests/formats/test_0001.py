@@ -1,0 +1,154 @@
+"""What the first release stored, as make_0001.py left it, opened with today's code."""
+
+import re
+import shutil
+import tarfile
+from pathlib import Path
+
+import duckdb
+import polars as pl
+import pytest
+
+import attendb
+from attendb.schema.catalog import views
+from support.releases import AUDIT, RELEASE, files_holding, held_back, released, write_patients
+from support.studies import rows, run
+from support.texts import posts
+from support.visit_study import assert_same, edit, snapshot, visits
+
+
+@pytest.fixture(scope="module")
+def stored(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("0001")
+    with tarfile.open(Path(__file__).with_name("0001.tar.xz")) as archive:
+        archive.extractall(folder, filter="tar")
+    return folder
+
+
+@pytest.fixture
+def copy(stored, tmp_path):
+    return lambda name: shutil.copytree(stored / name, tmp_path / name, symlinks=True) / "study.toml"
+
+
+def every_view(study):
+    with duckdb.connect(study.with_name("warehouse.duckdb"), read_only=True) as con:
+        names = con.execute("SELECT view_name FROM duckdb_views() WHERE NOT internal").fetchall()
+        return {name: con.execute(f"FROM {name} ORDER BY ALL").pl() for (name,) in names}
+
+
+def test_every_view_is_whole_after_the_migration(copy):
+    study = copy("whole")
+    before = every_view(study)
+    assert sum(not table.is_empty() for table in before.values()) > 50
+    assert attendb.migrate(study.with_name("warehouse.duckdb"))[0] == "0001"
+    after = every_view(study)
+    assert after.keys() == views().keys()
+    assert_same(after, before)
+
+
+def test_stored_models_predict_and_run_on_without_training_in_the_splits_that_they_had(copy):
+    study = copy("whole")
+    assert len(attendb.predict(study, "next_visit", study.with_name("visits.csv"))) == 5 * 200
+    same = ["global_attention", "verdicts", "audit_history"]
+    before = snapshot(study, same)
+    scores = "SELECT model, split, metric, round(value, 5) FROM model_scores WHERE metric <> 'n_pathways' ORDER BY ALL"
+    scored, splits = (
+        rows(study, scores),
+        rows(study, "SELECT document_id, split FROM ablation_documents ORDER BY 1"),
+    )
+
+    built = run(study)
+    assert not [stage for _, stage in built if stage.startswith("train")]
+    assert not {name for name, _ in built} & {"stays", "pressure", "imported"}
+    assert rows(study, "SELECT count(DISTINCT pathway_id) FROM documents") == [
+        (80,)
+    ]  # `patient_id` now counts
+    assert rows(study, scores) == scored
+    assert rows(study, "SELECT document_id, split FROM ablation_documents ORDER BY 1") == splits
+    not_words = pl.col("audit") != "words"
+    assert_same(
+        {name: table.filter(not_words) for name, table in snapshot(study, same).items()},
+        {name: table.filter(not_words) for name, table in before.items()},
+    )
+    assert held_back(study) == {}
+    assert len(attendb.predict(study, "m", study.with_name("posts.csv"))) == 160
+    assert run(study) == []
+
+
+@pytest.mark.parametrize("ids", ["kept", "redrawn"])
+def test_its_ledger_still_holds_back_one_more_patient(copy, ids):
+    study = copy("whole")
+    edges = released(study, "global_attention").filter(pl.col("audit") != "words")
+    newcomer = visits(range(200, 320)).filter(
+        pl.col("code") == "I10", pl.col("date").rank("dense").over("patient_id") > 5
+    )
+    stays = pl.concat([visits(range(200)), visits([int(newcomer["patient_id"][0][-6:])])])
+    notes = posts(range(160)).replace("pathway_id", "patient_id")
+    notes += "".join(f"e{n},p999,mr marker has hiv {n},adverse\n" for n in range(6))
+    toml = study.read_text()
+    write_patients(study.parent, range(15), toml, visits_csv=stays, posts_csv=notes)
+    if ids == "redrawn":
+        for name, old in {
+            "visits": "synthetic-",
+            "posts": ",p",
+            "triplets": "PATIENT",
+            "gradients": "PATIENT",
+        }.items():
+            path = study.with_name(f"{name}.csv")
+            path.write_text(re.sub(rf"{old}(\d)", rf"{old}new\1", path.read_text()))
+    run(study)
+    held = held_back(study)
+    # Its earlier figures of the notes counted documents as people, so those are not shown again.
+    assert {name: held[name] for name in ("pressure", "imported", "a", "m", "both", "words")} == {
+        **dict.fromkeys(("pressure", "imported", "a", "m", "both"), "earlier figures"),
+        "words": "nothing",
+    }
+    assert released(study, "global_attention").equals(edges)
+    assert released(study, "model_scores")["value"].equals(released(study, "model_scores")["value"].round(1))
+
+
+def test_its_ledger_protects_a_warehouse_that_is_built_anew(copy):
+    study = copy("whole")
+    study.with_name("warehouse.duckdb").unlink()
+    run(write_patients(study.parent, range(14), AUDIT + RELEASE, extra={3: ["D"]}))
+    assert held_back(study) == {"imported": "earlier figures"}
+    run(write_patients(study.parent, range(14), AUDIT + RELEASE))
+    assert held_back(study) == {}
+
+
+def test_a_cut_extract_and_other_patients_are_noticed_on_the_first_night(copy):
+    study = copy("whole")
+    visits(range(100)).write_csv(study.with_name("visits.csv"))
+    with pytest.raises(attendb.CheckError, match=r"100 patients, 50\.0% fewer than the 200"):
+        run(study, only="stays")
+    visits(range(130, 320)).write_csv(study.with_name("visits.csv"))
+    with pytest.raises(attendb.InputError, match="no longer in its dataset"):
+        run(study, only="next_visit")
+
+
+def test_an_audit_that_met_reused_keys_is_withdrawn_and_redone(copy):
+    study = copy("doubled")
+    squares = "SELECT sum(n * n) FROM (SELECT count(DISTINCT position) AS n FROM token_gradients GROUP BY sequence_id)"
+    assert rows(study, "SELECT count(*) / 2 FROM attention_triplets") == rows(study, squares)
+    attendb.report(study, study.with_name("report.html"))
+    assert rows(study, "FROM global_attention") == rows(study, "FROM triplet_facts") == []
+
+    assert ("next_visit", "train") not in run(study)
+    assert rows(study, "SELECT count(*) FROM attention_triplets") == rows(study, squares)
+    holders = """
+        SELECT source, target, count(DISTINCT pathway_id) // 5 * 5 AS n FROM attention_triplets
+        GROUP BY ALL HAVING n > 0 ORDER BY ALL"""
+    assert released(study, "global_attention").select("source", "target", "n_pathways").rows() == rows(
+        study, holders
+    )
+    assert rows(study, "SELECT version FROM audit_history ORDER BY 1") == [(1,)]
+
+
+def test_stored_notes_and_passwords_are_forgotten(copy):
+    study = copy("secrets")
+    inputs = ("study.toml", "swapped.csv")
+    assert "runs.json" in files_holding(study.parent, "MARK", inputs)
+    assert len(rows(study, "FROM run_steps WHERE error LIKE '%MARK%'")) == 2
+    edit(study, ":Summer#MARK", "")
+    attendb.compact(study)
+    assert files_holding(study.parent, "MARK", inputs) == []
