@@ -25,8 +25,8 @@ if TYPE_CHECKING:
     import polars as pl
     from matplotlib.figure import Figure
 
-    from attendb.etl.runs.console import LogFormat
     from attendb.etl.runs.journal import Run
+    from attendb.etl.terminal.console import LogFormat
     from attendb.etl.upkeep import Compaction
     from attendb.schema.reader import Reader
 
@@ -51,7 +51,7 @@ def demo(directory: StrPath = "attendb-demo", *, log: LogFormat = "auto") -> Pat
 
 def init(directory: StrPath) -> Path:
     """Write a commented study.toml into `directory`, and return its path."""
-    from attendb.etl.study.starter import write_starter
+    from attendb.etl.demo.starter import write_starter
 
     return write_starter(Path(directory))
 
@@ -70,9 +70,9 @@ def run(
 
     `only` names one dataset, model, audit or ablation. `objects` supplies models built in Python, by name.
     """
-    from attendb.etl.pipeline import run_study
-    from attendb.etl.runs.console import console
+    from attendb.etl.pipeline.run import run_study
     from attendb.etl.runs.workspace import Workspace
+    from attendb.etl.terminal.console import console
 
     workspace = Workspace.open(study, wait)
     workspace.accept_drop, workspace.new_ledger = accept_drop, new_ledger
@@ -104,15 +104,15 @@ def sql(database: StrPath, query: str, *, wait: float = 30.0) -> pl.DataFrame:
 
 def worksheet(study: StrPath, audit: str, out: StrPath) -> Path:
     """Write the workbook that an expert fills in for `audit`, and return its path."""
+    from attendb.etl.release.worksheet import write_worksheet
     from attendb.etl.runs.workspace import Workspace
-    from attendb.etl.worksheet import write_worksheet
 
     return write_worksheet(Workspace.open(study), audit, Path(out))
 
 
 def report(study: StrPath, out: StrPath, *, private: bool = False) -> Path:
     """Write the study's findings as one offline HTML file, and return its path."""
-    from attendb.etl.reporting import write_report
+    from attendb.etl.release.report import write_report
     from attendb.etl.runs.workspace import Workspace
 
     return write_report(Workspace.open(study), Path(out), private=private)
@@ -120,7 +120,7 @@ def report(study: StrPath, out: StrPath, *, private: bool = False) -> Path:
 
 def figures(study: StrPath, out: StrPath | None = None) -> Mapping[str, Figure]:
     """The report's main figures by name. They show in a notebook; `out` is a folder for SVG and PNG copies."""
-    from attendb.etl.reporting import study_figures
+    from attendb.etl.release.report import study_figures
     from attendb.etl.runs.workspace import Workspace
 
     return study_figures(Workspace.open(study), None if out is None else Path(out))

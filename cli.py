@@ -92,7 +92,7 @@ def run(
     ] = False,
 ) -> None:
     """Do whatever is out of date; safe to repeat and to schedule."""
-    from attendb.etl.findings import study_findings
+    from attendb.etl.terminal.findings import study_findings
 
     attendb.run(study, only, wait=wait, log=log.value, accept_drop=accept_drop, new_ledger=new_ledger)
     if log is not Log.json:
@@ -104,7 +104,7 @@ def status(
     study: Study, json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False
 ) -> None:
     """Show runs, steps, row counts, timings and failures."""
-    from attendb.etl.printing import print_status
+    from attendb.etl.terminal.printing import print_status
 
     print_status(attendb.status(study), as_json=json)
 
@@ -119,7 +119,7 @@ def sql(
     wait: Annotated[float, typer.Option(min=0, help="Seconds to wait for a busy warehouse.")] = 30.0,
 ) -> None:
     """Run a read-only query."""
-    from attendb.etl.printing import print_rows
+    from attendb.etl.terminal.printing import print_rows
 
     print_rows(attendb.sql(database, sys.stdin.read() if query == "-" else query, wait=wait), shape.value)
 
@@ -161,7 +161,7 @@ def predict(
     shape: Shape = Format.table,
 ) -> None:
     """Predict for new histories or texts, and show what each prediction rested on."""
-    from attendb.etl.printing import print_rows
+    from attendb.etl.terminal.printing import print_rows
 
     print_rows(attendb.predict(study, model, input), shape.value)
 
@@ -199,7 +199,7 @@ def main() -> None:
     except Exception as error:
         if os.environ.get("ATTENDB_DEBUG"):
             raise
-        from attendb.etl.runs.console import print_failure
+        from attendb.etl.terminal.console import print_failure
 
         print_failure(
             error,

@@ -4,4 +4,4 @@ from pathlib import Path
 
 from attendb.schema.queries import Queries
 
-SQL = Queries(Path(__file__).with_name("sql"))
+SQL = Queries(Path(__file__).parent)

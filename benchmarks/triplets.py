@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from attendb.etl.audit.inference import CHUNK_SEQUENCES
-from attendb.etl.audit.store import intern, store_triplets
+from attendb.etl.inference.store import intern, store_triplets
 from attendb.schema.warehouse import Warehouse
 
 CODES = 2052  # the categories of ICD-10

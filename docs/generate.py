@@ -12,8 +12,8 @@ from typer.testing import CliRunner
 
 import attendb
 from attendb.cli import app
+from attendb.etl.pipeline.study import Study
 from attendb.etl.study.base import Section
-from attendb.etl.study.root import Study
 from attendb.schema.catalog import views
 
 NOTICE = "<!-- Written by `./run docs`. Edit the source instead. -->\n"

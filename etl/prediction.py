@@ -5,7 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from attendb.errors import StudyError
-from attendb.etl.runs.plan import MODEL_STEPS, step_module
+from attendb.etl.pipeline.plan import MODEL_STEPS, step_module
 from attendb.etl.runs.workspace import Workspace
 from attendb.etl.study.base import suggest
 

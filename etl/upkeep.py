@@ -8,16 +8,16 @@ import duckdb
 from attendb.analytics.disclosure import ledger
 from attendb.analytics.disclosure.control import note_ledger
 from attendb.etl.audit import history
-from attendb.etl.erasure import delete_sequences, erase_unnamed, erase_vectors
+from attendb.etl.pipeline.owner import claim
+from attendb.etl.pipeline.plan import plan
+from attendb.etl.release.checks import record_sizes
+from attendb.etl.runs.erasure import delete_sequences, erase_unnamed, erase_vectors
 from attendb.etl.runs.journal import forget_errors
 from attendb.etl.runs.lock import exclusive
-from attendb.etl.runs.owner import claim
-from attendb.etl.runs.plan import plan
 from attendb.etl.runs.results import delete_results
 from attendb.etl.runs.workspace import Workspace
-from attendb.etl.scores import remember_training
 from attendb.etl.spark.folder import spark_upkeep
-from attendb.etl.steps.checks import record_sizes
+from attendb.etl.tasks.splits import remember_training
 from attendb.schema.facts import fact
 from attendb.schema.migration import revisions
 from attendb.schema.queries import Connection, identifier, literal, scalar
@@ -102,7 +102,7 @@ def _prune(con: Connection, workspace: Workspace) -> list[str]:
             delete_results(con, result_ids)
             dropped.append(f"{kind} {name}")
             if kind == "audit":
-                delete_sequences(con, "erase/audit_sequences", audits=[name])
+                delete_sequences(con, "runs/audit_sequences", audits=[name])
                 for table in history.TABLES:
                     con.execute(f"DELETE FROM {table} WHERE audit = ?", [name])
     return dropped

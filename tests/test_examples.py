@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from attendb.etl.findings import study_findings
 from attendb.etl.study.loading import load_study
+from attendb.etl.terminal.findings import study_findings
 from support.studies import rows, run, write_study
 
 EXAMPLES = Path(__file__).parents[1] / "examples"

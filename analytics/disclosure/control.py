@@ -40,7 +40,7 @@ class Disclosure:
 @cache
 def policy_digest() -> str:
     """Changes with the allow-list, the code that applies it and the views, so that stored figures are redone."""
-    files = [*Path(__file__).parent.glob("*.py"), *(SQL.folder / "disclosure").iterdir()]
+    files = [path for path in Path(__file__).parent.iterdir() if path.suffix in (".py", ".sql")]
     sources = b"".join(path.read_bytes() for path in sorted(files))
     return hashlib.sha256(sources + repr(views()).encode()).hexdigest()
 

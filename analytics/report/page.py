@@ -19,9 +19,9 @@ from matplotlib.colors import to_hex
 from attendb.analytics.disclosure.control import Disclosure
 from attendb.analytics.evaluation import threshold_grid
 from attendb.analytics.report import audit_charts, formats, mirim_charts
+from attendb.analytics.report.examples import Examples
 from attendb.analytics.report.metrics import described
 from attendb.analytics.report.network import Network, network
-from attendb.analytics.report.specimens import Specimens
 from attendb.analytics.report.style import WEIGHTS, Chart
 from attendb.analytics.report.tables import Row, Tables
 from attendb.analytics.report.verdict import verdict
@@ -32,12 +32,12 @@ _HERE = Path(__file__).parent
 def render(
     disclosure: Disclosure,
     title: str,
-    specimens: Specimens | None = None,
+    examples: Examples | None = None,
     *,
     description: str | None = None,
     target_labels: Mapping[str, str] | None = None,
 ) -> str:
-    """The whole page. With `specimens` it is the private one, and says so."""
+    """The whole page. With `examples` it is the private one, and says so."""
     tables = Tables(disclosure.tables)
     style, script = _joined("*.css"), _joined("*.js")
     audits = [_audit(tables, row) for row in tables.rows("audits", "audit")]
@@ -48,7 +48,7 @@ def render(
     page = _environment().get_template("page.html")
     return page.render(
         title=title, description=description, target_labels=target_labels or {},
-        tables=tables, floor=disclosure.floor, specimens=specimens, audits=audits,
+        tables=tables, floor=disclosure.floor, examples=examples, audits=audits,
         policy=policy, style=Markup(style), script=Markup(script),
     )  # fmt: skip
 

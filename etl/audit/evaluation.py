@@ -3,10 +3,10 @@
 import polars as pl
 
 from attendb.analytics.experts import PAIR, Expert
-from attendb.etl.audit.experts import load_experts, panel_consensus
+from attendb.etl.audit.settings import Audit
+from attendb.etl.experts.step import load_experts, panel_consensus
 from attendb.etl.runs.results import Result
 from attendb.etl.runs.unit import Unit
-from attendb.etl.study.audits import Audit
 from attendb.schema.queries import Connection, append, execute
 
 CODES_NAMED = 12

@@ -6,11 +6,11 @@ import polars as pl
 
 from attendb.analytics.queries import SQL as ANALYTICS
 from attendb.etl.audit.model_stages import Inferred
-from attendb.etl.audit.subject import Case
-from attendb.etl.queries import SQL, define_splits
+from attendb.etl.audit.settings import Audit
+from attendb.etl.runs.queries import SQL, define_splits
 from attendb.etl.runs.results import Result
 from attendb.etl.runs.unit import Unit
-from attendb.etl.study.audits import Audit
+from attendb.etl.tasks.task import Case
 from attendb.schema.queries import append, scalar
 
 PATHWAYS_PER_TOKEN = 5
@@ -53,7 +53,7 @@ def _run_trials(unit: Unit, audit: Audit, inferred: Inferred, graph: Result, res
         define_splits(con)
         SQL.store(
             con,
-            "trials/sample",
+            "audit/trial_sample",
             "trial_sample_facts",
             result.id,
             seed=unit.study.seed,
@@ -63,9 +63,9 @@ def _run_trials(unit: Unit, audit: Audit, inferred: Inferred, graph: Result, res
             n_tokens=math.ceil(audit.faithfulness / PATHWAYS_PER_TOKEN),
             per_token=PATHWAYS_PER_TOKEN,
         )
-        wanted = SQL.frame(con, "trials/pending", sample=result.id, cohort=cohort.result.id)
+        wanted = SQL.frame(con, "audit/pending_trials", sample=result.id, cohort=cohort.result.id)
     result.details |= {"maskable": True, "no_gradient": True}
-    with cohort.cases(unit.workspace, "trials/pending", sample=result.id) as pending:
+    with cohort.cases(unit.workspace, "audit/pending_trials", sample=result.id) as pending:
         for start in range(0, pending.count, CHUNK_SEQUENCES):
             chunk = wanted.slice(start, CHUNK_SEQUENCES)
             trials = _try(unit, audit, inferred, pending.read(start, start + len(chunk)), chunk, result)

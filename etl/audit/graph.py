@@ -6,12 +6,12 @@ from pathlib import Path
 
 from attendb.analytics.medians import summarise_pairs
 from attendb.analytics.queries import SQL
-from attendb.etl.parquet import define_parquet, write_parquet
+from attendb.etl.audit.settings import Audit
+from attendb.etl.runs.parquet import define_parquet, write_parquet
 from attendb.etl.runs.results import Result
 from attendb.etl.runs.unit import Unit
 from attendb.etl.runs.workspace import Workspace
 from attendb.etl.spark.medians import spark_medians
-from attendb.etl.study.audits import Audit
 from attendb.schema.queries import scalar
 
 # Each SQL file of triplets, with the table for its medians and the tokens that a row of that table has.

@@ -10,17 +10,17 @@ from pathlib import Path
 import polars as pl
 
 from attendb.errors import InputError
-from attendb.etl.audit.attrition import Filter, store_attrition
-from attendb.etl.audit.store import intern
-from attendb.etl.erasure import delete_sequences
-from attendb.etl.parquet import define_parquet
-from attendb.etl.queries import SQL
+from attendb.etl.inference.store import intern
+from attendb.etl.runs.erasure import delete_sequences
+from attendb.etl.runs.parquet import define_parquet
+from attendb.etl.runs.queries import SQL
 from attendb.etl.runs.results import Result
 from attendb.etl.runs.unit import Unit
-from attendb.etl.sources.bad_rows import BadRows
-from attendb.etl.sources.headers import as_text
-from attendb.etl.sources.table import scan_table
-from attendb.etl.sources.values import require, with_numbers
+from attendb.etl.tables.bad_rows import BadRows
+from attendb.etl.tables.headers import as_text
+from attendb.etl.tables.table import scan_table
+from attendb.etl.tables.values import require, with_numbers
+from attendb.etl.tasks.attrition import Filter, store_attrition
 from attendb.models.progress import Progress
 from attendb.schema.facts import claim_keys
 from attendb.schema.queries import Connection, execute, scalar
@@ -54,7 +54,7 @@ def import_stage(unit: Unit, triplets: Path, gradients: Path) -> Result:
             with unit.warehouse.write() as con:
                 for key in files:
                     define_parquet(con, f"staged_{key}", scratch / key)
-                delete_sequences(con, "unused_sequences", audit=unit.name)
+                delete_sequences(con, "audit/unused_sequences", audit=unit.name)
                 _store(con, unit.name, list(files.values()), result)
 
     return unit.stage("import", build, config={}, inputs=inputs)
@@ -104,20 +104,18 @@ def _stage(path: Path, layout: _Layout, staged: Path, progress: Progress) -> int
 
 
 def _store(con: Connection, audit: str, paths: list[Path], result: Result) -> None:
-    con.execute(f"CREATE TEMP TABLE pairings AS {SQL.text('sequences/imported_pairings')}")
-    for ((file, row),) in SQL.run(con, "sequences/imported_conflict").fetchall():
+    con.execute(f"CREATE TEMP TABLE pairings AS {SQL.text('audit/imported_pairings')}")
+    for ((file, row),) in SQL.run(con, "audit/imported_conflict").fetchall():
         reason = (
             "its sequence_id also occurs under another pathway_id. Make sequence ids unique across pathways"
         )
         BadRows().report(paths[file], [row], reason)
-    intern(con, "token", SQL.frame(con, "sequences/imported_tokens")["token"])
+    intern(con, "token", SQL.frame(con, "audit/imported_tokens")["token"])
     first_key = claim_keys(con, "sequence", scalar(con, "SELECT count(*) FROM pairings"))
     parameters = {"audit": audit, "capture": result.fingerprint[:16], "first_key": first_key}
     for kind in ("sequence", "triplet", "gradient"):
-        execute(
-            con, f"INSERT INTO {kind}_facts BY NAME {SQL.text(f'sequences/imported_{kind}s')}", parameters
-        )
-    SQL.store(con, "sequences/imported_members", "member_facts", result.id, first_key=first_key)
+        execute(con, f"INSERT INTO {kind}_facts BY NAME {SQL.text(f'audit/imported_{kind}s')}", parameters)
+    SQL.store(con, "audit/imported_members", "member_facts", result.id, first_key=first_key)
     pathways = scalar(
         con, "SELECT max(pathway_key) + 1 FROM member_facts WHERE result_id = $id", id=result.id
     )

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from attendb.errors import StudyError
-from attendb.etl.audit.attrition import Filter, emptied, store_attrition
-from attendb.etl.audit.store import Chunk, store_chunk
-from attendb.etl.audit.subject import Case, CaseFile, Cohort, Subject
-from attendb.etl.queries import SQL
+from attendb.etl.audit.settings import Audit
+from attendb.etl.inference.store import Chunk, store_chunk
+from attendb.etl.runs.queries import SQL
 from attendb.etl.runs.results import Result
 from attendb.etl.runs.unit import Unit
-from attendb.etl.study.audits import Audit
+from attendb.etl.tasks.attrition import Filter, emptied, store_attrition
+from attendb.etl.tasks.task import Case, CaseFile, Cohort, Subject
 
 if TYPE_CHECKING:
     from attendb.models.attention.encoded import Encoded
@@ -90,7 +90,7 @@ def inference_stage(unit: Unit, audit: Audit, subject: Subject, cohort: Cohort, 
     owner = {"audit": unit.name, "dataset": dataset, "capture": capture}
 
     def build(result: Result) -> None:
-        with cohort.cases(unit.workspace, "sequences/pending", **owner) as pending:
+        with cohort.cases(unit.workspace, "inference/pending", **owner) as pending:
             log.info("audit %s: %s sequences to infer", unit.name, f"{pending.count:,}")
             result.details["n_inferred"] = pending.count
             if pending.count:
@@ -149,9 +149,9 @@ def _infer_and_store(unit: Unit, inferrer: Inferrer, pending: CaseFile, owner: d
 def _account(unit: Unit, cohort: Cohort, owner: dict[str, str], result: Result) -> None:
     """List the result's sequences, and count how they fared."""
     with unit.warehouse.write() as con:
-        SQL.store(con, "sequences/members", "member_facts", result.id, cohort=cohort.result.id, **owner)
+        SQL.store(con, "inference/members", "member_facts", result.id, cohort=cohort.result.id, **owner)
         [(in_top_k, correct, truncated, total)] = SQL.run(
-            con, "sequences/counts", result=result.id
+            con, "inference/counts", result=result.id
         ).fetchall()
         filters = [
             Filter(f"has a target in the top {cohort.top_k}", in_top_k, "Raise `top_k`, or train longer.")

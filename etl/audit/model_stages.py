@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 
 from attendb.errors import StudyError
-from attendb.etl.audit import text_cohort, visit_cohort
 from attendb.etl.audit.inference import inference_stage
-from attendb.etl.audit.subject import Cohort, Subject
-from attendb.etl.runs.plan import MODEL_STEPS, step_module
+from attendb.etl.audit.settings import Audit
+from attendb.etl.pipeline.plan import MODEL_STEPS, step_module
 from attendb.etl.runs.results import Result
 from attendb.etl.runs.unit import Unit
-from attendb.etl.study.audits import Audit
-from attendb.etl.study.visits import VisitsDataset
+from attendb.etl.tasks import next_visit as visit_cohort
+from attendb.etl.tasks import text_label as text_cohort
+from attendb.etl.tasks.task import Cohort, Subject
+from attendb.etl.visits.settings import VisitsDataset
 
 
 @dataclass(frozen=True)

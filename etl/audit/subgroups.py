@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from attendb.etl.queries import SQL, define_splits
+from attendb.etl.audit.settings import Audit
+from attendb.etl.runs.queries import SQL, define_splits
 from attendb.etl.runs.results import Result
 from attendb.etl.runs.unit import Unit
-from attendb.etl.study.audits import Audit
 from attendb.schema.queries import append, execute
 
 
@@ -38,7 +38,7 @@ def subgroups_stage(
         with unit.warehouse.write() as con:
             define_splits(con)
             con.register("bands", _bands(audit.age_bands).to_arrow())
-            query = SQL.text("subgroups", candidates="cohort/visit_candidates")
+            query = SQL.text("tasks/subgroups", candidates="tasks/visit_candidates")
             append(con, "subgroup_facts", execute(con, query, parameters).pl(), result.id)
 
     config = audit.model_dump(include={"age_bands", "min_pathways"})

@@ -7,10 +7,10 @@ import polars as pl
 from attendb.analytics.queries import SQL
 from attendb.analytics.verdict.scorings import weigh_edges
 from attendb.etl.audit.evaluation import store
-from attendb.etl.audit.experts import load_experts, panel_consensus
+from attendb.etl.audit.settings import Audit
+from attendb.etl.experts.step import load_experts, panel_consensus
 from attendb.etl.runs.results import Result
 from attendb.etl.runs.unit import Unit
-from attendb.etl.study.audits import Audit
 
 
 def lift_stage(unit: Unit, audit: Audit, sequences: Result, subgraph: Result) -> Result:

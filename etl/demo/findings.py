@@ -5,7 +5,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from attendb.etl.findings import study_findings
+from attendb.etl.terminal.findings import study_findings
 
 QUERY = "SELECT source, target, weight FROM subgraph_edges WHERE audit = 'childbirth' ORDER BY weight DESC LIMIT 10"
 

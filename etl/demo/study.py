@@ -7,7 +7,7 @@ from pathlib import Path
 from attendb.errors import InputError
 from attendb.etl.demo.cohort import synthetic_reference, synthetic_visits
 from attendb.etl.demo.notes import write_notes
-from attendb.etl.study.starter import make_folder, template
+from attendb.etl.demo.starter import make_folder, template
 
 PATIENTS = 4000
 

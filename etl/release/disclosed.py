@@ -6,13 +6,13 @@ from attendb.analytics.disclosure import DEFAULT_FLOOR, control
 from attendb.analytics.disclosure.control import NEW_LEDGER, Disclosure
 from attendb.analytics.disclosure.ledger import FILE, Mark, open_ledger
 from attendb.errors import StudyError
+from attendb.etl.pipeline.owner import original
+from attendb.etl.pipeline.plan import Key, plan
+from attendb.etl.pipeline.study import Study
+from attendb.etl.release.settings import Release
 from attendb.etl.release.versions import Versions, read_manifest
-from attendb.etl.runs.owner import original
-from attendb.etl.runs.plan import Key, plan
 from attendb.etl.runs.workspace import Workspace
-from attendb.etl.study.release import Release
-from attendb.etl.study.root import Study
-from attendb.etl.study.texts import TextDataset
+from attendb.etl.texts.settings import TextDataset
 from attendb.etl.upkeep import migrate_warehouse
 
 

@@ -7,14 +7,14 @@ from urllib.parse import quote, urlencode
 
 from attendb.analytics.disclosure.control import NEW_LEDGER
 from attendb.errors import AttendbError, StudyError
-from attendb.etl.patience import each_within
+from attendb.etl.pipeline.owner import original
+from attendb.etl.pipeline.study import Study
 from attendb.etl.release.postgres_schema import Schema
+from attendb.etl.release.settings import Postgres
 from attendb.etl.release.tables import Table
-from attendb.etl.runs.owner import original
 from attendb.etl.runs.workspace import Workspace
 from attendb.etl.study.connections import UNSET_PASSWORD, encryption_advice, libpq_defaults, url_hosts
-from attendb.etl.study.release import Postgres
-from attendb.etl.study.root import Study
+from attendb.etl.tables.patience import each_within
 from attendb.schema.queries import scalar
 
 T = TypeVar("T")

@@ -13,11 +13,11 @@ import duckdb
 from attendb.analytics.disclosure.control import Disclosure
 from attendb.analytics.disclosure.policy import WITHHELD
 from attendb.analytics.disclosure.rules import DIGITS
+from attendb.etl.release.settings import Release
 from attendb.etl.release.tables import Table, documented, manifest_table
 from attendb.etl.release.versions import Manifest, Versions, read_manifest
 from attendb.etl.runs.files import file_hash
 from attendb.etl.runs.workspace import Workspace
-from attendb.etl.study.release import Release
 
 log = logging.getLogger("attendb")
 
@@ -73,7 +73,7 @@ def _write(
     draft: Path,
     number: int,
 ) -> Manifest:
-    from attendb.etl.reporting import report_page
+    from attendb.etl.release.report import report_page
 
     now = datetime.now(UTC).replace(microsecond=0)
     everything = [*tables, manifest_table(tables, number, now.replace(tzinfo=None), disclosure.floor)]

@@ -14,8 +14,8 @@ from typing import Any, Self
 from filelock import FileLock, Timeout
 
 from attendb.errors import StudyError, WarehouseBusyError
+from attendb.etl.release.settings import Readers, Release
 from attendb.etl.runs.files import file_hash, read_json
-from attendb.etl.study.release import Readers, Release
 
 MANIFEST = "manifest.json"
 FOLDER_MODES: dict[Readers, int] = {"everyone": 0o755, "group": 0o750, "owner": 0o700}

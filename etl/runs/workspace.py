@@ -14,11 +14,11 @@ from typing import Self
 from pydantic import BaseModel
 
 from attendb.errors import InputError
+from attendb.etl.pipeline.owner import check_owner
+from attendb.etl.pipeline.study import Study
 from attendb.etl.runs.files import HashCache
-from attendb.etl.runs.owner import check_owner
 from attendb.etl.runs.results import Result, results_of
 from attendb.etl.study.loading import load_study
-from attendb.etl.study.root import Study
 from attendb.models.progress import Progress, silent
 from attendb.schema.warehouse import Warehouse, owner_only
 

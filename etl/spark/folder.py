@@ -14,9 +14,9 @@ from pathlib import Path
 import duckdb
 
 from attendb.errors import StudyError
-from attendb.etl.parquet import define_parquet
-from attendb.etl.queries import SQL
 from attendb.etl.runs.files import read_json, write_json
+from attendb.etl.runs.parquet import define_parquet
+from attendb.etl.runs.queries import SQL
 from attendb.etl.runs.workspace import Workspace
 from attendb.etl.spark.session import stop_session
 from attendb.schema.queries import Connection

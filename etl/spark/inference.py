@@ -15,12 +15,12 @@ from typing import TYPE_CHECKING
 
 from attendb.errors import AttendbError, StudyError
 from attendb.etl.audit.inference import CHUNK_SEQUENCES, Inferrer
-from attendb.etl.audit.store import store_chunk
-from attendb.etl.audit.subject import CaseFile
+from attendb.etl.inference.store import store_chunk
 from attendb.etl.runs.unit import Unit
 from attendb.etl.spark.folder import PARTS, shared_folder, work_folder
 from attendb.etl.spark.parts import LANDING, read_chunk, write_part
 from attendb.etl.spark.session import spark_session
+from attendb.etl.tasks.task import CaseFile
 from attendb.schema.warehouse import owner_only
 
 if TYPE_CHECKING:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from attendb.analytics.medians import MEDIAN, statistic_file
 from attendb.analytics.queries import SQL as STATISTICS
-from attendb.etl.parquet import write_parquet
-from attendb.etl.queries import SQL
+from attendb.etl.runs.parquet import write_parquet
+from attendb.etl.runs.queries import SQL
 from attendb.etl.runs.workspace import Workspace
 from attendb.etl.spark.folder import PARTS, match_parts, shared_folder, work_folder
 from attendb.etl.spark.parts import export_parts

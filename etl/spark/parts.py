@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from attendb.etl.audit.marks import counted_pairs
-from attendb.etl.audit.store import Chunk
-from attendb.etl.audit.subject import Case
-from attendb.etl.parquet import write_parquet
-from attendb.etl.queries import SQL
+from attendb.etl.inference.counted import counted_pairs
+from attendb.etl.inference.store import Chunk
+from attendb.etl.runs.parquet import write_parquet
+from attendb.etl.runs.queries import SQL
+from attendb.etl.tasks.task import Case
 from attendb.schema.queries import Connection, execute
 
 LANDING = "landing"
@@ -62,7 +62,7 @@ def write_part(folder: Path, name: str, chunk: Chunk, owner: Mapping[str, str]) 
 
 def read_chunk(folder: Path) -> Chunk:
     """The chunk that `write_part` was given, less the model's inputs."""
-    from attendb.models.attention.capture import Captured, Predictions, Triplets, Units
+    from attendb.models.attention.capture import Captured, Occurrences, Predictions, Triplets
 
     def read(table: str, *columns: str) -> pl.DataFrame:
         return pl.read_parquet(folder / f"{table}.parquet", columns=list(columns) or None, glob=False)
@@ -75,7 +75,7 @@ def read_chunk(folder: Path) -> Chunk:
     source, target = pairs.pop("source"), pairs.pop("target")
     captured = Captured(
         Predictions(**predictions),
-        Units(**units, token=gradients["token"].to_list(), gradient=gradients["gradient"].to_numpy()),
+        Occurrences(**units, token=gradients["token"].to_list(), gradient=gradients["gradient"].to_numpy()),
         Triplets(source, target, read("triplets", "weight")["weight"].to_numpy(), pairs),
     )
     return Chunk(

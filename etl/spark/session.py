@@ -10,8 +10,8 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from attendb.errors import AttendbError, StudyError
+from attendb.etl.spark.settings import Spark
 from attendb.etl.study.connections import is_loopback, url_hosts
-from attendb.etl.study.spark import Spark
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession

@@ -9,8 +9,8 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from attendb.errors import StudyError
+from attendb.etl.pipeline.study import Study
 from attendb.etl.study.base import suggest
-from attendb.etl.study.root import Study
 
 
 def load_study(path: Path) -> Study:

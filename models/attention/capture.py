@@ -53,7 +53,7 @@ class Predictions:
 
 
 @dataclass(frozen=True)
-class Units:
+class Occurrences:
     """One entry per unit of a correct sequence, in order of sequence and position."""
 
     sequence: NDArray[np.int32]
@@ -67,7 +67,7 @@ class Triplets:
     """One entry per ordered pair of a sequence's units, in order of source and target."""
 
     source: NDArray[np.int32]
-    """An index into the columns of `Units`, as is `target`."""
+    """An index into the columns of `Occurrences`, as is `target`."""
     target: NDArray[np.int32]
     weight: NDArray[np.float32]
     lenses: dict[str, NDArray[np.float32]]
@@ -77,7 +77,7 @@ class Triplets:
 @dataclass(frozen=True)
 class Captured:
     sequences: Predictions
-    units: Units
+    units: Occurrences
     triplets: Triplets
 
 
@@ -195,7 +195,7 @@ def unit_pairs(size: int, causal: bool) -> tuple[NDArray[np.int32], NDArray[np.i
 
 def _flatten(
     sequences: Sequence[Encoded], readings: dict[int, _Reading], names: list[str], causal: bool
-) -> tuple[Units, Triplets]:
+) -> tuple[Occurrences, Triplets]:
     def joined(arrays: list[NDArray[Any]], kind: type[np.generic]) -> NDArray[Any]:
         return np.concatenate(arrays, dtype=kind) if arrays else np.empty(0, kind)
 
@@ -207,7 +207,7 @@ def _flatten(
         name: joined([readings[row].weights[lens] for row in rows], np.float32)
         for lens, name in enumerate(names)
     }
-    units = Units(
+    units = Occurrences(
         np.repeat(np.array(rows, np.int32), sizes),
         joined([sequences[row].positions for row in rows], np.int32),
         [token for row in rows for token in sequences[row].tokens],

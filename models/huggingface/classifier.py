@@ -18,8 +18,8 @@ from attendb.models.attention.capture import CaptureSettings, capture
 from attendb.models.attention.encoded import Encoded
 from attendb.models.attention.model import AuditedModel
 from attendb.models.attention.probe import Probe
-from attendb.models.huggingface.tuning import plain_copy, probing, tuned_copy
-from attendb.models.huggingface.words import Unit, encode_text
+from attendb.models.huggingface.fast_attention import plain_copy, probing, tuned_copy
+from attendb.models.huggingface.words import Granularity, encode_text
 
 DEFAULT_MAX_TOKENS = 512
 TRIAL_TEXTS = ("No pain now, but I could not sleep.", "It helped.")
@@ -39,7 +39,7 @@ class Classifier(AuditedModel):
     """`network` may be in training mode or use fused attention; it is left as it is."""
 
     def __init__(
-        self, network: Any, tokenizer: Any, unit: Unit = "word", max_tokens: int | None = None
+        self, network: Any, tokenizer: Any, unit: Granularity = "word", max_tokens: int | None = None
     ) -> None:
         super().__init__()
         _check(network, tokenizer)

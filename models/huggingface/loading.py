@@ -11,7 +11,7 @@ from transformers.utils.hub import cached_file
 from attendb.errors import InputError
 from attendb.models.device import pick_device
 from attendb.models.huggingface.classifier import Classifier
-from attendb.models.huggingface.words import Unit
+from attendb.models.huggingface.words import Granularity
 from attendb.models.quiet import quiet
 
 
@@ -19,7 +19,7 @@ def load_classifier(
     name: str,
     *,
     revision: str | None = None,
-    unit: Unit = "word",
+    unit: Granularity = "word",
     max_tokens: int | None = None,
     device: str = "auto",
 ) -> Classifier:

@@ -6,10 +6,10 @@ import numpy as np
 
 from attendb.models.attention.encoded import NO_UNIT, Encoded
 
-Unit = Literal["word", "token"]
+Granularity = Literal["word", "token"]
 
 
-def encode_text(tokenizer: Any, text: str, unit: Unit, max_tokens: int) -> Encoded:
+def encode_text(tokenizer: Any, text: str, unit: Granularity, max_tokens: int) -> Encoded:
     def tokenize(limit: int) -> Any:
         return tokenizer(
             text,

@@ -6,7 +6,7 @@ from typing import Literal
 from attendb.errors import StudyError
 
 ModuleKind = Literal["encoder", "embedding", "morphology", "pos", "gazetteer", "custom"]
-Task = Literal["tagging", "classification"]
+HeadKind = Literal["tagging", "classification"]
 
 DEFAULT_ENCODER = "dmis-lab/biobert-base-cased-v1.2"
 
@@ -25,7 +25,7 @@ class ModuleConfig:
 class MirimConfig:
     """The architecture and its training. Ties in the competition go by the order of `modules`."""
 
-    task: Task
+    task: HeadKind
     modules: tuple[ModuleConfig, ...]
     k: int = 2
     """How many modules are active on each token."""

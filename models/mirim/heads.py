@@ -12,7 +12,7 @@ from torch.nn import functional as F
 
 from attendb.errors import InputError, StudyError
 from attendb.models.mirim import crf, scores, tags
-from attendb.models.mirim.config import MirimConfig, Task
+from attendb.models.mirim.config import HeadKind, MirimConfig
 from attendb.models.mirim.document import Document, Span
 
 
@@ -109,4 +109,4 @@ class Classifier(nn.Module):
         return {"accuracy": right / max(len(documents), 1)}
 
 
-HEADS: dict[Task, type[Tagger | Classifier]] = {"tagging": Tagger, "classification": Classifier}
+HEADS: dict[HeadKind, type[Tagger | Classifier]] = {"tagging": Tagger, "classification": Classifier}

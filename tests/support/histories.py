@@ -8,8 +8,9 @@ from pathlib import Path
 
 import polars as pl
 
-from attendb.etl.sources.histories.load import load_histories
-from attendb.etl.study.visits import VisitsDataset
+from attendb.etl.tables.database import fetch
+from attendb.etl.visits.reading import load_histories
+from attendb.etl.visits.settings import VisitsDataset
 
 
 @dataclass
@@ -34,7 +35,10 @@ class Loaded:
 def load(path, format="visits", **settings):
     parts = defaultdict(list)
     with tempfile.TemporaryDirectory() as scratch:
-        for part, frame in load_histories(VisitsDataset(format=format, path=path, **settings), Path(scratch)):
+        dataset = VisitsDataset(format=format, path=path, **settings)
+        if dataset.database:
+            fetch(dataset.database, 30, Path(scratch))
+        for part, frame in load_histories(dataset, Path(scratch)):
             parts[part].append(frame)
     return Loaded(
         *(pl.concat(parts[part]) for part in ("visits", "patients", "codes")),

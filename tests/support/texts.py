@@ -2,9 +2,9 @@
 
 import random
 
-from attendb.etl.sources.documents import read_documents
-from attendb.etl.sources.text_load import TextLoad
-from attendb.etl.study.texts import TextDataset
+from attendb.etl.texts.reading import read_documents
+from attendb.etl.texts.settings import TextDataset
+from attendb.etl.texts.text_load import TextLoad
 
 CLASSIFIER = """
 [datasets.posts]

@@ -6,7 +6,7 @@ import pytest
 import attendb
 from attendb.analytics.disclosure.policy import ALLOWED, DERIVED, HISTORY, WITHHELD
 from attendb.analytics.disclosure.wording import CAUTIONS, MERGED, UNLISTED, reworded, settings
-from attendb.etl.sources.histories import load
+from attendb.etl.visits import reading as load
 from attendb.schema.catalog import views
 
 TEXT_FROM_DATA = {"token", "source", "target", "code"}

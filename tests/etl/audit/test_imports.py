@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import attendb
-from attendb.etl.sources import typed_tables
+from attendb.etl.tables import typed_tables
 from support.studies import IMPORTED, imported_files, rows, run, write_study
 
 PARQUET = IMPORTED.replace(".csv", ".parquet")

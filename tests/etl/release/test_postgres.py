@@ -7,9 +7,9 @@ import pytest
 import attendb
 from attendb.errors import AttendbError, InputError, StudyError
 from attendb.etl.release.postgres import write_tables
+from attendb.etl.release.settings import Postgres
 from attendb.etl.release.tables import Table, manifest_table
 from attendb.etl.runs.workspace import Workspace
-from attendb.etl.study.release import Postgres
 from attendb.schema.warehouse import Warehouse
 from support.postgres import server
 from support.releases import AUDIT, ODD_ROWS, ODD_TABLE, files_holding, last_run, write_patients

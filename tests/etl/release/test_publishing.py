@@ -18,10 +18,10 @@ import attendb
 from attendb.errors import AttendbError, InputError
 from attendb.etl.release.disclosed import disclosed
 from attendb.etl.release.publish import WRITE_ERRORS, publish
+from attendb.etl.release.settings import Format
 from attendb.etl.release.tables import documented
 from attendb.etl.release.versions import Versions
 from attendb.etl.runs.workspace import Workspace
-from attendb.etl.study.release import Format
 from support.releases import AUDIT, write_patients
 from support.studies import rows, run
 from support.visit_study import copy_study, edit
@@ -188,7 +188,7 @@ def test_after_a_failed_write_the_ledger_already_knows_the_cohort(study, monkeyp
             return publish(*arguments)
 
     with monkeypatch.context() as patch, pytest.raises(AttendbError, match="Cannot write the release"):
-        patch.setattr("attendb.etl.steps.release.publish", cramped)
+        patch.setattr("attendb.etl.release.step.publish", cramped)
         run(write_patients(study.parent, range(19), TOML))
     assert listing(study) == ("v000001", ["v000001"])
     run(write_patients(study.parent, range(20), TOML))

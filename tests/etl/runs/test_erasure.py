@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import attendb
-from attendb.etl.text.tokens import tokenize
+from attendb.etl.texts.tokens import tokenize
 from attendb.models.mirim.vector_cache import VectorCache, text_key
 from support.classifiers import save_classifier
 from support.releases import AUDIT, files_holding, write_patients

@@ -103,7 +103,7 @@ def test_json_logs_are_json_to_the_last_line(tmp_path):
 def test_bars_on_a_terminal_and_plain_lines_otherwise(tmp_path):
     script = """
 import sys
-from attendb.etl.runs.console import console, log
+from attendb.etl.terminal.console import console, log
 with console("auto") as progress:
     progress("[bold]Inferring", 1, 4)
     log.info("a token: \\x1b]0;title")"""

@@ -14,9 +14,9 @@ import pytest
 
 import attendb
 from attendb.etl.audit.inference import Inferrer
-from attendb.etl.audit.subject import Case
 from attendb.etl.spark.inference import pack
 from attendb.etl.spark.parts import read_chunk, write_part
+from attendb.etl.tasks.task import Case
 from attendb.models.behrt.history import History
 from attendb.models.huggingface.classifier import Classifier
 from support.classifiers import TEXTS, tiny_classifier

@@ -1,0 +1,1 @@
+"""What a mi-RIM's predictions do when its modules' activations are left out."""

@@ -1,0 +1,1 @@
+"""mi-RIM as a kind of model."""

@@ -1,0 +1,150 @@
+"""The study file's sections for a mi-RIM model, its knowledge modules and its ablations."""
+
+from dataclasses import fields
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
+
+from attendb.errors import StudyError
+from attendb.etl.study.base import Retrain, Section, Split
+from attendb.etl.texts.term_settings import TermList
+from attendb.models.mirim.config import DEFAULT_ENCODER, HeadKind, MirimConfig, ModuleConfig
+
+SplitName = Literal["train", "dev", "test"]
+
+
+def _folder(info: ValidationInfo) -> Path:
+    return Path(info.context["folder"]) if info.context else Path.cwd()
+
+
+class PlainModule(Section):
+    """A module that needs nothing but the text."""
+
+    kind: Literal["embedding", "morphology", "pos"]
+    """Word vectors trained from scratch; a network over each word's characters; part-of-speech tags."""
+
+
+class EncoderModule(Section):
+    """Word vectors from the last layer of a frozen Hugging Face encoder."""
+
+    kind: Literal["encoder"]
+    """Says that the module is an encoder."""
+    name: str = DEFAULT_ENCODER
+    """A hub id, or a folder."""
+
+    @field_validator("name")
+    @classmethod
+    def _folder_beside_study(cls, name: str, info: ValidationInfo) -> str:
+        folder = _folder(info) / Path(name).expanduser()
+        return str(folder) if folder.is_dir() else name
+
+
+class GazetteerModule(TermList):
+    """Whether each token lies in a term of a list."""
+
+    kind: Literal["gazetteer"]
+    """Says that the module is a gazetteer."""
+    also: list[TermList] = []
+    """More files of terms for the same module, such as brand names beside DrugBank."""
+
+
+class CustomModule(Section):
+    """A knowledge source of your own, written in Python."""
+
+    kind: Literal["custom"]
+    """Says that the module is your own."""
+    function: str = Field(pattern=r"^.+:\w+$")
+    """`file.py:name` or `package.module:name`: takes a document, and gives a row of numbers for each token."""
+
+    @field_validator("function")
+    @classmethod
+    def _file_beside_study(cls, function: str, info: ValidationInfo) -> str:
+        place, _, name = function.rpartition(":")
+        return f"{_folder(info) / Path(place).expanduser()}:{name}" if place.endswith(".py") else function
+
+
+Module = Annotated[PlainModule | EncoderModule | GazetteerModule | CustomModule, Field(discriminator="kind")]
+
+
+class MirimModel(Section):
+    """Recurrent modules, one for each knowledge source, that compete for each token."""
+
+    kind: Literal["mirim"]
+    """Says that the model is a mi-RIM."""
+    dataset: str
+    """The texts to train on. Labels make it a classifier, and marked mentions a tagger."""
+    modules: dict[str, Module] = Field(min_length=1)
+    """The knowledge modules, by name. Ties in the competition go by this order."""
+    k: Annotated[list[int], BeforeValidator(lambda k: [k] if isinstance(k, int) else k)] = []
+    """How many modules are active on each token; one model is trained for each. Default: 2, or 1 of 1."""
+    split: Split = Split()
+    """Shares of a dataset that has one `path`. One with `train` but no `dev` gives up the share `dev` of it."""
+    score_splits: list[SplitName] = ["dev", "test"]
+    """The splits in `model_scores`. Use `["dev"]` while you choose settings."""
+    retrain: Retrain = False
+    """Train again when the documents change. Otherwise only a change of settings or of a module's files does.
+    With `false` a run stops once most of the training documents are gone; `"never"` keeps the model even then."""
+    width: int = MirimConfig.width
+    """The size of each module's state."""
+    bidirectional: bool = MirimConfig.bidirectional
+    """Add a second mi-RIM, with a competition of its own, that reads from right to left."""
+    crf: bool = MirimConfig.crf
+    """In tagging, learn the transitions between tags."""
+    positive: Annotated[list[str], BeforeValidator(lambda one: [one] if isinstance(one, str) else one)] = []
+    """The classes that F1 is pooled over. Unset: all of three or more; of two, `1` or else the rarer."""
+    epochs: int = MirimConfig.epochs
+    """The most passes over the training split."""
+    patience: int = MirimConfig.patience
+    """Stop after this many epochs without a better dev F1."""
+    warmup_epochs: int = MirimConfig.warmup_epochs
+    """Epochs over which the number of active modules falls from all of them to k."""
+    batch_size: int = MirimConfig.batch_size
+    """Documents in a training step."""
+    learning_rate: float = MirimConfig.learning_rate
+    """Adam's step size."""
+    dropout: float = MirimConfig.dropout
+    """The share of each module's input, and of the states that the head reads, zeroed in training."""
+    module_dropout: float = MirimConfig.module_dropout
+    """The chance that training bars a module from the competition on a token."""
+    class_balance: float = MirimConfig.class_balance
+    """How far rare classes are weighted up: 0 not at all, 1 until all classes weigh the same."""
+
+    @property
+    def ks(self) -> list[int]:
+        return sorted(set(self.k)) or [min(MirimConfig.k, len(self.modules))]
+
+    def config(self, task: HeadKind, k: int) -> MirimConfig:
+        """The settings of the one model that has `k` active modules."""
+        shared = {field.name for field in fields(MirimConfig)} - {"task", "modules", "k", "positive"}
+        modules = tuple(
+            ModuleConfig(
+                name, module.kind, getattr(module, "name", None) or getattr(module, "function", None)
+            )
+            for name, module in self.modules.items()
+        )
+        return MirimConfig(task, modules, k, positive=tuple(self.positive), **self.model_dump(include=shared))
+
+    @model_validator(mode="after")
+    def _can_be_built(self) -> Self:
+        try:
+            for k in self.ks:
+                self.config("tagging", k)
+        except StudyError as error:  # as a ValueError, it is reported with its place in the study file
+            raise ValueError(str(error)) from None
+        return self
+
+
+class Ablation(Section):
+    """Logs which modules were active on each token, and reruns the model with each activation left out."""
+
+    model: str
+    """A mi-RIM model."""
+    dataset: str | None = None
+    """The texts to run it on. Default: the model's own."""
+    split: Literal["train", "dev", "test", "all"] = "test"
+    """Which of the dataset's documents."""
+    k: Annotated[list[int], BeforeValidator(lambda k: [k] if isinstance(k, int) else k)] = []
+    """Which of the model's values of k. Default: all."""
+    sample: int | None = Field(default=None, gt=0)
+    """At most this many documents, chosen by a seeded hash of their ids."""

@@ -1,0 +1,91 @@
+"""What a run must pass before it publishes."""
+
+import json
+from typing import Any
+
+from attendb.errors import CheckError, InputError, StudyError
+from attendb.etl.runs.queries import SQL
+from attendb.etl.runs.unit import Unit
+from attendb.etl.runs.workspace import Workspace
+from attendb.etl.study.checks import Checks
+from attendb.schema.facts import fact, set_fact
+from attendb.schema.queries import Connection
+from attendb.schema.reader import Reader
+
+Sizes = dict[str, dict[str, Any]]
+"""By kind and name, a row of source_sizes.sql."""
+
+
+def _sizes(con: Connection, result_ids: list[int] | None = None) -> Sizes:
+    rows = SQL.frame(con, "release/source_sizes", results=result_ids).to_dicts()
+    return {f"{row['kind']} {row['name']}": row for row in rows}
+
+
+def _named(workspace: Workspace) -> set[str]:
+    study = workspace.study
+    return {f"dataset {name}" for name in study.datasets} | {f"audit {name}" for name in study.audits}
+
+
+def record_sizes(con: Connection, workspace: Workspace) -> None:
+    """Make the present sizes those that later runs are held against."""
+    named = _named(workspace)
+    set_fact(con, "sizes", json.dumps({name: size for name, size in _sizes(con).items() if name in named}))
+
+
+def check_size(unit: Unit) -> None:
+    """Refuse a load or an import that lost too many patients, while the warehouse still shows the one before."""
+    workspace, study = unit.workspace, unit.study
+    source = unit.results.get({"dataset": "load", "audit": "import"}.get(unit.kind, ""))
+    if source is None or not (study.checks or study.release):
+        return
+    with unit.warehouse.read() as con:
+        published: Sizes = json.loads(fact(con, "sizes") or "{}")
+        now = _sizes(con, [source.id])[unit.label]
+    # A name that is new is most likely another that has gone.
+    renamed = [
+        size
+        for name, size in published.items()
+        if size["kind"] == unit.kind and name not in _named(workspace)
+    ]
+    drops = []
+    for before in [published[unit.label]] if unit.label in published else renamed:
+        noun = "patients" if before["patients"] and now["patients"] else "records"
+        drops.append((round(1 - now[noun] / before[noun], 9), now[noun], before[noun], noun))
+    limit = (study.checks or Checks()).max_patient_drop
+    if not drops or min(drops)[0] <= limit:
+        return
+    if not workspace.accept_drop:
+        drop, left, had, noun = min(drops)
+        raise CheckError(
+            f"it has {left:,} {noun}, {drop:.1%} fewer than the {had:,} of the last published run, and "
+            f"checks.max_patient_drop is {limit:g}. The warehouse and the release keep what they had. If the drop "
+            "is intended, run once with --accept-drop."
+        )
+    with unit.warehouse.write() as con:
+        set_fact(con, "sizes", json.dumps(published | {unit.label: now}))
+
+
+def build(unit: Unit, spec: Checks) -> None:
+    """The queries of `require`. They are run every time, since one may ask what day it is."""
+    failed = []
+    unit.warehouse.let_go()  # a reader's settings must end with its query
+    for number, query in enumerate(spec.require):
+        key = f"checks.require[{number}]"
+        try:
+            rows = Reader(unit.warehouse).sql(query)
+        except InputError as error:
+            # DuckDB names the kind of fault first, and goes on to quote values.
+            cause = str(error.__cause__ or error)
+            cause = cause if cause.startswith(("Binder", "Catalog", "Parser")) else cause.partition(":")[0]
+            raise StudyError(f"{key}: {cause}. Try it with `attendb sql`.") from None
+        if rows.width != 1 or len(rows) > 1 or (len(rows) and not isinstance(rows.item(), bool | None)):
+            raise StudyError(f"{key} must give one true or false, as `SELECT min(value) > 0.7 FROM …` does.")
+        if not (len(rows) and rows.item()):
+            failed.append(
+                f"{key} gave {'false' if len(rows) and rows.item() is False else 'nothing'}: {query}"
+            )
+    if failed:
+        raise CheckError("\n".join([*failed, "Nothing was published."]))
+    if not unit.study.release:
+        with unit.warehouse.write() as con:
+            record_sizes(con, unit.workspace)

@@ -1,5 +1,0 @@
-"""One module for each value of a dataset's `format`.
-
-A module has `files(dataset)`, the files that it would read, and `read(dataset, stage)`, which hands their
-rows to the stage.
-"""

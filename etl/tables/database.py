@@ -1,0 +1,135 @@
+"""A query on the user's own database, read like a table. The password is only ever in the environment."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Generator, Iterator
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+import sqlalchemy as sa
+
+from attendb.errors import InputError, StudyError
+from attendb.etl.study.connections import (
+    UNSET_PASSWORD,
+    Query,
+    encryption_advice,
+    is_loopback,
+    libpq_defaults,
+)
+from attendb.etl.tables.patience import each_within
+
+BATCH_ROWS = 50_000
+
+
+def _url(source: Query) -> sa.URL:
+    url = sa.make_url(source.url)
+    if url.get_backend_name() in ("sqlite", "duckdb"):
+        file = url.database or ""
+        if not (file.startswith("file:") or Path(file).is_file()):  # connecting would create it
+            raise InputError(f"{file}: no such database file. Check the url.")
+        return url
+    url = url.update_query_dict(_protection(source, url))
+    if not source.password_env:
+        return url
+    if source.password_env not in os.environ:
+        raise StudyError(UNSET_PASSWORD)
+    return url.set(password=os.environ[source.password_env])
+
+
+def _protection(source: Query, url: sa.URL) -> dict[str, str]:
+    """The options that keep rows from crossing a network in clear. Only libpq's are known well enough to add."""
+    typed = source.url
+    if re.fullmatch(r"postgresql(\+psycopg\w*)?", url.drivername):
+        try:
+            defaults = libpq_defaults(typed)
+        except ValueError as error:
+            raise StudyError(f"url: {error}.") from None
+        return {
+            key: value for key, value in defaults.items() if key != "sslmode" or not source.allow_unencrypted
+        }
+    local = url.host and is_loopback(url.host)  # without a host, a data source name may lead anywhere
+    if local or source.allow_unencrypted or re.search(r"(?i)\?.*(ssl|tls|encrypt)", typed):
+        return {}
+    raise StudyError(
+        "url: nothing in it asks for encryption, so patients' rows could cross the network in clear. Add the "
+        "driver's option for it, such as `?Encrypt=yes` or `?ssl_ca=…`, or set allow_unencrypted = true."
+    )
+
+
+def _text(value: Any) -> str | None:
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, bytes | memoryview):
+        return value.hex()
+    text = str(value)
+    return text.rstrip("0").removesuffix(".") if "." in text and text.replace(".", "").isdigit() else text
+
+
+def _failure(source: Query, error: Exception) -> InputError:
+    cause = getattr(error, "orig", None) or error
+    # Faults of connection and syntax are safe to repeat; a fault in the data may quote the value.
+    in_data = isinstance(error, sa.exc.DataError) or not isinstance(
+        error, sa.exc.SQLAlchemyError | ImportError
+    )
+    words = type(cause).__name__ if in_data else str(cause).strip().partition("\n")[0]
+    if password := os.environ.get(source.password_env or ""):
+        words = words.replace(password, "***")
+    cure = "Install the driver" if isinstance(error, ImportError) else "Check url, query and password_env"
+    if isinstance(error, TimeoutError):
+        words, cure = str(error), "Check the server, or raise `timeout`"
+    elif type(cause).__name__ == "LockNotAvailable":
+        cure = "A table is locked. Run again when it is free, or raise `wait`"
+    return InputError(f"The query on {source.url} failed: {words}. {cure}.{encryption_advice(words)}")
+
+
+def fetch(source: Query, wait: float, folder: Path) -> str:
+    """Run the query once, keep its rows in `folder`, and return a hash that does not depend on their order.
+
+    Nothing is committed. PostgreSQL waits `wait` seconds for a locked table.
+    """
+    header: list[str] = []
+    total = 0
+    for number, (header, frame) in enumerate(_answers(source, wait)):  # noqa: B007
+        frame.write_ipc(folder / f"query-{number:09}.arrow", compression="lz4")
+        for row in frame.drop("_row").iter_rows():
+            total += int.from_bytes(hashlib.blake2b(repr(row).encode(), digest_size=16).digest())
+    (folder / "query.json").write_text(json.dumps(header), encoding="utf-8")
+    return hashlib.sha256(f"{header!r}{total}".encode()).hexdigest()
+
+
+def fetched(folder: Path) -> Iterator[tuple[list[str], pl.DataFrame]]:
+    """The header with each batch of rows that `fetch` kept, as text in columns named by place."""
+    header = json.loads((folder / "query.json").read_bytes())
+    for path in sorted(folder.glob("query-*.arrow")):
+        yield header, pl.read_ipc(path.read_bytes())
+
+
+def _answers(source: Query, wait: float) -> Iterator[tuple[list[str], pl.DataFrame]]:
+    try:
+        yield from each_within(source.timeout, _batches(_url(source), source.query, wait))
+    except InputError:
+        raise
+    except Exception as error:  # drivers raise what they like, and a traceback could show the password
+        raise _failure(source, error) from None
+
+
+def _batches(url: sa.URL, query: str, wait: float) -> Generator[tuple[list[str], pl.DataFrame], None, None]:
+    backend = url.get_backend_name()
+    options = {"read_only": True} if backend == "duckdb" else {}
+    with sa.create_engine(url, poolclass=sa.NullPool, connect_args=options).connect() as connection:
+        if backend == "sqlite":
+            connection.exec_driver_sql("PRAGMA query_only = ON")
+        elif backend == "postgresql":
+            connection.exec_driver_sql("SET TRANSACTION READ ONLY")
+            connection.exec_driver_sql(f"SET LOCAL lock_timeout = {max(1, round(wait * 1000))}")
+        streamed = {"stream_results": True, "no_parameters": True}
+        result = connection.exec_driver_sql(query, execution_options=streamed)
+        header, first = list(result.keys()), 1
+        while (rows := result.fetchmany(BATCH_ROWS)) or first == 1:
+            cells = {str(i): [_text(row[i]) for row in rows] for i in range(len(header))}
+            frame = pl.DataFrame(cells, schema=dict.fromkeys(cells, pl.String))
+            yield header, frame.with_row_index("_row", first)
+            first += len(rows) or 1

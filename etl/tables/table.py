@@ -1,0 +1,82 @@
+"""The one reader behind every table that people save or type. It never guesses a type: cells are text."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Literal
+
+import polars as pl
+
+from attendb.etl.tables.bad_rows import BadRows
+from attendb.etl.tables.delimited import scan_delimited
+from attendb.etl.tables.files import check_whole, reading
+from attendb.etl.tables.headers import Columns, Wanted
+from attendb.etl.tables.typed_tables import scan_parquet, scan_sas, scan_workbook
+
+
+def table_kind(path: Path) -> Literal["parquet", "workbook", "sas", "text"]:
+    with reading(path), path.open("rb") as file:
+        magic = file.read(4)
+    suffix = path.suffix.lower()
+    if suffix in (".sas7bdat", ".xpt"):
+        return "sas"
+    if magic == b"PAR1":
+        return "parquet"
+    # Many systems give tab-separated text the name .xls, so the content decides.
+    if magic == b"\xd0\xcf\x11\xe0" or (
+        magic == b"PK\x03\x04" and suffix in (".xlsx", ".xlsm", ".xlsb", ".ods")
+    ):
+        return "workbook"
+    return "text"
+
+
+def scan_table(
+    path: Path,
+    required: Sequence[str],
+    optional: Sequence[str] = (),
+    *,
+    columns: Columns | None = None,
+    as_is: Sequence[str] = (),
+    several: Sequence[str] = (),
+    sheet: str | None = None,
+    bad_rows: BadRows | None = None,
+) -> Iterator[pl.DataFrame]:
+    """The table in one or more batches of bounded size.
+
+    Columns come under the names asked for, as text without the spaces around it; an empty cell is null and an
+    absent optional column is absent. `_row` is the row's number as its author would find it.
+
+    `columns` gives the file's header for a name. Columns in `as_is` keep their spaces, and stay numbers where
+    the file types them so. A name in `several` may match many headers (`["main", "other*"]`, or `dx` for
+    dx1, dx2 and so on), and is then a list.
+    """
+    wanted = Wanted(required, optional, columns or {}, as_is, several)
+    match table_kind(path):
+        case "parquet":
+            return scan_parquet(path, wanted)
+        case "sas":
+            return scan_sas(path, wanted)
+        case "workbook":
+            return scan_workbook(path, wanted, sheet)
+        case "text":
+            return scan_delimited(path, wanted, bad_rows or BadRows())
+
+
+def read_table(
+    path: Path,
+    required: Sequence[str],
+    optional: Sequence[str] = (),
+    *,
+    columns: Columns | None = None,
+    as_is: Sequence[str] = (),
+    sheet: str | None = None,
+    bad_rows: BadRows | None = None,
+) -> pl.DataFrame:
+    """The whole table, as `scan_table` describes it."""
+    batches, size = [], 0
+    for batch in scan_table(
+        path, required, optional, columns=columns, as_is=as_is, sheet=sheet, bad_rows=bad_rows
+    ):
+        batches.append(batch)
+        size += int(batch.estimated_size())
+        check_whole(path, size)
+    return pl.concat(batches)

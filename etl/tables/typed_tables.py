@@ -1,0 +1,154 @@
+"""Tables whose cells carry a type: Parquet, workbooks and SAS data sets."""
+
+import fnmatch
+import re
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import reduce
+from itertools import count
+from pathlib import Path
+
+import polars as pl
+
+from attendb.errors import InputError
+from attendb.etl.tables.files import check_expansion, check_whole, reading
+from attendb.etl.tables.headers import HEADER_ROWS, Wanted, used
+
+BATCH_ROWS = 100_000
+MAX_SHEET_CELLS = 50_000_000
+"""From A1 to a sheet's furthest value. The reader sets memory aside for every one, empty or not."""
+
+_STATED_SIZE = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*>')
+
+
+@contextmanager
+def _parsing(path: Path, kind: str, *errors: type[Exception]) -> Iterator[None]:
+    # The libraries' own messages can quote a cell, so they are left out.
+    errors += (pl.exceptions.PolarsError,)
+    with reading(path):
+        try:
+            yield
+        except errors:
+            raise InputError(
+                f"{path} cannot be read as {kind}: it is damaged, has a password, or a column holds "
+                "something other than text, numbers or dates. Export it again, or as CSV."
+            ) from None
+
+
+def _by_place(frame: pl.DataFrame, header: Sequence[str], first: int) -> pl.DataFrame:
+    return frame.rename(lambda name: str(header.index(name))).with_row_index("_row", first)
+
+
+def scan_parquet(path: Path, wanted: Wanted) -> Iterator[pl.DataFrame]:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    with (
+        _parsing(path, "Parquet", pa.ArrowException),
+        pq.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file,
+    ):
+        header = file.schema_arrow.names
+        places = wanted.places(header, path)
+        names = [header[place] for place in used(places)]
+        batches = file.iter_batches(BATCH_ROWS, columns=names, use_threads=False)
+        first = 1
+        for batch in batches if file.metadata.num_rows else [file.schema_arrow.empty_table().select(names)]:
+            yield wanted.pick(_by_place(pl.DataFrame(batch), header, first), places)
+            first += len(batch)
+
+
+def scan_sas(path: Path, wanted: Wanted) -> Iterator[pl.DataFrame]:
+    try:
+        import pyreadstat
+    except ImportError:
+        raise InputError(f'{path} is a SAS file. To read it: pip install "attendb[sas]"') from None
+
+    read = pyreadstat.read_xport if path.suffix.lower() == ".xpt" else pyreadstat.read_sas7bdat
+    with _parsing(path, "SAS", pyreadstat.ReadstatError, pyreadstat.PyreadstatError):
+        header = read(path, metadataonly=True, output_format="dict")[1].column_names
+        places = wanted.places(header, path)
+        names = [header[place] for place in used(places)]
+        size = 5 * BATCH_ROWS  # each call reads its way past the earlier rows, so take few and large
+        for offset in count(0, size):
+            frame = read(path, usecols=names, row_offset=offset, row_limit=size, output_format="polars")[0]
+            yield wanted.pick(_by_place(frame, header, offset + 1), places)
+            if len(frame) < size:
+                return
+
+
+def _area(corners: Iterable[tuple[bytes, bytes]]) -> int:
+    """The cells from A1 to the furthest of these (column, row) references."""
+    width = height = 0
+    for letters, row in corners:
+        width = max(width, reduce(lambda number, letter: 26 * number + letter - ord("A") + 1, letters, 0))
+        height = max(height, int(row))
+    return width * height
+
+
+def _check_size(path: Path) -> None:
+    with zipfile.ZipFile(path) as archive:
+        size = sum(member.file_size for member in archive.infolist())
+        check_expansion(path, path.stat().st_size, size)
+        check_whole(path, size)
+        for name in fnmatch.filter(archive.namelist(), "xl/worksheets/*.xml"):
+            with archive.open(name) as sheet:
+                start = sheet.read(4096)
+                # The stated size counts cells that are only formatted, so a large one needs a closer look.
+                if _area(_STATED_SIZE.findall(start)) <= MAX_SHEET_CELLS:
+                    continue
+                filled = ((cell[1], cell[2]) for cell in _FILLED_CELL.finditer(start + sheet.read()))
+            if _area(filled) > MAX_SHEET_CELLS:
+                raise InputError(
+                    f"{path} has a sheet that spans more than {MAX_SHEET_CELLS:,} cells, the limit. "
+                    "Clear stray cells far from the table, or save it as CSV."
+                )
+
+
+def _header_row(sheet: pl.DataFrame, wanted: Wanted) -> int | None:
+    rows = enumerate(sheet.head(HEADER_ROWS).rows())
+    return next((i for i, row in rows if any(row) and not wanted.missing(row)), None)
+
+
+def _unrounded(text: str, number: pl.Series) -> pl.Expr:
+    """As text, the workbook reader keeps nine decimals of a number. This puts the others back."""
+    rounded = pl.col(text).cast(pl.Float64, strict=False) != number
+    return pl.when(rounded).then(number.cast(pl.String)).otherwise(text).alias(text)
+
+
+def scan_workbook(path: Path, wanted: Wanted, sheet: str | None) -> Iterator[pl.DataFrame]:
+    import fastexcel
+
+    with _parsing(path, "a workbook", fastexcel.FastExcelError):
+        if zipfile.is_zipfile(path):
+            _check_size(path)
+        book = fastexcel.read_excel(path)
+        if sheet is not None and sheet not in book.sheet_names:
+            raise InputError(f"{path} has no sheet `{sheet}`. Choose among {', '.join(book.sheet_names)}.")
+        sheets = {
+            name: book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+            .to_polars()
+            .fill_null("")
+            for name in ([sheet] if sheet else book.sheet_names)
+        }
+    found = {name: row for name, cells in sheets.items() if (row := _header_row(cells, wanted)) is not None}
+    if not found:
+        raise wanted.not_found(
+            (row for cells in sheets.values() for row in cells.head(HEADER_ROWS).rows()), path
+        )
+    if len(found) > 1:
+        raise InputError(
+            f"{path}: the sheets {' and '.join(found)} each have the columns. "
+            'Keep one of them, or choose in the dataset: sheet = "...".'
+        )
+    [(name, row)] = found.items()
+    places = wanted.places(sheets[name].row(row), path)
+    rows = _by_place(sheets[name], sheets[name].columns, 1)
+    if rounded := [
+        place for place in used(places) if rows[str(place)].str.contains(r"^-?0$|^-?\d+\.\d+$").any()
+    ]:
+        numbers = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
+        rows = rows.with_columns(_unrounded(str(place), numbers.to_series(place)) for place in rounded)
+    rows = rows[row + 1 :]
+    yield wanted.pick(rows.filter(pl.any_horizontal(pl.exclude("_row").str.strip_chars() != "")), places)

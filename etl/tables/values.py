@@ -1,0 +1,73 @@
+"""Strict readings of a table's text columns."""
+
+import polars as pl
+
+from attendb.etl.tables.bad_rows import BadRows, Source
+
+_GROUP = "[ '’\u00a0\u202f]"
+
+
+def require(frame: pl.DataFrame, column: str, path: Source, bad_rows: BadRows | None = None) -> pl.DataFrame:
+    """Refuse the rows in which `column` is empty, and return the others."""
+    return (bad_rows or BadRows()).sift(
+        frame, pl.col(column).is_null(), path, f"`{column}` is empty. Fill it in"
+    )
+
+
+def _local_numbers(text: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """Numbers with decimal commas or grouped digits, and which of them could be read in two ways."""
+    text = text.str.strip_chars().str.replace("−", "-", literal=True)
+    text = text.str.replace_all(_GROUP, "").zip_with(
+        text.str.contains(rf"^[+-]?\d{{1,3}}({_GROUP}\d{{3}})+\b"), text
+    )
+
+    def read(point: str, group: str) -> pl.Series:
+        grouped = text.str.contains(rf"^[+-]?[1-9]\d{{0,2}}([{group}]\d{{3}})+([{point}]\d*)?$")
+        plain = text.str.replace_all(group, "", literal=True).str.replace(point, ".", literal=True)
+        return plain.cast(pl.Float64, strict=False).set(
+            text.str.contains(group, literal=True) & ~grouped, None
+        )
+
+    point, comma = read(".", ","), read(",", ".")
+    # 1,234 and 1.234 read in both ways. The other cells decide; failing that, only 1.234 is taken.
+    twofold = (point != comma).fill_null(False)
+    only_point, only_comma = point.is_not_null() & comma.is_null(), comma.is_not_null() & point.is_null()
+    has_point = text.str.contains(".", literal=True).fill_null(False)
+    if only_comma.any() and not only_point.any():
+        groups_by_point = (only_comma & has_point).any()
+        return comma.fill_null(point), twofold & has_point & (not groups_by_point)
+    return point.fill_null(comma), twofold & ~has_point & (only_comma.any() or not only_point.any())
+
+
+def with_numbers(
+    frame: pl.DataFrame, column: str, path: Source, bad_rows: BadRows | None = None
+) -> pl.DataFrame:
+    """The frame with `column` as finite Float64, less its bad rows. An empty cell stays null."""
+    bad_rows = bad_rows or BadRows()
+    cells = frame[column]
+    values = cells.cast(pl.Float64, strict=False)
+    unclear = pl.repeat(False, len(frame), eager=True)
+    if values.null_count() > cells.null_count():
+        values, unclear = _local_numbers(cells)
+    bad = cells.is_not_null() & ~values.is_finite().fill_null(False)
+    frame = frame.with_columns(values.alias(column), _unclear=unclear)
+    frame = bad_rows.sift(
+        frame, bad, path, f"`{column}` is not a finite number (it is text, NaN or infinity). Correct it"
+    )
+    reason = f"`{column}` could have three decimals or grouped thousands. Write it as 1234 or 1.2340"
+    return bad_rows.sift(frame, pl.col("_unclear"), path, reason).drop("_unclear")
+
+
+def numbers(frame: pl.DataFrame, column: str, path: Source) -> pl.Series:
+    """`column` as finite Float64, with decimal points or commas. An empty cell stays null."""
+    return with_numbers(frame.select(column, "_row"), column, path)[column]
+
+
+def with_icd_version(frame: pl.DataFrame, path: Source, bad_rows: BadRows) -> pl.DataFrame:
+    """The frame with `icd_version` as 9, 10 or null, from `9`, `ICD-10`, `ICD9CM` and the like."""
+    version = pl.col("icd_version").str.extract(
+        r"(?i)^(?:icd)?[ _-]*0?(9|10)(?:[.,]0+)?(?:[ _-]*[a-z]{2,3})?$"
+    )
+    unknown = pl.col("icd_version").is_not_null() & version.is_null()
+    frame = bad_rows.sift(frame, unknown, path, "`icd_version` is neither 9 nor 10. Correct it")
+    return frame.with_columns(version.cast(pl.Int8))

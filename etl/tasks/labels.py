@@ -1,0 +1,56 @@
+"""Which output of a model trained elsewhere stands for each of a dataset's labels."""
+
+from collections.abc import Mapping, Sequence
+
+from attendb.errors import StudyError
+from attendb.etl.texts.labels import NOT_NAMED, nameable
+
+LISTED = 10
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(name[:40] for name in names[:LISTED]) + (", …" if len(names) > LISTED else "")
+
+
+def _spelled_alike(label: str, outputs: Sequence[str]) -> int | None:
+    if label in outputs:
+        return outputs.index(label)
+    alike = [index for index, output in enumerate(outputs) if output.casefold() == label.casefold()]
+    return alike[0] if len(alike) == 1 else None
+
+
+def match_labels(
+    labels: Sequence[str], outputs: Sequence[str], given: Mapping[str, str | int], key: str
+) -> dict[str, int]:
+    """As `given`; the rest by name, in any case, or, if none matches by name, as indices. Some may be left."""
+    numbers = {str(index): index for index in range(len(outputs))}
+    rest = [label for label in labels if label not in given]
+    named = {label: index for label in rest if (index := _spelled_alike(label, outputs)) is not None}
+    matched = named or {label: numbers[label] for label in rest if label in numbers}
+    for label, output in given.items():
+        index = _spelled_alike(output, outputs) if isinstance(output, str) else numbers.get(str(output))
+        if index is None:
+            raise StudyError(
+                f"{key}.labels.{label}: the model has no label `{output}`. "
+                f"Use one of {_listed(outputs)}, or an index from 0 to {len(outputs) - 1}."
+            )
+        matched[label] = index
+    return matched
+
+
+def require_labels(
+    wanted: Mapping[str, int], matched: Mapping[str, int], outputs: Sequence[str], key: str
+) -> None:
+    """`wanted` has each label's number of documents."""
+    missing = {label: count for label, count in wanted.items() if label not in matched}
+    if names := nameable(missing):
+        raise StudyError(
+            f"{key}.labels: the dataset's labels {_listed(names)} match none of the model's, which are "
+            f'{_listed(outputs)}. Pair them, as in labels = {{ "{names[0]}" = "{outputs[0]}" }}, '
+            "or leave them out of the audit's `targets`."
+        )
+    if missing:
+        raise StudyError(
+            f"{key}.labels: {len(missing):,} of the labels in the view `documents` match none of the model's, "
+            f"which are {_listed(outputs)}. Pair them, or leave them out of the audit's `targets`. {NOT_NAMED}"
+        )

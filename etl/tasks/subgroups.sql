@@ -1,0 +1,57 @@
+-- One sex or age band at one filter of an audit on visits. `candidates` is tasks/visit_candidates.sql.
+WITH ages AS (
+    SELECT
+        c.patient_id,
+        coalesce(max(v.age_days) FILTER (WHERE v.visit_index = c.cut), max(v.age_days)) / 365.25 AS years
+    FROM candidates AS c
+    INNER JOIN visit_facts AS v ON c.patient_id = v.patient_id
+    WHERE v.result_id = $dataset
+    GROUP BY c.patient_id
+),
+
+inferred AS (
+    SELECT
+        s.pathway_id,
+        $cohort_step + cast(s.in_top_k AS INTEGER) + cast(s.correct AS INTEGER) AS passed
+    FROM member_facts AS m
+    INNER JOIN sequence_facts AS s ON m.sequence_key = s.sequence_key
+    WHERE m.result_id = $sequences
+),
+
+placed AS (
+    SELECT
+        coalesce(i.passed, c.passed) AS passed,
+        unnest(['sex', 'age']) AS attribute,
+        unnest([p.sex, b.band]) AS subgroup
+    FROM candidates AS c
+    INNER JOIN ages AS a ON c.patient_id = a.patient_id
+    LEFT JOIN bands AS b ON a.years >= b.first_year AND a.years < b.next_year
+    LEFT JOIN patient_facts AS p ON c.patient_id = p.patient_id AND p.result_id = $dataset
+    LEFT JOIN inferred AS i ON c.patient_id = i.pathway_id
+),
+
+counted AS (
+    SELECT
+        p.attribute,
+        p.subgroup AS known,
+        f.step,
+        f.filter,
+        count(*) AS n_all,
+        count(*) FILTER (WHERE p.passed >= f.step) AS n_left
+    FROM placed AS p
+    CROSS JOIN attrition_facts AS f
+    WHERE f.result_id IN ($cohort, $sequences)
+    GROUP BY ALL
+)
+
+SELECT
+    attribute,
+    coalesce(known, 'unknown') AS subgroup,
+    step,
+    filter,
+    step = $cohort_step AS in_cohort,
+    CASE WHEN n_left >= $min_pathways THEN n_left END AS n_pathways
+FROM counted
+WHERE n_all >= $min_pathways
+QUALIFY count(known) OVER (PARTITION BY attribute) > 0
+ORDER BY attribute, subgroup, step;

@@ -1,0 +1,1 @@
+"""What a command prints: progress, logs, rows and findings."""

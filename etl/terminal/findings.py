@@ -1,0 +1,106 @@
+"""A study's current findings in a few lines, for the end of a run."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from attendb.analytics.disclosure import DEFAULT_FLOOR
+from attendb.etl.pipeline.plan import plan
+from attendb.etl.runs.workspace import Workspace
+from attendb.etl.terminal.console import printable
+from attendb.etl.terminal.printing import text_table
+
+Ask = Callable[[str], list[tuple[Any, ...]]]
+"""Runs a query whose one parameter is the name of the unit at hand."""
+
+
+def _table(ask: Ask, header: list[str], query: str) -> list[str]:
+    rows = [[round(cell, 3) if isinstance(cell, float) else cell for cell in row] for row in ask(query)]
+    return text_table(header, rows).splitlines() if rows else []
+
+
+def _dataset(ask: Ask) -> Iterator[str]:
+    counts = ask("SELECT n, item FROM load_counts WHERE dataset = ? AND n > 0 ORDER BY item")
+    yield "; ".join(f"{item}: {n:,}" for n, item in counts)
+
+
+def _model(ask: Ask) -> Iterator[str]:
+    held_out = """
+        WITH s AS (FROM model_scores WHERE model = ? AND split <> 'train' QUALIFY split = max(split) OVER ())
+        SELECT s.split, s.k, s.metric, s.value, b.value FROM s LEFT JOIN s AS b ON b.metric = 'baseline_' || s.metric
+        WHERE s.metric IN ('aps', 'auroc', 'f1') ORDER BY ALL"""
+    for split, k, metric, value, baseline in ask(held_out):
+        beside = f" (ranking codes by frequency: {baseline:.3f})" if baseline is not None else ""
+        if value is not None:
+            yield f"{split} {metric.upper()}{f' at k = {k}' if k else ''}: {value:.3f}{beside}"
+
+
+def _audit(ask: Ask) -> Iterator[str]:
+    [(pathways, correct)] = ask("""
+        SELECT count(DISTINCT pathway_id), count(DISTINCT pathway_id) FILTER (correct)
+        FROM sequences WHERE audit = ?""")
+    [(edges,)] = ask("SELECT count(*) FROM subgraph_edges WHERE audit = ?")
+    yield f"{correct:,} of {pathways:,} pathways predicted correctly; the subgraph has {edges:,} edges"
+    # This ends up in logs and mail, so it has no word of a text and no code that few patients hold.
+    if tokens := ask(f"""
+        SELECT t.token FROM token_importance AS t JOIN audits AS a USING (audit)
+        WHERE audit = ? AND t.important AND a.input <> 'text' AND t.n_pathways >= {DEFAULT_FLOOR}
+        ORDER BY t.rank LIMIT 10"""):
+        yield f"most important tokens: {', '.join(token for (token,) in tokens)}"
+    verdicts = """
+        SELECT v.expert, v.verdict, v.p_value, v.e, v.best_threshold, v.auroc, v.beats_cooccurrence, b.verdict
+        FROM verdicts AS v
+        LEFT JOIN baseline_verdicts AS b ON (b.audit, b.expert, b.baseline) = (v.audit, v.expert, 'untrained')
+        WHERE v.audit = ? ORDER BY v.expert"""
+    header = ["expert", "verdict", "p", "best E", "above", "AUROC", "beats counting", "untrained model"]
+    yield from _table(ask, header, verdicts) or [
+        "no expert yet: `attendb worksheet` writes the sheet for one"
+    ]
+    for expert, reason in ask(
+        "SELECT expert, reason FROM verdicts WHERE audit = ? AND reason IS NOT NULL ORDER BY ALL"
+    ):
+        yield f"{expert}: {reason}"
+    # The finding that is left out here comes as a caution.
+    tested = (
+        "SELECT statement FROM faithfulness WHERE audit = ? AND finding <> 'cannot affect the prediction'"
+    )
+    for (statement,) in ask(f"{tested} ORDER BY test"):
+        yield statement
+
+
+def _ablation(ask: Ask) -> Iterator[str]:
+    query = "SELECT k, module, n_cases, mean_tvd, delta_f1 FROM ablation_summary WHERE ablation = ? ORDER BY 1, 4 DESC"
+    yield from _table(ask, ["k", "module", "cases", "mean TVD", "change in F1"], query)
+
+
+def _comparison(ask: Ask) -> Iterator[str]:
+    query = "SELECT n_shared, n_only_a, n_only_b, spearman FROM comparison_summary WHERE comparison = ?"
+    yield from _table(ask, ["shared edges", "only the first", "only the second", "Spearman"], query)
+
+
+_LINES = {
+    "dataset": _dataset,
+    "model": _model,
+    "audit": _audit,
+    "ablation": _ablation,
+    "comparison": _comparison,
+}
+
+
+def study_findings(study: Path, only: str | None = None) -> str:
+    workspace = Workspace.open(study)
+    blocks = []
+    with workspace.warehouse.read() as con:
+        for task in plan(workspace.study, only):
+            if task.kind not in _LINES:
+                continue
+
+            def ask(query: str, name: str = task.name) -> list[tuple[Any, ...]]:
+                return con.execute(query, [name]).fetchall()
+
+            cautions = ask(
+                f"SELECT message FROM cautions WHERE kind = '{task.kind}' AND name = ? ORDER BY topic"
+            )
+            lines = [*_LINES[task.kind](ask), *(f"Caution: {message}" for (message,) in cautions)]
+            blocks.append("\n  ".join([f"{task.kind.capitalize()} {task.name}", *lines]))
+    return printable("\n\n".join(blocks))

@@ -1,0 +1,1 @@
+"""One reader for each value of a text dataset's `format`."""

@@ -1,0 +1,94 @@
+"""CoNLL files: a token and its tag on each line, and an empty line after each sentence."""
+
+import re
+from bisect import bisect
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from attendb.etl.tables.files import read_lines
+from attendb.etl.texts.document import RawDocument, text_id
+from attendb.etl.texts.settings import TextFiles
+from attendb.etl.texts.text_load import TextLoad
+from attendb.models.mirim.document import Span
+
+_TAG = re.compile(r"O|[BIESLU](?:[-_]\S+)?")
+_TAG_LIKE = re.compile(r"[^\W\d]-[^\W\d]+")
+_UNTYPED = "mention"  # the type of a bare B or I
+_OPENS, _CLOSES = "BSU", "ESLU"
+
+
+def read_conll(files: TextFiles, load: TextLoad) -> Iterator[RawDocument]:
+    """One document for each sentence. Those from one -DOCSTART- to the next share a pathway."""
+    starts: list[int] = []
+    sentences = list(_sentences(files, load, starts))
+    # Annotation tools put a single one at the top of a whole corpus. In a file of many, it marks a note.
+    if len(starts) < 1 + (files in load.dataset.parts.values()):
+        yield from sentences
+        return
+    for _, group in groupby(sentences, key=lambda sentence: bisect(starts, sentence.row)):
+        note = list(group)
+        pathway = text_id("\n".join(sentence.text for sentence in note))
+        yield from (replace(sentence, pathway_id=pathway) for sentence in note)
+
+
+def _sentences(files: TextFiles, load: TextLoad, starts: list[int]) -> Iterator[RawDocument]:
+    """The token is the first column and the tag the last. `starts` gains the row of each -DOCSTART-."""
+    lines = enumerate(read_lines(files.texts), 1)
+    for (filled, opens), group in groupby(lines, key=lambda line: (bool(line[1].strip()), _opens(line[1]))):
+        if opens:
+            starts += [row for row, _ in group]
+            continue
+        rows = [(row, _cells(line)) for row, line in group if filled and not _is_remark(line)]
+        tagged = [cells for _, cells in rows if len(cells) > 1 and _TAG.fullmatch(cells[-1])]
+        if len(tagged) < len(rows):
+            row, cells = next((row, cells) for row, cells in rows if cells not in tagged)
+            load.bad(files.texts, row, _fault(cells, tagged))
+        elif rows:
+            # Spaces part the tokens in the stored text, so one inside a token becomes a no-break space.
+            words = [cells[0].replace(" ", "\xa0") for cells in tagged]
+            spans = tuple(_spans(words, [cells[-1] for cells in tagged]))
+            yield RawDocument(" ".join(words), spans=spans, tokenizer="spaces", row=rows[0][0])
+
+
+def _cells(line: str) -> list[str]:
+    return [cell for part in line.split("\t" if "\t" in line.strip() else " ") if (cell := part.strip(" \t"))]
+
+
+def _opens(line: str) -> bool:
+    return line.startswith("-DOCSTART-")
+
+
+def _is_remark(line: str) -> bool:
+    """`#` is also a token, so a line that starts with it is a comment only if it cannot be a token's."""
+    return (
+        line.startswith("#") and "\t" not in line and (" = " in line or not _TAG.fullmatch(line.split()[-1]))
+    )
+
+
+def _fault(cells: Sequence[str], tagged: Sequence[Sequence[str]]) -> str:
+    if len(cells) < 2:
+        return "the line has one column. Give a token and a tag, parted by a tab or a space"
+    # Unless the lines around it show that tags stand there, the cell may be a word, which no message may quote.
+    is_tag = 2 * sum(len(other) == len(cells) for other in tagged) > len(tagged) or _TAG_LIKE.fullmatch(
+        cells[-1]
+    )
+    shown = f" {cells[-1][:30]!r}" if is_tag else ""
+    return f"unknown tag{shown} in the last column. Use O, or B-, I-, E- or S- before a type"
+
+
+def _spans(words: Sequence[str], tags: Sequence[str]) -> list[Span]:
+    """One rule reads IOB1, IOB2, IOBES and BILOU: a mention goes on until a tag says otherwise."""
+    spans: list[Span] = []
+    start, open_label = 0, None
+    for word, tag in zip(words, tags, strict=True):
+        end = start + len(word)
+        place, label = tag[0], tag[2:] or _UNTYPED
+        if place == "O":
+            open_label = None
+        else:
+            continues = label == open_label and place not in _OPENS
+            spans.append(Span(spans.pop().start if continues else start, end, label))
+            open_label = None if place in _CLOSES else label
+        start = end + 1
+    return spans

@@ -1,0 +1,76 @@
+"""Longest match of a term list over tokens."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from attendb.etl.texts.tokens import PIECE
+
+_DASHES = re.compile("[\u2010-\u2015\u2212]")
+
+
+class Term(NamedTuple):
+    text: str
+    exact: bool = False
+    """Whether letter case must agree."""
+
+
+@lru_cache(maxsize=200_000)
+def _key(text: str) -> str:
+    """Terms and tokens are cut into the same pieces, so "IL-2" matches however a corpus tokenized it."""
+    if text.isascii() and text.isalnum():
+        return text
+    plain = _DASHES.sub("-", unicodedata.normalize("NFKC", text)).replace("’", "'")
+    return " ".join(PIECE.findall(plain))
+
+
+class Gazetteer:
+    """A set of terms. Matching costs a few set look-ups a token, whatever their number."""
+
+    def __init__(self, terms: Iterable[Term]) -> None:
+        self._exact: set[str] = set()
+        self._folded: set[str] = set()
+        self._prefixes: set[str] = set()
+        for term in terms:
+            key = _key.__wrapped__(term.text)
+            folded = key.casefold()
+            if term.exact:
+                self._exact.add(key)
+            else:
+                self._folded.add(folded)
+            while (cut := folded.rfind(" ")) > 0 and (folded := folded[:cut]) not in self._prefixes:
+                self._prefixes.add(folded)
+
+    def __len__(self) -> int:
+        return len(self._exact) + len(self._folded)
+
+    def matches(self, words: Sequence[str]) -> list[tuple[int, int]]:
+        """Token ranges (end exclusive) of the longest matches, from left to right, none overlapping."""
+        keys = [_key(word) for word in words]
+        found, start = [], 0
+        while start < len(keys):
+            end = self._longest(keys, start)
+            if end > start:
+                found.append((start, end))
+            start = max(end, start + 1)
+        return found
+
+    def hits(self, words: Sequence[str]) -> list[bool]:
+        """For each word, whether it lies in a match."""
+        hits = [False] * len(words)
+        for start, end in self.matches(words):
+            hits[start:end] = [True] * (end - start)
+        return hits
+
+    def _longest(self, keys: Sequence[str], start: int) -> int:
+        best = start
+        for end in range(start + 1, len(keys) + 1):
+            phrase = " ".join(keys[start:end])
+            folded = phrase.casefold()
+            if folded in self._folded or phrase in self._exact:
+                best = end
+            if folded not in self._prefixes:
+                break
+        return best

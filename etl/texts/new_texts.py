@@ -1,0 +1,41 @@
+"""Texts to predict for, which have no labels and are never stored."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from attendb.errors import InputError
+from attendb.etl.tables.files import read_lines
+from attendb.etl.texts.document import RawDocument
+from attendb.etl.texts.formats.labelled_text import as_documents, read_columns
+from attendb.etl.texts.reading import LONGEST_DOCUMENT, TOO_LONG
+from attendb.etl.texts.settings import TextDataset
+from attendb.etl.texts.text_load import TextLoad
+
+
+def read_new_texts(path: Path, dataset: TextDataset) -> list[RawDocument]:
+    """The lines of a `.txt` file, or the rows of a table with our headers or the dataset's."""
+    if ".txt" in (suffix.lower() for suffix in path.suffixes):
+        texts = [RawDocument(line, row=row) for row, line in enumerate(read_lines(path), 1) if line.strip()]
+    else:
+        theirs = {name: header for name, header in dataset.columns.items() if name in ("text", "document_id")}
+        only_text = {name: header for name, header in theirs.items() if name == "text"}
+        texts = _first_that_fits(path, dataset, [theirs, only_text, {}])
+    if not texts:
+        raise InputError(
+            f"{path} holds no text. Give one text a line in a .txt file, or a table with `text`."
+        )
+    for text in texts:
+        if len(text.text) > LONGEST_DOCUMENT:
+            raise InputError(f"{path}, row {text.row}: {TOO_LONG}.")
+    return texts
+
+
+def _first_that_fits(path: Path, dataset: TextDataset, headers: Sequence[object]) -> list[RawDocument]:
+    errors = []
+    for columns in headers:
+        load = TextLoad(dataset.model_copy(update={"columns": columns, "sheet": None, "bad_rows": None}))
+        try:
+            return list(as_documents(read_columns(path, load, ["text"], ["document_id"])))
+        except InputError as error:
+            errors.append(error)
+    raise next((error for error in errors if "has no column" not in str(error)), errors[-1])

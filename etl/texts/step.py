@@ -1,0 +1,137 @@
+"""Load a dataset of texts into the warehouse, and read its documents back."""
+
+import hashlib
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+import polars as pl
+
+from attendb.etl.runs.queries import SQL, define_splits
+from attendb.etl.runs.results import Result
+from attendb.etl.runs.unit import Unit
+from attendb.etl.runs.workspace import Workspace
+from attendb.etl.study.base import Split
+from attendb.etl.texts.document import RawDocument
+from attendb.etl.texts.reading import read_documents, source_files
+from attendb.etl.texts.settings import TextDataset
+from attendb.etl.texts.text_load import TextLoad
+from attendb.models.mirim.document import Span
+from attendb.schema.queries import Connection, append
+
+BATCH_CHARACTERS = 8_000_000
+_PLAIN_COLUMNS = ("document_id", "pathway_id", "split", "text", "label", "tokenizer", "row")
+
+
+def build(unit: Unit, spec: TextDataset) -> None:
+    inputs = unit.workspace.hashes(source_files(spec), unit.key)
+    if spec.format == "brat":  # its files are named after documents, and provenance goes into releases
+        inputs = {"BRAT files": unit.workspace.digest(inputs)}
+    unit.stage("load", lambda result: _load(unit, spec, result), config=spec, inputs=inputs, version=2)
+
+
+def _load(unit: Unit, spec: TextDataset, result: Result) -> None:
+    load, tokenizers = TextLoad(spec), Counter[str]()
+    for batch in _batches(read_documents(load)):
+        with unit.warehouse.write() as con:
+            _store(con, result.id, batch, first=tokenizers.total())
+        tokenizers.update(document.tokenizer for document in batch)
+        unit.workspace.progress(f"loading {unit.name}", tokenizers.total(), 0)
+    rejected = load.bad_rows.take().with_columns(
+        pl.col("file").str.strip_prefix(f"{unit.workspace.path.parent}/")
+    )
+    with unit.warehouse.write() as con:
+        texts, pathways = SQL.run(con, "texts/leaks", dataset=result.id).fetchall()[0]
+        load.counts["held-out documents whose text is also in train"] = texts
+        load.counts["rejected rows"] = len(rejected)
+        counts = pl.DataFrame(list((+load.counts).items()), schema=["item", "n"], orient="row")
+        append(con, "load_count_facts", counts, result.id)
+        append(con, "rejected_row_facts", rejected, result.id)
+    result.details |= {"tokenizer": tokenizers.most_common(1)[0][0], "names_people": load.names_people}
+    if len(rejected):
+        result.cautions["rejected rows"] = "Some rows could not be used. The view `rejected_rows` lists them."
+    labels = {spec.labels.get(label, label) for label in load.labels}
+    if len({_plain(label) for label in labels}) < len(labels):
+        result.cautions["similar labels"] = (
+            "Some labels differ only in letter case or punctuation, and count as different. "
+            "If they are one, give them one name with `labels`."
+        )
+    if pathways:
+        result.cautions["shared pathways"] = (
+            "Some pathways have documents both in train and in dev or test, which flatters the scores. "
+            "Give one `path`, and the model will split by pathway."
+        )
+
+
+def _plain(label: str) -> str:
+    return unicodedata.normalize("NFKC", label).casefold().removesuffix(".0").rstrip(".")
+
+
+def _batches(documents: Iterable[RawDocument]) -> Iterator[list[RawDocument]]:
+    batch, size = [], 0
+    for document in documents:
+        batch.append(document)
+        size += len(document.text) + 200
+        if size >= BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _content(document: RawDocument) -> str:
+    read = (document.text, document.tokenizer, document.label, document.spans, document.alternatives)
+    return hashlib.sha256(repr(read).encode()).hexdigest()[:32]
+
+
+def _store(con: Connection, result_id: int, batch: Sequence[RawDocument], first: int) -> None:
+    documents = {name: [getattr(document, name) for document in batch] for name in _PLAIN_COLUMNS} | {
+        "document_index": range(first, first + len(batch)),
+        "has_alternatives": [document.alternatives is not None for document in batch],
+        "content": [_content(document) for document in batch],
+    }
+    append(con, "document_facts", pl.DataFrame(documents), result_id)
+    mentions = [
+        (index, *span, alternative)
+        for index, document in enumerate(batch, first)
+        for alternative, spans in ((False, document.spans), (True, document.alternatives or ()))
+        for span in spans
+    ]
+    columns = ["document_index", "start_char", "end_char", "label", "alternative"]
+    append(con, "mention_facts", pl.DataFrame(mentions, schema=columns, orient="row"), result_id)
+
+
+def split_documents(
+    workspace: Workspace, dataset: Result, split: Split, scores: Result | None = None
+) -> pl.DataFrame:
+    """Each document's keys, `content` hash, `split` and seeded `draw`, in the order of their ids.
+
+    With a stored model's `scores`, documents that it knew under other ids keep their splits.
+    """
+    with workspace.warehouse.read() as con:
+        define_splits(con)
+        shares = {"train": split.train, "dev": split.dev, "scores": scores and scores.id}
+        return SQL.frame(
+            con, "tasks/split_documents", dataset=dataset.id, seed=workspace.study.seed, **shares
+        )
+
+
+def stored_documents(workspace: Workspace, dataset: Result, chosen: pl.DataFrame) -> list[RawDocument]:
+    """The documents of some rows of `split_documents`, in their order."""
+    with workspace.warehouse.read() as con:
+        con.register("listed", chosen.select("document_index").with_row_index("place").to_arrow())
+        rows = SQL.run(con, "texts/stored_documents", dataset=dataset.id).fetchall()
+
+    def spans(stored: Iterable[tuple[int, int, str]] | None) -> tuple[Span, ...]:
+        return tuple(sorted(Span(*span) for span in stored or ()))
+
+    return [
+        RawDocument(
+            text,
+            label=label,
+            spans=spans(mentions),
+            alternatives=spans(alternatives) if has_alternatives else None,
+            tokenizer=tokenizer,
+        )
+        for text, label, tokenizer, has_alternatives, mentions, alternatives in rows
+    ]

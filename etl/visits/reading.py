@@ -1,0 +1,123 @@
+"""From a dataset's settings to ordered visits, in bounded memory and whatever the order of the rows."""
+
+import logging
+from collections.abc import Iterator
+from importlib import import_module
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Literal, Protocol, cast
+
+import polars as pl
+
+from attendb.errors import InputError
+from attendb.etl.tables.bad_rows import BadRows
+from attendb.etl.visits.interpretation import settle_codes, settle_dates
+from attendb.etl.visits.ordering import BATCH_ROWS, ordered_visits, usable_diagnoses
+from attendb.etl.visits.settings import VisitsDataset
+from attendb.etl.visits.staging import Staging, spilling_database
+from attendb.models.progress import Progress, silent
+
+log = logging.getLogger("attendb")
+
+Part = Literal["visits", "patients", "codes", "rejected", "counts"]
+
+
+class _Format(Protocol):
+    def files(self, dataset: VisitsDataset) -> list[Path]: ...
+    def read(self, dataset: VisitsDataset, staging: Staging) -> None: ...
+
+
+def _format(dataset: VisitsDataset) -> _Format:
+    return cast(_Format, import_module(f"attendb.etl.visits.formats.{dataset.format}"))
+
+
+def source_files(dataset: VisitsDataset) -> list[Path]:
+    """The files that loading the dataset reads."""
+    return _format(dataset).files(dataset)
+
+
+def _histories(staging: Staging, tokens: pl.DataFrame) -> Iterator[tuple[Part, pl.DataFrame]]:
+    # As members of a sorted Enum, codes group and sort as small integers.
+    code = pl.Enum(tokens["code"].unique().sort())
+    spellings = tokens.select(pl.col("code").cast(code), "mapped", "unmapped")
+    holders = pl.DataFrame(schema={"code": code, "n_patients": pl.UInt32})
+    for batch in usable_diagnoses(staging):
+        rows = batch.hstack(spellings[batch["spelling"]])
+        visits = ordered_visits(rows)
+        patients = rows.group_by("patient_id", maintain_order=True).agg(pl.col("sex", "births_differ").max())
+        starts = visits.filter(code_index=0)
+        staging.counts.update(
+            {
+                "patients": len(patients),
+                "patients with several birth dates": int(patients["births_differ"].sum()),
+                "visits": len(starts),
+                "visits without an age": starts["age_days"].null_count(),
+                "diagnoses read": len(rows),
+                "diagnoses mapped from the other ICD version": int(rows["mapped"].sum()),
+                "diagnoses unmapped": int(rows["unmapped"].sum()),
+                "diagnoses repeated within a visit": len(rows) - len(visits),
+                "diagnoses stored": len(visits),
+            }
+        )
+        held = visits.group_by("code").agg(n_patients=pl.col("patient_id").n_unique())
+        holders = pl.concat([holders, held]).group_by("code").sum()
+        yield "visits", visits.cast({"code": pl.String})
+        yield "patients", patients.select("patient_id", "sex")
+    named = tokens.group_by("code").agg(pl.col("label", "chapter", "unmapped").min())
+    yield "codes", named.join(holders.cast({"code": pl.String}), on="code").sort("code")
+
+
+def _refuse_empty(staging: Staging, dataset: VisitsDataset) -> None:
+    counts, where = staging.counts, dataset.path or "the query"
+    if not counts["visits"]:
+        reasons = "".join(f"; {item}: {n:,}" for item, n in counts.items() if n)
+        first = staging.run("rejected_rows").fetchone()
+        example = f" The first rejected row is {first[0]}, row {first[1]}: {first[2]}." if first else ""
+        raise InputError(f"{where} holds no diagnosis{reasons}. Check the data and the settings.{example}")
+
+
+def load_histories(
+    dataset: VisitsDataset,
+    scratch: Path,
+    memory_limit: str = "1GB",
+    progress: Progress = silent,
+) -> Iterator[tuple[Part, pl.DataFrame]]:
+    """The dataset in batches, each with the name of the part that it belongs to.
+
+    visits: patient_id, visit_index, code_index, age_days, code; a batch holds whole patients
+    patients: patient_id, sex
+    codes: code, label, chapter, unmapped, n_patients
+    rejected: file, row, reason
+    counts: item, n
+
+    Working files go in a private folder under `scratch`, which is removed at the end. The rows of a
+    database must have been fetched into `scratch`.
+    """
+    with (
+        TemporaryDirectory(prefix="load-", dir=scratch) as folder,
+        spilling_database(folder, memory_limit) as connection,
+    ):
+        staging = Staging(connection, Path(folder), BadRows(dataset.bad_rows), progress, scratch)
+        _format(dataset).read(dataset, staging)
+        settle_dates(staging, dataset)
+        yield from _histories(staging, settle_codes(staging, dataset))
+        staging.keep_rejected()
+        for batch in staging.run("rejected_rows").to_arrow_reader(BATCH_ROWS):
+            staging.counts["rows rejected"] += len(batch)
+            yield "rejected", pl.DataFrame(batch)
+        _refuse_empty(staging, dataset)
+        yield "counts", pl.DataFrame(sorted(staging.counts.items()), schema=["item", "n"], orient="row")
+
+
+def read_visits(dataset: VisitsDataset, scratch: Path) -> pl.DataFrame:
+    """The visits of a dataset that fits in memory, in order. With no view to list them, rows left out are logged."""
+    batches = []
+    for part, frame in load_histories(dataset, scratch):
+        if part == "visits":
+            batches.append(frame)
+        elif part == "rejected":
+            for rejected in frame.iter_rows():
+                log.warning("%s, row %d is left out: %s.", *rejected)
+        elif part == "counts" and (n := dict(frame.iter_rows()).get("rows without a code")):
+            log.warning("%s: rows without a code are left out: %d.", dataset.path, n)
+    return pl.concat(batches).sort("patient_id", maintain_order=True)

@@ -1,0 +1,123 @@
+"""The study's settings for a dataset of patient histories."""
+
+import re
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import AfterValidator, Field, ValidationInfo, model_validator
+
+from attendb.etl.study.base import Section, StudyPath
+from attendb.etl.study.connections import PasswordVariable, Query, without_password
+
+Format = Literal["visits", "mimic", "synpuf", "omop", "meds", "synthea", "fhir"]
+"""Each is read by the module of that name in `formats`."""
+
+VisitColumn = Literal[
+    "patient_id", "code", "date", "age_days", "age_years", "visit_id", "birth_date", "sex", "icd_version"
+]
+
+_FORMAT_OF_KEY = {
+    **dict.fromkeys(("columns", "code_separator", "missing", "sheet"), "visits"),
+    **dict.fromkeys(("url", "query", "password_env", "timeout", "allow_unencrypted"), "visits"),
+    **dict.fromkeys(("omop_codes", "condition_types"), "omop"),
+    "code_prefixes": "meds",
+    "code_system": "fhir",
+}
+_FILE_URL = re.compile(r"((?:sqlite|duckdb)(?:\+\w+)?:///)(?!file:)(.+)")
+
+
+def _safe_url(url: str, info: ValidationInfo) -> str:
+    if file := _FILE_URL.fullmatch(url):
+        return file[1] + str(info.context["folder"] / file[2] if info.context else file[2])
+    return without_password(url)
+
+
+def _date_format(value: str) -> str:
+    if value not in ("day-first", "month-first", "excel", "sas") and "%" not in value:
+        raise ValueError('write "day-first", "month-first", "excel", "sas" or a pattern such as "%y%m%d"')
+    return value
+
+
+class VisitsDataset(Section):
+    """Patient histories: which diagnoses each patient had at each visit."""
+
+    holds: ClassVar[str] = "visits"
+
+    format: Format
+    """`visits` for a table of your own, or the name of a standard layout."""
+    path: StudyPath | None = None
+    """For `visits`, a file, a folder of files or a glob. For a standard layout, its folder."""
+    codes: Literal["icd10", "icd9", "verbatim"] = "icd10"
+    """The tokens to make: ICD-10 categories, ICD-9 categories, or the codes as written. The other ICD
+    version is mapped. For `synthea`, `fhir` and OMOP concept ids the default is `verbatim`."""
+    icd_version: Literal[9, 10] | None = None
+    """The ICD version of the input, for rows that do not give their own. Unset, each code's shape decides,
+    and the load stops to ask if both versions occur and a code could be of either."""
+    date_format: Annotated[str, AfterValidator(_date_format)] | None = None
+    """How to read dates that the column leaves open: `day-first` or `month-first` for 01/02/2020, `excel` or
+    `sas` for day numbers, or a pattern such as `%y%m%d`."""
+    bad_rows: Literal["stop", "reject"] = "stop"
+    """Whether a row that cannot be used stops the load, or is listed in `rejected_rows` and left out."""
+    columns: dict[VisitColumn, str | list[str]] = Field(default_factory=dict)
+    """Your headers, where they differ from ours. For a wide table, `code = "dx"` takes dx1, dx2 and so on,
+    and `code = ["main", "other*"]` takes what each name or pattern matches."""
+    code_separator: str | None = Field(default=None, min_length=1)
+    """What stands between the codes, where one cell holds several."""
+    missing: list[str] = Field(default_factory=list)
+    """What the table writes for an empty cell, such as `["NA"]` from R or `["."]` from SAS."""
+    sheet: str | None = None
+    """The sheet to read, where several in a workbook have the columns."""
+    url: Annotated[str, AfterValidator(_safe_url)] | None = None
+    """A SQLAlchemy database URL without its password, to read from instead of `path`."""
+    query: str | None = None
+    """The SELECT to run at `url`. Its result has the columns that a file would have."""
+    password_env: PasswordVariable | None = None
+    """The name of the environment variable that holds the password for `url`."""
+    # Excluded keys are no part of a fingerprint.
+    timeout: float = Field(default=600.0, gt=0, le=1e6, exclude=True)
+    """Seconds without an answer from `url` after which the run gives up."""
+    allow_unencrypted: bool = Field(default=False, exclude=True)
+    """Read from another machine although nothing in `url` asks for encryption."""
+    omop_codes: Literal["source", "concept"] = "source"
+    """For `omop`: read `condition_source_value`, or the standard `condition_concept_id`."""
+    condition_types: list[int] | None = Field(default=None, min_length=1)
+    """For `omop`: the values of `condition_type_concept_id` to keep, such as 32821 for billing records.
+    Unset, all are kept."""
+    code_prefixes: list[str] = Field(default=["DIAGNOSIS//", "ICD9CM/", "ICD10CM/", "ICD10/"], min_length=1)
+    """For `meds`: how the codes of the events that are diagnoses start."""
+    code_system: str | None = None
+    """For `fhir`: the system to take where a condition has several codings. Unset, ICD if `codes` asks
+    for it, otherwise the first."""
+
+    @property
+    def database(self) -> Query | None:
+        if self.url is None or self.query is None:
+            return None
+        return Query(self.url, self.query, self.password_env, self.timeout, self.allow_unencrypted)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_codes(cls, settings: Any) -> Any:
+        if isinstance(settings, dict) and (
+            settings.get("format") in ("synthea", "fhir") or settings.get("omop_codes") == "concept"
+        ):
+            return {"codes": "verbatim", **settings}
+        return settings
+
+    @model_validator(mode="after")
+    def _fits_format(self) -> Self:
+        for key, owner in _FORMAT_OF_KEY.items():
+            default = type(self).model_fields[key].get_default(call_default_factory=True)
+            if owner != self.format and getattr(self, key) != default:
+                raise ValueError(f'{key} is a setting of format "{owner}"; remove it')
+        if (self.path is None) == (self.url is None):
+            raise ValueError(
+                "give a path" + (", or else a url and a query" if self.format == "visits" else "")
+            )
+        if (self.url is None) != (self.query is None) or (self.password_env and not self.url):
+            raise ValueError("url and query go together, and password_env needs both")
+        if self.omop_codes == "concept" and self.codes != "verbatim":
+            raise ValueError('concept ids are not ICD codes; set codes = "verbatim"')
+        for name, header in self.columns.items():
+            if not header or (name != "code" and not isinstance(header, str)):
+                raise ValueError(f"columns.{name} takes one header; only columns.code takes a list")
+        return self

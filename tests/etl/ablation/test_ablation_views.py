@@ -1,0 +1,202 @@
+"""The views over an ablation's logs, for a tagger (the demo's) and a classifier."""
+
+from itertools import permutations
+from types import SimpleNamespace
+
+import pytest
+
+import attendb
+from attendb.etl.demo.notes import write_notes
+from attendb.etl.kinds.mirim.features import Features
+from attendb.etl.kinds.mirim.trained import load_model, train_stage
+from attendb.etl.runs.workspace import Workspace
+from attendb.etl.texts.step import split_documents, stored_documents
+from attendb.models.mirim.ablation import ablate_mirim
+from reference import ablation_statistics as slow
+from support.studies import frame, rows, run, write_study
+from support.texts import CLASSIFIER, DRUGS, posts
+
+
+@pytest.fixture(scope="module")
+def tagger(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tagger")
+    study = write_study(folder, write_notes(folder, 400).replace("k = [1, 2, 3]", "k = 2"))
+    run(study)
+    return study
+
+
+@pytest.fixture(scope="module")
+def classifier(tmp_path_factory):
+    toml = CLASSIFIER.replace("k = 1", 'k = 2\nmodules.pos = { kind = "pos" }').replace('"all"', '"test"')
+    toml = toml.replace("epochs = 2", "epochs = 4")
+    study = write_study(
+        tmp_path_factory.mktemp("classifier"), toml, posts_csv=posts(range(200)), drugs_txt=DRUGS
+    )
+    run(study)
+    return study
+
+
+@pytest.fixture(scope="module", params=["tagger", "classifier"])
+def logged(request):
+    """A study, and its test documents ablated one at a time without the warehouse."""
+    study = request.getfixturevalue(request.param)
+    workspace = Workspace.open(study)
+    ((name, spec),) = workspace.study.models.items()
+    dataset = workspace.current("dataset", spec.dataset)["load"]
+    chosen = split_documents(workspace, dataset, spec.split).filter(split="test")
+    documents = list(map(Features.of(spec), stored_documents(workspace, dataset, chosen)))
+    model = load_model(workspace, workspace.current("model", name)[train_stage(2)])
+    ablations = [ablate_mirim(model, [document], seed=0) for document in documents]
+    steps = list(slow.steps(ablations, documents))
+    return SimpleNamespace(study=study, modules=list(spec.modules), ablations=ablations, steps=steps)
+
+
+def assert_view(logged, query, expected):
+    """`expected` maps each row's leading columns to its figures."""
+    width = len(next(iter(expected)))
+    found = rows(logged.study, query)
+    assert sorted(row[:width] for row in found) == sorted(expected)
+    for row in found:
+        assert row[width:] == pytest.approx(expected[row[:width]], abs=1e-5), row
+
+
+def test_summary(logged):
+    expected = {(name,): slow.summary(logged.ablations, m) for m, name in enumerate(logged.modules)}
+    assert any(figures[2] for figures in expected.values())
+    assert_view(
+        logged, "SELECT module, n_cases, mean_tvd, delta_f1, delta_f1_off FROM ablation_summary", expected
+    )
+
+
+def test_random_schedule(logged):
+    expected = {("test",): slow.control(logged.ablations)}
+    assert_view(logged, "SELECT split, mean_tvd, delta_f1 FROM random_schedule", expected)
+
+
+def test_activity_share(logged):
+    expected = {
+        (way, name): (slow.share(m in active for direction, active, _, _ in logged.steps if direction == d),)
+        for d, way in enumerate(("forward", "backward"))
+        for m, name in enumerate(logged.modules)
+    }
+    assert_view(logged, "SELECT direction, module, share FROM activity_share", expected)
+
+
+def test_co_activation(logged):
+    active = [step[1] for step in logged.steps]
+    expected = {
+        (name, other): (
+            slow.share({a, b} <= modules for modules in active),
+            slow.share(b in modules for modules in active if a in modules),
+            slow.share({a, b} <= modules for modules in active if {a, b} & modules),
+        )
+        for (a, name), (b, other) in permutations(enumerate(logged.modules), 2)
+    }
+    assert_view(
+        logged, "SELECT module, other, share, share_given_module, jaccard FROM co_activation", expected
+    )
+
+
+def test_gazetteer_activity(logged):
+    expected = {
+        (gazetteer, name): (
+            sum(gazetteer in hits for direction, _, hits, _ in logged.steps if direction == 0),
+            slow.share(m in active for _, active, hits, _ in logged.steps if gazetteer in hits),
+            slow.share(m in active for _, active, hits, _ in logged.steps if gazetteer not in hits),
+            slow.share(gazetteer in hits for _, active, hits, _ in logged.steps if m in active),
+        )
+        for gazetteer in set().union(*(step[2] for step in logged.steps))
+        for m, name in enumerate(logged.modules)
+    }
+    query = """
+        SELECT gazetteer, module, n_hits, share_on_hits, share_elsewhere, hits_among_active
+        FROM gazetteer_activity"""
+    assert_view(logged, query, expected)
+
+
+def test_outcome_activity(logged):
+    expected = {
+        (wanted, name): (
+            slow.share(m in active for _, active, _, outcome in logged.steps if outcome == wanted),
+        )
+        for wanted in {step[3] for step in logged.steps}
+        for m, name in enumerate(logged.modules)
+    }
+    assert_view(logged, "SELECT outcome, module, share FROM outcome_activity", expected)
+
+
+def test_every_token_has_k_active_modules_and_each_is_a_case(logged):
+    query = """
+        SELECT DISTINCT count(*), count_if(active) FROM module_activations
+        GROUP BY document_id, direction, position"""
+    assert rows(logged.study, query) == [(len(logged.modules), 2)]
+    assert rows(logged.study, "SELECT count(tvd) FROM ablation_cases") == [(2 * len(logged.steps),)]
+
+
+def test_tokens_are_the_text_at_their_offsets(logged):
+    query = """
+        SELECT bool_and(token = text[start_char + 1:end_char])
+        FROM module_activations INNER JOIN documents USING (document_id)"""
+    assert rows(logged.study, query) == [(True,)]
+
+
+def test_the_intact_f1_is_the_models_score(logged):
+    ((score,),) = rows(logged.study, "SELECT value FROM model_scores WHERE split = 'test' AND metric = 'f1'")
+    assert rows(logged.study, "SELECT DISTINCT f1 FROM ablation_summary") == [(pytest.approx(score),)]
+
+
+def test_the_gazetteer_that_alone_solves_the_task_matters_most(tagger):
+    summary = frame(tagger, "SELECT * FROM ablation_summary WHERE n_cases > 0")
+    assert summary["f1"][0] > 0.85
+    assert summary.sort("mean_tvd")["module"][-1] == summary.sort("delta_f1")["module"][0] == "formulary"
+
+
+def test_spans_add_up_to_the_logged_counts_and_lie_on_their_tokens(tagger):
+    ((tp, fp, fn),) = rows(tagger, "SELECT sum(tp)::INT, sum(fp)::INT, sum(fn)::INT FROM ablation_documents")
+    assert fp + fn > 0
+    found = dict(rows(tagger, "SELECT outcome, count(*) FROM ablation_spans GROUP BY ALL"))
+    assert [found.get(name, 0) for name in ("true positive", "false positive", "false negative")] == [
+        2 * tp,
+        fp,
+        fn,
+    ]
+    query = """
+        SELECT bool_and(s.start_char = a.start_char) FROM ablation_spans AS s
+        INNER JOIN module_activations AS a ON s.document_id = a.document_id AND s.first_position = a.position"""
+    assert rows(tagger, query) == [(True,)]
+
+
+def test_predicted_spans_name_what_they_rested_on(tagger, tmp_path):
+    drug = tagger.with_name("formulary.txt").read_text().split()[0]
+    (tmp_path / "new.txt").write_text(
+        f"The letter lists Quorn and {drug}.\n\nNo more Quorn until the knee heals.\n"
+    )
+    found = attendb.predict(tagger, "drugs", tmp_path / "new.txt")
+    assert found.select("row", "label", "mention", "start_char", "rested_on").rows() == [
+        (1, "drug", drug, 27, "formulary"),
+        (3, None, None, None, None),
+    ]
+    assert "formulary" in found["active_modules"][0].split(", ")
+    assert (found["needed_modules"][0].split(", ")[0], found["at_tokens"][0]) == ("formulary", drug)
+
+
+def test_predicted_labels_equal_the_logged_ones(classifier):
+    found = attendb.predict(classifier, "m", classifier.with_name("posts.csv"))
+    both = frame(classifier, "SELECT * FROM ablation_documents").join(found, "document_id")
+    assert len(found) == 200
+    assert both["label_right"].to_list() == both["predicted_label"].to_list()
+    assert both["probability_right"].to_list() == pytest.approx(both["probability"].to_list(), abs=1e-5)
+
+
+def test_a_label_needs_the_modules_whose_logged_absence_changes_it(classifier):
+    found = attendb.predict(classifier, "m", classifier.with_name("posts.csv"))
+    needed = {
+        name: set((modules or "").split(", ")) - {""}
+        for name, modules in found["document_id", "needed_modules"].rows()
+    }
+    query = """
+        SELECT d.document_id, list(o.module) FILTER (WHERE o.tp + o.fp <> d.tp + d.fp)
+        FROM ablation_documents AS d INNER JOIN module_off_facts AS o USING (result_id, document_key) GROUP BY ALL"""
+    logged = {name: set(modules or ()) for name, modules in rows(classifier, query)}
+    assert any(logged.values())
+    assert logged == {name: needed[name] for name in logged}
