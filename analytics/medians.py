@@ -5,8 +5,9 @@ by source, and a heavy source's by target. A pair never spans two slices, so its
 pathways stay exact. A pair that overfills a slice by itself is ranked by a sort, which can spill.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from contextlib import contextmanager
 from typing import Literal
 
 from attendb.analytics.queries import SQL
@@ -20,6 +21,23 @@ BYTES_PER_ROW = 64  # of the memory limit, for each row of a slice
 LIST_BYTES_PER_ROW, LIST_BYTES_BESIDES = 192, 2**26  # what lists need of it if each pair has one row
 MOST_SLICE_ROWS = 16_000_000
 MOST_SCANS = 32  # of one relation. Beyond that its parts are copied out first, which keeps the time linear
+_COLUMNS = "source_id INT, target_id INT, source VARCHAR, target VARCHAR, weight DOUBLE, n_pathways BIGINT"
+
+
+@contextmanager
+def temporary_view(
+    con: Connection, name: str, query: str, parameters: Mapping[str, object]
+) -> Iterator[None]:
+    """Inside, `name` is a view of `query`. Unlike a WITH clause that is read twice, it is never stored.
+
+    A view takes no parameters, so their values go into variables of the session.
+    """
+    for key, value in parameters.items():
+        con.execute(f"SET VARIABLE {name}_{key} = ?", [value])
+    bound = re.sub(r"\$(\w+)", rf"getvariable('{name}_\1')", query)
+    execute(con, f"CREATE OR REPLACE TEMP VIEW {name} AS {bound}", {})
+    yield
+    con.execute(f"DROP VIEW temp.{name}")
 
 
 def _memory_limit(con: Connection) -> int:
@@ -43,28 +61,22 @@ def _ranges(counts: Iterable[tuple[int, int]], capacity: int) -> Iterator[tuple[
         yield first, last, held
 
 
-@dataclass(frozen=True)
-class _Slicer:
-    con: Connection
-    parameters: Mapping[str, object]
-    capacity: int
-
-    def slices(self, triplets: str, keys: tuple[str, ...], depth: int = 0) -> Iterator[tuple[str, int]]:
-        """Each slice as a SELECT, valid until the next is asked for, and its number of rows."""
-        key = keys[0]
-        query = f"SELECT {key}, count(*) FROM (\n{triplets}\n) GROUP BY {key} ORDER BY {key}"
-        counts = execute(self.con, query, self.parameters).fetchall()
-        total = sum(rows for _, rows in counts)
-        for first, last, rows in _ranges(counts, max(self.capacity, total // MOST_SCANS)):
-            part = f"FROM (\n{triplets}\n) WHERE {key} BETWEEN {first:d} AND {last:d}"
-            uncut = keys if first < last else keys[1:]
-            if rows <= self.capacity or not uncut:
-                yield part, rows
-            else:
-                table = f"slice_{depth}"
-                execute(self.con, f"CREATE OR REPLACE TEMP TABLE {table} AS {part}", self.parameters)
-                yield from self.slices(f"FROM {table}", uncut, depth + 1)
-                self.con.execute(f"DROP TABLE {table}")
+def _slices(con: Connection, relation: str, keys: tuple[str, ...], capacity: int) -> Iterator[int]:
+    """Make the view `triplets` each slice of `relation` in turn, and yield its number of rows."""
+    cut = {"relation": relation, "key": keys[0]}
+    counts = SQL.run(con, "pairs/key_counts", **cut).fetchall()
+    total = sum(rows for _, rows in counts)
+    for first, last, rows in _ranges(counts, max(capacity, total // MOST_SCANS)):
+        part, bounds = SQL.text("pairs/slice"), {**cut, "first": first, "last": last}
+        uncut = keys if first < last else keys[1:]
+        if rows <= capacity or not uncut:
+            with temporary_view(con, "triplets", part, bounds):
+                yield rows
+        else:
+            copy = f"{relation}_part"
+            execute(con, f"CREATE OR REPLACE TEMP TABLE {copy} AS {part}", bounds)
+            yield from _slices(con, copy, uncut, capacity)
+            con.execute(f"DROP TABLE {copy}")
 
 
 def statistic_file(statistic: Statistic, fits: bool, counted: bool, roomy: bool = False) -> str:
@@ -83,10 +95,9 @@ def statistic_file(statistic: Statistic, fits: bool, counted: bool, roomy: bool 
     return "pairs/listed" if roomy else "pairs/counted"
 
 
-def _all_marked(con: Connection, triplets: str, parameters: Mapping[str, object]) -> bool:
-    columns = execute(con, f"DESCRIBE {triplets}", parameters).fetchall()
-    return any(name == "counted" for name, *_ in columns) and not scalar(
-        con, f"SELECT EXISTS (FROM (\n{triplets}\n) WHERE counted IS NULL)", **parameters
+def _all_marked(con: Connection) -> bool:
+    return "counted" in con.table("all_triplets").columns and not scalar(
+        con, "SELECT EXISTS (FROM all_triplets WHERE counted IS NULL)"
     )
 
 
@@ -104,26 +115,19 @@ def summarise_pairs(
     `triplets` is any SELECT of pathway_key, source_id, target_id, weight and, for speed, the `counted` of
     audit_triplets.sql. It is run more than once.
     """
-    table = identifier(into)
-    con.execute(f"""
-        CREATE OR REPLACE TEMP TABLE {table} (
-            source_id INTEGER, target_id INTEGER, source VARCHAR, target VARCHAR, weight DOUBLE, n_pathways BIGINT
-        )""")
-    counted = statistic == MEDIAN and _all_marked(con, triplets, parameters)
-    needed = f"SELECT source_id, target_id, weight, pathway_key{', counted' * counted} FROM (\n{triplets}\n)"
-    slicer = _Slicer(con, parameters, slice_rows(con))
+    table, capacity = identifier(into), slice_rows(con)
     threads = scalar(con, "SELECT current_setting('threads')")
     list_rows = (_memory_limit(con) - LIST_BYTES_BESIDES) // LIST_BYTES_PER_ROW
-    for part, rows in slicer.slices(needed, ("source_id", "target_id")):
-        file = statistic_file(statistic, rows <= slicer.capacity, counted, rows <= list_rows)
-        # DuckDB can index an array of pairs instead of hashing them, which pays where the array is well filled.
-        slots = min(rows, slicer.capacity) // (8 * threads)
-        con.execute(f"SET perfect_ht_threshold = {slots.bit_length()}")
-        query = f"""
-            INSERT INTO {table}
-            WITH triplets AS NOT MATERIALIZED ({part})
-            SELECT source_id, target_id, a.token, b.token, weight, n_pathways
-            FROM (\n{SQL.text(file)}\n)
-            JOIN token_facts AS a ON source_id = a.token_id JOIN token_facts AS b ON target_id = b.token_id"""
-        execute(con, query, {**parameters, "min_pathways": min_pathways, "quantile": statistic})
+    con.execute(f"CREATE OR REPLACE TEMP TABLE {table} ({_COLUMNS})")
+    with temporary_view(con, "all_triplets", triplets, parameters):
+        counted = statistic == MEDIAN and _all_marked(con)
+        for rows in _slices(con, "all_triplets", ("source_id", "target_id"), capacity):
+            # DuckDB can index an array of pairs instead of hashing them, which pays where the array is well filled.
+            slots = min(rows, capacity) // (8 * threads)
+            con.execute(f"SET perfect_ht_threshold = {slots.bit_length()}")
+            file = statistic_file(statistic, rows <= capacity, counted, rows <= list_rows)
+            pairs = SQL.text("pairs/named", pairs=file)
+            execute(
+                con, f"INSERT INTO {table} {pairs}", {"min_pathways": min_pathways, "quantile": statistic}
+            )
     con.execute("RESET perfect_ht_threshold")

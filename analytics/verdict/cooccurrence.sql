@@ -4,12 +4,12 @@ WITH held AS (
     SELECT
         pathway_key,
         source_id AS token_id
-    FROM triplets
+    FROM scored_triplets
     UNION
     SELECT
         pathway_key,
         target_id AS token_id
-    FROM triplets
+    FROM scored_triplets
 ),
 
 tokens AS (

@@ -33,20 +33,16 @@ class Sample:
 
 def read_sample(con: Connection, sequences: int, edges: pl.DataFrame, seed: int) -> Sample:
     """All pathways, or a random share of a large cohort. `edges` is the result of edge_ids.sql."""
-    relation, parameters = SQL.text("audit_triplets"), {"sequences": sequences}
-    query = f"SELECT pathway_key, count(*) AS size FROM (\n{relation}\n) GROUP BY ALL ORDER BY ALL"
-    sizes = execute(con, query, parameters).pl()
+    query = SQL.text("verdict/pathway_sizes", triplets="audit_triplets")
+    sizes = execute(con, query, {"sequences": sequences}).pl()
     wanted = max(FEWEST_PATHWAYS, MOST_TRIPLETS * len(sizes) // int(sizes["size"].sum()))
     keys = np.sort(np.random.default_rng([seed, 2]).permutation(sizes["pathway_key"].to_numpy())[:wanted])
     con.register("sampled", pl.DataFrame({"pathway_key": keys}).with_row_index("pathway").to_arrow())
-    # A few pathways can be too much by themselves, as with prolific authors. Then their triplets are thinned.
     size = int(sizes.filter(pl.col("pathway_key").is_in(keys.tolist()))["size"].sum())
     con.register("numbered", edges.select(pl.col("edge").cast(pl.Int32), "source_id", "target_id").to_arrow())
-    query = f"""
-        SELECT coalesce(edge, -1) AS edge, pathway, source_id, target_id, t.weight
-        FROM (\n{relation}\n) AS t JOIN sampled USING (pathway_key) LEFT JOIN numbered USING (source_id, target_id)
-        WHERE hash(pathway, source_id, target_id, t.weight) % $stride = 0"""
-    triplets = execute(con, query, {**parameters, "stride": max(1, size // MOST_TRIPLETS)}).fetchnumpy()
+    query = SQL.text("verdict/sampled_triplets", triplets="audit_triplets")
+    parameters = {"sequences": sequences, "stride": max(1, size // MOST_TRIPLETS)}
+    triplets = execute(con, query, parameters).fetchnumpy()
     con.unregister("sampled")
     con.unregister("numbered")
     # The rest is NumPy: polars' joins and sorts of these rows would set the peak memory of a whole run.
