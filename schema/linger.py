@@ -1,46 +1,54 @@
-"""A database that stays open for a moment after a transaction, in case another follows at once.
+"""A database that stays open for a moment after a query or a transaction, in case another follows at once.
 
 Opening and closing a warehouse takes some 50 ms, which is more than most of a run's transactions do.
 """
 
 import threading
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
-from attendb.schema.queries import Connection
+from attendb.schema.queries import Connection, scalar
 
-IDLE_SECONDS = 0.05
+IDLE_SECONDS = 0.05  # for a writer, which locks readers out
 LONGEST_HOLD = 0.5  # seconds since it was opened. After that it is closed, so that whoever waits gets a turn
+_SPILL_FOLDER = "SELECT current_setting('temp_directory')"
 
 
 class Linger:
     def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._parked: tuple[Connection, float, threading.Timer] | None = None
+        self.enabled = False
+        self._lock = threading.RLock()
+        self._parked: dict[bool, tuple[Connection, float, threading.Timer]] = {}  # by read_only; one at most
 
-    def park(self, con: Connection, opened: float) -> None:
-        """Take over `con`, which was opened at the monotonic time `opened`."""
-        self.close()
-        if time.monotonic() - opened > LONGEST_HOLD:
-            con.close()
-            return
-        timer = threading.Timer(IDLE_SECONDS, self.close)
+    @contextmanager
+    def session(self, connect: Callable[[bool], Connection], read_only: bool) -> Iterator[Connection]:
+        """A session of its own, whose temporary tables end with it, on the last opening if that is of its kind."""
         with self._lock:
-            self._parked = con, opened, timer
-        timer.start()
-
-    def take(self) -> tuple[Connection, float] | None:
-        """What was parked, if it is still open."""
-        with self._lock:
-            return self._release()
+            parked = self._parked.pop(read_only, None)
+        if parked:
+            parked[2].cancel()
+        held, opened = parked[:2] if parked else (connect(read_only), time.monotonic())
+        keep = False
+        try:
+            spill_folder = scalar(held, _SPILL_FOLDER)
+            with held.cursor() as con:
+                yield con.execute("SET enable_progress_bar = false")
+            # An analyst's query moves that folder for the whole opening, and then deletes it.
+            keep = self.enabled and scalar(held, _SPILL_FOLDER) == spill_folder
+        finally:
+            with self._lock:
+                self.close()
+                if keep and time.monotonic() - opened <= LONGEST_HOLD:
+                    timer = threading.Timer(LONGEST_HOLD if read_only else IDLE_SECONDS, self.close)
+                    self._parked[read_only] = held, opened, timer
+                    timer.start()
+                else:
+                    held.close()
 
     def close(self) -> None:
         with self._lock:  # held while closing, so that nobody opens a half-closed file
-            if parked := self._release():
-                parked[0].close()
-
-    def _release(self) -> tuple[Connection, float] | None:
-        if self._parked is None:
-            return None
-        (con, opened, timer), self._parked = self._parked, None
-        timer.cancel()
-        return con, opened
+            if self._parked:
+                _, (con, _, timer) = self._parked.popitem()
+                timer.cancel()
+                con.close()

@@ -44,8 +44,7 @@ class Warehouse:
     path: Path
     memory_limit: str | None = None
     wait: float = DEFAULT_WAIT
-    _kept: list[Connection] = field(default_factory=list, init=False, repr=False, compare=False)
-    _lingers: list[Linger] = field(default_factory=list, init=False, repr=False, compare=False)
+    _linger: Linger = field(default_factory=Linger, init=False, repr=False, compare=False)
 
     @property
     def folder(self) -> Path:
@@ -63,13 +62,13 @@ class Warehouse:
         """A read-only connection. Hold it for a query, never across long work."""
         if not self.path.is_file():
             raise InputError(f"{self.path} does not exist. Check the path, or create it with `attendb run`.")
-        with self.connect(read_only=True) as con:
+        with self._linger.session(self.connect, read_only=True) as con:
             yield con
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """One transaction, committed unless the block raises. Never catch a DuckDB error inside it."""
-        with self._writable() as con:
+        with self._linger.session(self.connect, read_only=False) as con:
             con.begin()
             yield con
             # COMMIT reports success on a transaction that an error has aborted; any other statement fails.
@@ -78,28 +77,17 @@ class Warehouse:
 
     @contextmanager
     def lingering(self) -> Iterator[None]:
-        """Inside, transactions that follow each other closely share one opening of the file."""
-        self._lingers.append(Linger())
+        """Inside, reads that follow each other closely share one opening of the file, and so do transactions."""
+        self._linger.enabled = True
         try:
             yield
         finally:
-            self._lingers.pop().close()
+            self._linger.enabled = False
+            self.let_go()
 
-    @contextmanager
-    def _writable(self) -> Iterator[Connection]:
-        if not self._lingers:
-            with self.connect(read_only=False) as con:
-                yield con
-            return
-        linger = self._lingers[-1]
-        held, opened = linger.take() or (self.connect(read_only=False), time.monotonic())
-        try:
-            with held.cursor() as con:  # a session of its own, whose temporary tables end with it
-                yield con.execute("SET enable_progress_bar = false")
-        except BaseException:
-            held.close()
-            raise
-        linger.park(held, opened)
+    def let_go(self) -> None:
+        """Close the opening that lingers, if any."""
+        self._linger.close()
 
     def prepare(self) -> str | None:
         """Create the warehouse or bring it up to date, and return the format that it had."""
@@ -137,26 +125,14 @@ class Warehouse:
             self.path.with_name(f"{self.path.name}.wal").unlink(missing_ok=True)
             fresh.replace(self.path)
 
-    def keep_open(self) -> None:
-        """Spare the reads that follow the cost of opening the file, until the next write or `let_go`."""
-        if not self._kept:
-            self._kept.append(self.connect(read_only=True))
-
-    def let_go(self) -> None:
-        while self._kept:
-            self._kept.pop().close()
-
     def connect(self, read_only: bool) -> Connection:
-        for linger in self._lingers:
-            linger.close()
-        if not read_only:
-            self.let_go()
         con = self._when_free(
             lambda: duckdb.connect(self.path, read_only=read_only, config={**self.settings})
         )
         return con.execute("SET enable_progress_bar = false")
 
     def _when_free(self, attempt: Callable[[], T]) -> T:
+        self.let_go()
         deadline = time.monotonic() + self.wait
         with ExitStack() as queue:
             # Whoever waits holds this lock, so a run that commits in a tight loop cannot starve a query.

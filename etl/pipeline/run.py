@@ -107,7 +107,6 @@ def _run_tasks(workspace: Workspace, journal: Journal, tasks: list[Task]) -> Fai
             unavailable.add((task.kind, task.name))
             continue
         try:
-            workspace.warehouse.keep_open()
             unit = Unit(workspace, journal, task.kind, task.name)
             step_module(task.module).build(unit, task.spec)
             check_size(unit)

@@ -1,4 +1,4 @@
-"""Transactions that share one opening of the warehouse."""
+"""Reads and transactions that share one opening of the warehouse."""
 
 import shutil
 import subprocess
@@ -10,6 +10,7 @@ import pytest
 
 import attendb
 from attendb.schema import linger
+from attendb.schema.reader import Reader
 from attendb.schema.warehouse import Warehouse
 from support.studies import empty_warehouse
 
@@ -41,7 +42,7 @@ def count_elsewhere(warehouse):
 
 
 @pytest.mark.usefixtures("patient")
-def test_transactions_share_an_opening_but_no_session(warehouse, monkeypatch):
+def test_reads_and_transactions_each_share_an_opening_but_no_session(warehouse, monkeypatch):
     opened, connect = [], duckdb.connect
     monkeypatch.setattr(duckdb, "connect", lambda *a, **k: opened.append(k["read_only"]) or connect(*a, **k))
     with warehouse.lingering():
@@ -49,8 +50,10 @@ def test_transactions_share_an_opening_but_no_session(warehouse, monkeypatch):
             with warehouse.write() as con:
                 con.execute("CREATE TEMP TABLE mine AS SELECT 1")
             insert(warehouse, number)
-        with warehouse.read() as con:
-            assert con.execute(COUNT).fetchall() == [(3,)]
+        for _ in range(3):
+            with warehouse.read() as con:
+                con.execute("CREATE TEMP TABLE mine AS SELECT 1")
+                assert con.execute(COUNT).fetchall() == [(3,)]
         assert opened == [False, True]
         insert(warehouse, 3)
     assert attendb.sql(warehouse.path, COUNT, wait=0).item() == 4
@@ -63,6 +66,23 @@ def test_a_failed_transaction_loses_only_itself_and_frees_the_file(warehouse):
         with pytest.raises(duckdb.CatalogException), warehouse.write() as con:
             con.execute("INSERT INTO token_facts VALUES (2, 'x'); FROM nowhere")
         assert attendb.sql(warehouse.path, COUNT, wait=0).item() == 1
+
+
+@pytest.mark.usefixtures("patient")
+def test_an_analysts_spill_folder_ends_with_the_query(warehouse):
+    with warehouse.lingering():
+        Reader(warehouse).sql(COUNT)
+        with warehouse.read() as con:
+            [(folder,)] = con.execute("SELECT current_setting('temp_directory')").fetchall()
+    assert folder == f"{warehouse.path}.tmp"
+
+
+def test_an_idle_read_does_not_block_a_writer(warehouse):
+    with warehouse.lingering():
+        with warehouse.read():
+            pass
+        insert(Warehouse(warehouse.path), 1)
+    assert attendb.sql(warehouse.path, COUNT, wait=0).item() == 1
 
 
 def test_an_idle_run_does_not_block_a_query(warehouse):
