@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import statistics
 import time
 from collections.abc import Callable, Sequence
@@ -12,7 +13,7 @@ from torch import nn
 
 from attendb.models.mirim.ablation import ablate_mirim, leave_one_out, total_variation
 from attendb.models.mirim.config import MirimConfig, ModuleConfig
-from attendb.models.mirim.document import Document, spaced_offsets
+from attendb.models.mirim.document import Document
 from attendb.models.mirim.inference import runs
 from attendb.models.mirim.modules import Runtime
 from attendb.models.mirim.network import Mirim
@@ -39,7 +40,8 @@ def _documents(lengths: Sequence[int]) -> list[Document]:
         tokens = rng.choices(words, [1 / rank for rank in range(1, len(words) + 1)], k=length)
         hits = {name: [rng.random() < 0.05 for _ in tokens] for name in GAZETTEERS}
         pos = rng.choices(["NN", "VB", "JJ", "DT", "IN"], k=length)
-        documents.append(Document(tokens, spaced_offsets(tokens), pos, hits, label=rng.choice("01")))
+        offsets = [word.span() for word in re.finditer(r"\S+", " ".join(tokens))]
+        documents.append(Document(tokens, offsets, pos, hits, label=rng.choice("01")))
     return documents
 
 

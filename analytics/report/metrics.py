@@ -10,7 +10,6 @@ _SCORES = {
     "precision": ("Precision", "the share of what it found that was right"),
     "recall": ("Recall", "the share of what was there that it found"),
     "accuracy": ("Accuracy", "the share of documents labelled rightly"),
-    "macro_f1": ("Macro F1", "precision and recall in one figure, with every class counting equally"),
     "official_f1": ("Official F1", "the corpus’s own, more lenient scoring"),
     "overlapping_f1": ("Overlap F1", "counts a span that merely overlaps the right one"),
 }

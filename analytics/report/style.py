@@ -10,7 +10,7 @@ import matplotlib.style
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
-INK, MUTED, RULE, BAND = "#1b2430", "#566170", "#c9cfd8", "#e1e4e9"
+INK, MUTED, BAND = "#1b2430", "#566170", "#e1e4e9"
 BLUE, ORANGE, GREEN, VERMILION, PINK, SKY = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9"
 # Darker all the way, so that the order of weights survives a greyscale printer.
 WEIGHTS = LinearSegmentedColormap.from_list("weights", ["#f0a04b", "#cf4a4a", "#781c6d", "#1b0c41"], N=32)

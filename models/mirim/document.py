@@ -36,15 +36,6 @@ class Document:
     """BioCreative II's ALTGENE spans. None where the corpus has no such annotation."""
 
 
-def spaced_offsets(tokens: Sequence[str]) -> list[tuple[int, int]]:
-    """The offsets of tokens in the text made by joining them with single spaces."""
-    offsets, start = [], 0
-    for token in tokens:
-        offsets.append((start, start + len(token)))
-        start += len(token) + 1
-    return offsets
-
-
 @dataclass(frozen=True)
 class Predictions:
     """`document` counts within the documents given; `module` and `direction` index the configuration's."""

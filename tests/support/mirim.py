@@ -1,12 +1,13 @@
 """Invented documents and small mi-RIM models."""
 
 import random
+import re
 
 import torch
 
 from attendb.models.mirim.ablation import ablate_mirim
 from attendb.models.mirim.config import MirimConfig, ModuleConfig
-from attendb.models.mirim.document import Document, Span, spaced_offsets
+from attendb.models.mirim.document import Document, Span
 from attendb.models.mirim.modules import Runtime
 from attendb.models.mirim.network import Mirim
 
@@ -18,6 +19,10 @@ MODULES = (
     ModuleConfig("gene", "gazetteer"),
     ModuleConfig("pos", "pos"),
 )
+
+
+def spaced_offsets(tokens):
+    return [word.span() for word in re.finditer(r"\S+", " ".join(tokens))]
 
 
 def invented_document(length, rng):

@@ -10,7 +10,7 @@ from sklearn.metrics import precision_recall_fscore_support
 from attendb.errors import StudyError
 from attendb.models.mirim import crf
 from attendb.models.mirim.config import MirimConfig
-from attendb.models.mirim.document import Document, Span, spaced_offsets
+from attendb.models.mirim.document import Document, Span
 from attendb.models.mirim.heads import Classifier
 from attendb.models.mirim.scores import (
     lenient_scores,
@@ -21,7 +21,7 @@ from attendb.models.mirim.scores import (
 )
 from attendb.models.mirim.tags import allowed_transitions, to_spans, to_tags
 from reference.mirim import all_paths
-from support.mirim import MODULES
+from support.mirim import MODULES, spaced_offsets
 
 LABELS = ["DRUG", "GENE"]
 NAMES = ["O", *(f"{role}-{label}" for label in LABELS for role in "BIES")]
