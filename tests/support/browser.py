@@ -14,7 +14,7 @@ _QUIET = ["--disable-background-networking", "--disable-component-update", "--di
 
 @contextmanager
 def chromium():
-    path = program(lambda: shutil.which("chromium"), "chromium")
+    path = program(shutil.which("chromium"), "chromium")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=path, args=["--disable-gpu", *_QUIET])
         yield browser

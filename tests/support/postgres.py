@@ -1,4 +1,4 @@
-"""A real PostgreSQL server for a test: Debian's package, installed if missing, on a loopback port of its own."""
+"""A real PostgreSQL server for a test: Debian's package, on a loopback port of its own."""
 
 import os
 import secrets
@@ -48,7 +48,7 @@ def _installed():
 
 @contextmanager
 def server():
-    programs = program(_installed, "postgresql")
+    programs = program(_installed(), "postgresql")
     owner = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
     password = f"{secrets.token_hex(8)} p@ss/&%'"
     with tempfile.TemporaryDirectory() as folder, socket.socket() as probe:

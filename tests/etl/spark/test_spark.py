@@ -38,7 +38,7 @@ VIEWS = [
 @pytest.fixture(scope="module")
 def cluster():
     """The first run starts the cluster from its study, and the others find it running."""
-    program(lambda: shutil.which("java"), "default-jre-headless")
+    program(shutil.which("java"), "default-jre-headless")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PYSPARK_PYTHON", sys.executable)
         patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
