@@ -8,7 +8,6 @@ import polars as pl
 from attendb.errors import InputError
 from attendb.etl.experts.codes import as_tokens
 from attendb.etl.experts.settings import ExpertSource
-from attendb.etl.tables.headers import Columns
 from attendb.etl.tables.table import read_table
 from attendb.etl.tables.values import require
 from attendb.etl.visits.icd import VERSION, Codes, code_block, expand_code
@@ -16,14 +15,17 @@ from attendb.etl.visits.icd import VERSION, Codes, code_block, expand_code
 MOST_LINKS = 5_000_000
 
 
-def _members(path: Path, columns: Columns, codes: Codes, version: int | None) -> pl.DataFrame:
+def _members(
+    spec: ExpertSource, path: Path, columns: dict[str, list[str]], codes: Codes, version: int | None
+) -> pl.DataFrame:
     """group and code. A cell may list several codes."""
-    rows = require(read_table(path, ["group", "code"], columns=columns), "group", path)
+    rows = read_table(path, ["group", "code"], columns=columns | spec.columns, encoding=spec.encoding)
     listed = pl.col("code").str.extract_all(r"[^|;]+" if codes == "verbatim" else r"[^|;,]+")
     # "Heart", "heart" and "heart." are one group, or else its codes would go unlinked without a word.
     group = pl.col("group").str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ")
     rows = (
-        rows.with_columns(listed, group.str.strip_suffix("."))
+        require(rows, "group", path)
+        .with_columns(listed, group.str.strip_suffix("."))
         .explode("code")
         .with_columns(pl.col("code").str.strip_chars())
     )
@@ -31,13 +33,13 @@ def _members(path: Path, columns: Columns, codes: Codes, version: int | None) ->
 
 
 def _groups(spec: ExpertSource, path: Path, codes: Codes) -> pl.DataFrame:
-    return _members(path, spec.columns, codes, spec.icd_version)
+    return _members(spec, path, {}, codes, spec.icd_version)
 
 
 def _elixhauser(spec: ExpertSource, path: Path, codes: Codes) -> pl.DataFrame:
     version = spec.icd_version or VERSION[codes]
     columns = {"group": ["category", "group"], "code": [f"icd{version}_codes", "code"]}
-    return _members(path, columns | spec.columns, codes, version)
+    return _members(spec, path, columns, codes, version)
 
 
 def _ccs(spec: ExpertSource, path: Path, codes: Codes) -> pl.DataFrame:
@@ -46,7 +48,7 @@ def _ccs(spec: ExpertSource, path: Path, codes: Codes) -> pl.DataFrame:
     levels = {"group": [f"ccs_level{spec.level}", f"ccs lvl {spec.level}"]}
     coarser = [f"ccs_level{level}" for level in range(spec.level - 1, 1, -1)]
     columns = levels | {"code": [f"icd{version}_code", f"icd-{version}-cm code"]} | spec.columns
-    rows = read_table(path, ["group", "code"], coarser, columns=columns)
+    rows = read_table(path, ["group", "code"], coarser, columns=columns, encoding=spec.encoding)
     rows = rows.with_columns(pl.exclude("_row").str.strip_chars("' ").replace("", None))
     # Not every branch goes down to every level. One that ends at the first is the residual codes: no group.
     rows = rows.with_columns(group=pl.coalesce("group", *(name for name in coarser if name in rows)))

@@ -8,7 +8,7 @@ from attendb.errors import InputError
 from attendb.etl.experts.codes import as_tokens
 from attendb.etl.experts.settings import ExpertSource
 from attendb.etl.tables.bad_rows import BadRows
-from attendb.etl.tables.table import scan_table
+from attendb.etl.tables.table import read_table
 from attendb.etl.tables.values import require, with_numbers
 from attendb.etl.visits.icd import Codes
 
@@ -74,7 +74,9 @@ def _worksheet(rows: pl.DataFrame, path: Path) -> pl.DataFrame:
 def read_pairs(path: Path, spec: ExpertSource, codes: Codes) -> pl.DataFrame:
     """source, target, weight (0 for unrelated) and anchor, for each pair that has an answer."""
     optional, columns = ["weight", "related", _GRADIENTS], _HEADERS | spec.columns
-    rows = pl.concat(scan_table(path, ["source", "target"], optional, columns=columns, several=[_GRADIENTS]))
+    rows = read_table(
+        path, ["source", "target"], optional, columns=columns, several=[_GRADIENTS], encoding=spec.encoding
+    )
     if _GRADIENTS in rows:  # its codes are the audit's own tokens already
         rows = _worksheet(rows.with_columns(pl.concat_list(_GRADIENTS)), path)
     else:

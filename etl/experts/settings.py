@@ -5,13 +5,14 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from attendb.etl.study.base import Section, StudyPath, suggest
+from attendb.etl.tables.encoding import Encoding
 
 _KEYS = {
-    "pairs": {"path", "unrelated", "columns", "asked", "icd_version"},
+    "pairs": {"path", "encoding", "unrelated", "columns", "asked", "icd_version"},
     "icd10-blocks": set[str](),
-    "ccs": {"path", "columns", "level", "icd_version"},
-    "elixhauser": {"path", "columns", "icd_version"},
-    "groups": {"path", "columns", "icd_version"},
+    "ccs": {"path", "encoding", "columns", "level", "icd_version"},
+    "elixhauser": {"path", "encoding", "columns", "icd_version"},
+    "groups": {"path", "encoding", "columns", "icd_version"},
 }
 
 
@@ -27,6 +28,7 @@ class ExpertSource(Section):
     """A second table, of pairs that were judged unrelated."""
     columns: dict[str, str] = {}
     """The file's headers where they differ, such as `{ source = "from" }`."""
+    encoding: Encoding = None
     asked: Literal["listed", "important-to-other", "all"] | None = None
     """Which pairs were put to the expert; of those, any that is not linked counts as unrelated. Default: `listed`
     for a worksheet or if any pair is marked unrelated, and otherwise unknown."""

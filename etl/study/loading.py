@@ -1,6 +1,5 @@
 """Reading a study file, with errors that name the key and the cure."""
 
-import codecs
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ from pydantic_core import ErrorDetails
 from attendb.errors import StudyError
 from attendb.etl.pipeline.study import Study
 from attendb.etl.study.base import suggest
+from attendb.etl.tables.encoding import encoding_of
 
 
 def load_study(path: Path) -> Study:
@@ -30,10 +30,8 @@ def _parse(path: Path) -> dict[str, Any]:
             f"{path}: {error.strerror}. Name a study file, or write one with `attendb init`."
         ) from None
     try:
-        # Windows editors add a byte-order mark, and PowerShell writes UTF-16.
-        wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        text = raw.decode("utf-16" if wide else "utf-8-sig")
-    except UnicodeDecodeError:
+        text = raw.decode(encoding_of(raw)).removeprefix("\ufeff")
+    except UnicodeError:
         raise StudyError(f"{path} is not UTF-8 text. Name a study file, saved as UTF-8.") from None
     try:
         return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))

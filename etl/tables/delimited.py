@@ -2,16 +2,18 @@
 
 import csv
 import re
-from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import polars as pl
+import pyarrow as pa
+from pyarrow.csv import ConvertOptions, ParseOptions, ReadOptions, read_csv
 
 from attendb.etl.tables.bad_rows import BadRows
-from attendb.etl.tables.files import MAX_LINE, read_blocks, split_lines
+from attendb.etl.tables.files import MAX_LINE, read_blocks
 from attendb.etl.tables.headers import HEADER_ROWS, Wanted, header_key, used
 
 BLOCK = 2 << 20
@@ -19,11 +21,12 @@ BLOCK = 2 << 20
 
 _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\x1f"  # for a single column, in which a comma is part of the text
-_SEP_LINE = re.compile(r'"?sep=([^"])"?[,;\t| ]*', re.IGNORECASE)
-_LONGEST_HEADER = 200_000
-_WIDEST_PLAIN = 300  # beyond this, the pattern of a plain line outgrows the regex engine
-
-csv.field_size_limit(max(MAX_LINE, csv.field_size_limit()))
+_SEP_LINE = re.compile(r'"?sep=([\t!#-~])"?[,;\t| ]*', re.IGNORECASE)
+_LONGEST_HEADER = csv.field_size_limit()
+_OPENED = '"(?:[^"]|"")*'
+_UNCLOSED = "a quotation mark is not closed. Quote the whole cell and double the marks inside it"
+_TOO_MANY = "it has {} cells and the header {}. Quote cells that hold the separator"
+_TOO_FEW = "it ends after {} of the header's {} cells. Complete the row or remove it"
 
 
 @dataclass(frozen=True)
@@ -50,101 +53,95 @@ def _find_header(lines: list[str], wanted: Wanted, path: Path) -> _Header:
     raise wanted.not_found(seen, path)
 
 
-def _plain_block(block: str, first: int, header: _Header, keep: list[int]) -> pl.DataFrame | None:
-    """The block parsed by polars, if each line is one whole, well-formed row; else None."""
-    if len(header.cells) > _WIDEST_PLAIN or block.startswith("\ufeff"):
-        return None
-    separator = f"\\x{ord(header.separator):02x}"
-    cell = f'(?:"(?:[^"]|"")*"|[^"{separator}]*)'
-    every = pl.DataFrame({"line": pl.Series([block[:-1]]).str.split("\n")[0]}).with_row_index("_row", first)
-    lines = every.filter(~pl.col("line").str.contains(f'^(?:[\\s{separator}]|"")*$'))
-    whole = lines["line"].str.contains(f"^{cell}(?:{separator}{cell}){{{len(header.cells) - 1}}}$")
-    if lines.is_empty() or not whole.all():
-        return None
-    text = block if len(lines) == len(every) else lines["line"].str.join("\n").item() + "\n"
-    frame = pl.read_csv(
-        text.encode(), has_header=False, separator=header.separator, columns=keep, infer_schema=False
+def _rows(blocks: Iterator[str], header: _Header, skip_spaces: bool) -> Iterator[pl.DataFrame]:
+    """Each row's `text`, its `_row`, and whether its quotes are `paired`.
+
+    A parser would take all that follows a stray quote for one cell. Here, that line stands alone.
+    """
+    sep, space = f"\\x{ord(header.separator):02x}", " " * skip_spaces
+    lead = " *" * skip_spaces
+    cell = rf'{lead}(?:{_OPENED}"|[^"{space}{sep}\n][^{sep}\n]*)?'
+    whole, unfinished = rf"(?:{cell}{sep})*{cell}\n", rf"(?:{cell}{sep})*{lead}{_OPENED}$"
+    text, line, held = pl.col("text"), header.line + 1, ""
+    for block in chain(blocks, [""]):
+        may_go_on = block and len(held) < MAX_LINE
+        pattern = rf"{whole}|{unfinished}|.*\n" if may_go_on else rf"{whole}|.*\n"
+        rows, held = pl.Series("text", [held + block]).str.extract_all(pattern).explode().drop_nulls(), ""
+        if may_go_on and rows[-1:].str.contains(f"^{unfinished}").item():
+            rows, held = rows[:-1], rows[-1]
+        frame = rows.str.strip_prefix("\ufeff").to_frame()
+        paired = text.str.contains(f"^{whole}$")
+        if header.separator in ("\t", _NO_SEPARATOR):
+            # Programs that write tabs seldom quote. There, a line that is a full row stays one.
+            full = text.str.count_matches(sep) == (len(header.cells) - 1) * text.str.count_matches(r"\n")
+            if header.separator == "\t":
+                lines = pl.when(full).then(text.str.extract_all(r".*\n")).otherwise(pl.concat_list(text))
+                frame = frame.select(lines.explode().drop_nulls())
+            quoted = '"' + text.str.head(-1).str.replace_all('"', '""').str.replace_all(sep, '"$0"') + '"\n'
+            frame = frame.select(text=pl.when(full & ~paired).then(quoted).otherwise(text))
+        if skip_spaces and frame["text"].str.contains(f'(?:^|{sep}) +"').any():
+            frame = frame.select(text.str.replace_all(f'(^|{sep}) *({_OPENED}")', "$1$2"))
+        heights = frame["text"].str.count_matches("\n", literal=True)
+        frame = frame.with_columns(_row=line + heights.cum_sum() - heights, paired=paired)
+        line += int(heights.sum())
+        yield frame.filter(~text.str.contains(rf'^(?:[\s{sep}]|"")*$'))
+
+
+def _parse(
+    rows: pl.DataFrame, separator: str, width: int, keep: list[int]
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The cells of the rows that have `width` of them, named by place; and the other rows, with their width."""
+    widths: dict[int, int] = {}
+
+    def set_aside(row: Any) -> str:
+        widths[row.number - 2] = row.actual_columns
+        return "skip"
+
+    names = [str(place) for place in keep]
+    data = (separator.join(map(str, range(width))) + "\n" + rows["text"].str.join("").item()).encode()
+    cells = read_csv(
+        pa.BufferReader(data),
+        ReadOptions(use_threads=False, block_size=len(data)),
+        ParseOptions(delimiter=separator, newlines_in_values=True, invalid_row_handler=set_aside),
+        ConvertOptions(include_columns=names, column_types=dict.fromkeys(names, pa.string())),
     )
-    frame.columns = [str(place) for place in keep]
-    return frame.with_columns(lines["_row"])
+    others = rows[list(widths)].with_columns(width=pl.Series(widths.values(), dtype=pl.Int64))
+    numbers = rows["_row"].filter(~rows["_row"].is_in(others["_row"].implode()))
+    return pl.DataFrame(cells).with_columns(numbers), others
 
 
-class _Records:
-    """Python's parser, a row at a time, for ragged rows, stray quotes and cells over several lines."""
-
-    def __init__(self, blocks: Iterator[str], header: _Header, skip_spaces: bool) -> None:
-        self.pending: deque[str] = deque()
-        self.line = header.line + 1
-        self._blocks, self._header, self._skip_spaces = blocks, header, skip_spaces
-
-    def _feed(self, taken: list[str]) -> Iterator[str]:
-        while True:
-            if not self.pending:
-                self.pending.extend(split_lines(next(self._blocks, "")))
-            if not self.pending:
-                return
-            taken.append(self.pending.popleft())
-            yield taken[-1] + "\n"
-
-    def take(self) -> list[str] | None:
-        """The next row's cells, or None if its quotes do not pair up."""
-        separator, width = self._header.separator, len(self._header.cells)
-        taken: list[str] = []
-        rows = csv.reader(
-            self._feed(taken), delimiter=separator, strict=True, skipinitialspace=self._skip_spaces
-        )
-        try:
-            cells = next(rows)
-        except csv.Error:
-            cells = None
-        # Programs that write tabs seldom quote. There, a line that is a full row stays one, so that a
-        # quotation mark that opens a sentence cannot swallow the rows that follow.
-        full = [line.count(separator) == width - 1 for line in taken]
-        swallowed = separator == "\t" and len(taken) > 1 and all(full)
-        if cells is not None and not swallowed:
-            self.line += len(taken)
-            return cells
-        self.pending.extendleft(reversed(taken[1:]))
-        self.line += 1
-        return taken[0].split(separator) if full[0] and separator in ("\t", _NO_SEPARATOR) else None
-
-
-def _untidy_block(
-    records: _Records, width: int, needed: int, keep: list[int], path: Path, bad_rows: BadRows
+def _cells(
+    rows: pl.DataFrame, header: _Header, needed: int, keep: list[int], path: Path, bad_rows: BadRows
 ) -> pl.DataFrame:
-    rows = []
-    end = records.line + len(records.pending)
-    while records.line < end:
-        line, cells = records.line, records.take()
-        if cells is None:
-            reason = "a quotation mark is not closed. Quote the whole cell and double the marks inside it"
-        elif not "".join(cells).strip():
+    """A row may lack the cells after the `needed` ones, and may have empty ones after the header's."""
+    width = len(header.cells)
+    frame, ragged = _parse(rows.filter("paired"), header.separator, width, keep)
+    parts, faults = [frame], {_UNCLOSED: rows.filter(~pl.col("paired"))["_row"]}
+    for (n,), alike in ragged.group_by("width"):
+        if n < needed:
+            faults[_TOO_FEW.format(n, width)] = alike["_row"]
             continue
-        elif "".join(cells[width:]).strip():
-            reason = f"it has {len(cells)} cells and the header {width}. Quote cells that hold the separator"
-        elif len(cells) < needed:
-            reason = (
-                f"it ends after {len(cells)} of the header's {width} cells. Complete the row or remove it"
-            )
-        else:
-            cells += [""] * (width - len(cells))
-            rows.append([line, *(cells[place] for place in keep)])
-            continue
-        bad_rows.report(path, [line], reason)
-    schema = pl.Schema({"_row": pl.Int64(), **{str(place): pl.String() for place in keep}})
-    return pl.DataFrame(rows, schema=schema, orient="row")
+        cells, _ = _parse(alike, header.separator, n, list(range(n)))
+        spills = pl.any_horizontal(False, *(pl.col(str(i)).str.contains(r"\S") for i in range(width, n)))
+        faults[_TOO_MANY.format(n, width)] = cells.filter(spills)["_row"]
+        parts.append(cells.filter(~spills))
+    for reason, numbers in sorted(faults.items(), key=lambda fault: fault[1].first() or 0):
+        bad_rows.report(path, numbers, reason)
+    return pl.concat(parts, how="diagonal").select(frame.columns).sort("_row")
 
 
 def _without_repeats(frame: pl.DataFrame, header: _Header, keep: list[int]) -> pl.DataFrame:
     """Drop the header where it comes again, as it does in files that were joined end to end."""
     if len(keep) < 2 or not all(header_key(header.cells[place]) for place in keep):
         return frame
-    same = [pl.col(str(place)).str.strip_prefix("\ufeff").eq_missing(header.cells[place]) for place in keep]
+    same = [pl.col(str(place)).eq_missing(header.cells[place]) for place in keep]
     return frame.filter(~pl.all_horizontal(same)) if frame.select(same[-1].any()).item() else frame
 
 
-def scan_delimited(path: Path, wanted: Wanted, bad_rows: BadRows) -> Iterator[pl.DataFrame]:
-    blocks = read_blocks(path, BLOCK)
+def scan_delimited(
+    path: Path, wanted: Wanted, bad_rows: BadRows, encoding: str | None
+) -> Iterator[pl.DataFrame]:
+    blocks = read_blocks(path, encoding, BLOCK)
     start = ""
     while start.count("\n") < HEADER_ROWS and len(start) < MAX_LINE and (block := next(blocks, "")):
         start += block
@@ -154,13 +151,6 @@ def scan_delimited(path: Path, wanted: Wanted, bad_rows: BadRows) -> Iterator[pl
     keep = used(places)
     needed = max((places[name][0] + 1 for name in wanted.required), default=0)
     blocks = chain(["".join(f"{line}\n" for line in top[header.line :]) + rest or "\n"], blocks)
-    records = _Records(blocks, header, skip_spaces=not wanted.as_is)
-    while block := "".join(f"{line}\n" for line in records.pending) or next(blocks, ""):
-        records.pending.clear()
-        frame = _plain_block(block, records.line, header, keep)
-        if frame is None:
-            records.pending.extend(split_lines(block))
-            frame = _untidy_block(records, len(header.cells), needed, keep, path, bad_rows)
-        else:
-            records.line += block.count("\n")
+    for rows in _rows(blocks, header, skip_spaces=not wanted.as_is):
+        frame = _cells(rows, header, needed, keep, path, bad_rows)
         yield wanted.pick(_without_repeats(frame, header, keep), places)

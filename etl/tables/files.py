@@ -1,19 +1,17 @@
 """Find and open the text files that people save, whatever their compression, encoding and line ends."""
 
-import bz2
-import codecs
 import glob
-import gzip
 import io
-import lzma
 import zipfile
-import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import IO
+
+from xopen import xopen
 
 from attendb.errors import InputError
+from attendb.etl.tables.encoding import encoding_of
 
 MAX_LINE = 16 << 20
 """Characters in one line, or in one quoted cell that runs over several."""
@@ -23,23 +21,10 @@ MAX_EXPANSION = 250
 """Unpacked size over packed size. Real tables stay under 50."""
 EXPANSION_FLOOR = 64 << 20
 """Unpacked bytes below which any expansion is harmless."""
+SAMPLE = 1 << 20
+"""Bytes from which the encoding is told."""
 
-_BOMS = {
-    codecs.BOM_UTF32_LE: "utf-32",  # starts with the UTF-16 mark, so it comes first
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
-_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError)
-
-
-def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252"), error.end
-
-
-# Falling back byte by byte takes one pass, even where the first accent is on the millionth line.
-codecs.register_error("attendb-cp1252", _as_windows_1252)
+_SET_ENCODING = "Save it as UTF-8, or name its encoding in the study, as in encoding = "
 
 
 def is_hidden(path: Path) -> bool:
@@ -75,14 +60,16 @@ def reading(path: Path) -> Iterator[None]:
         raise InputError(f"{path} is a folder. Name the file in it.") from None
     except PermissionError:
         raise InputError(f"{path}: permission denied. Let this account read the file.") from None
-    except UnicodeError:
-        raise InputError(f"{path} is not UTF-8, UTF-16 or Windows-1252 text. Save it as UTF-8.") from None
-    except _DAMAGE as error:
-        raise InputError(f"{path} is damaged or cut short ({error}). Copy or export it again.") from None
+    except (InputError, UnicodeError, MemoryError):
+        raise
+    except Exception as error:  # each library that unpacks has errors of its own
+        raise InputError(
+            f"{path} is damaged or cut short ({type(error).__name__}). Copy or export it again."
+        ) from None
 
 
-def check_expansion(path: Path, packed: int, unpacked: int) -> None:
-    if unpacked > max(EXPANSION_FLOOR, MAX_EXPANSION * packed):
+def check_expansion(path: Path, unpacked: int) -> None:
+    if unpacked > max(EXPANSION_FLOOR, MAX_EXPANSION * path.stat().st_size):
         raise InputError(
             f"{path} unpacks to more than {MAX_EXPANSION} times its size, the limit. "
             "If it really is your data, unpack it first."
@@ -96,108 +83,78 @@ def check_whole(path: Path, size: int) -> None:
         )
 
 
-def _only_member(archive: zipfile.ZipFile, path: Path) -> IO[bytes]:
-    members = [m for m in archive.infolist() if not m.is_dir() and not is_hidden(Path(m.filename))]
-    if len(members) != 1 or members[0].flag_bits & 1:
-        raise InputError(f"{path} is an archive of several files, or has a password. Unpack it first.")
-    return archive.open(members[0])
+def _only_member(path: Path) -> IO[bytes]:
+    with zipfile.ZipFile(path) as archive:  # the file stays open until its member is closed
+        members = [m for m in archive.infolist() if not m.is_dir() and not is_hidden(Path(m.filename))]
+        if len(members) != 1 or members[0].flag_bits & 1:
+            raise InputError(f"{path} is an archive of several files, or has a password. Unpack it first.")
+        return archive.open(members[0])
 
 
-def _unpacked(packed: io.BufferedReader, path: Path, stack: ExitStack) -> IO[bytes]:
-    magic = packed.peek(10)[:10]
-    if magic.startswith(b"\x1f\x8b"):
-        return cast(IO[bytes], gzip.GzipFile(fileobj=packed))
-    if magic.startswith(b"BZh") and magic.endswith(b"1AY&SY"):
-        return bz2.BZ2File(packed)
-    if magic.startswith(b"\xfd7zXZ"):
-        return lzma.LZMAFile(packed)
-    if magic.startswith(b"PK\x03\x04"):
-        return _only_member(stack.enter_context(zipfile.ZipFile(packed)), path)
-    return packed
+def _open(path: Path) -> IO[bytes]:
+    return _only_member(path) if path.suffix.lower() == ".zip" else xopen(path, "rb", threads=0)
 
 
-def _encoding(start: bytes) -> str:
-    for mark, name in _BOMS.items():
-        if start.startswith(mark):
-            return name
-    # UTF-16 without a mark: every Latin letter has a zero byte on one side.
-    even, odd = start[0::2].count(0), start[1::2].count(0)
-    if max(even, odd) > len(start) / 4 and min(even, odd) < max(even, odd) / 4:
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return "utf-8-sig"
+def _sample(path: Path) -> bytes:
+    """The first stretch that is not ASCII, since the first accent may be on the millionth line."""
+    with _open(path) as stream:
+        while (sample := bytearray(stream.read(SAMPLE))) and sample.isascii():
+            check_expansion(path, stream.tell())
+        # Half a character at the end would make the sample invalid. None is cut after two ASCII bytes.
+        while not sample[-2:].isascii() and len(sample) < MAX_LINE and (more := stream.read(2)):
+            sample += more
+    return bytes(sample)
 
 
-class _Bounded(io.RawIOBase):
-    """An unpacked stream that refuses to outgrow its file."""
-
-    def __init__(self, stream: IO[bytes], path: Path) -> None:
-        self._stream, self._path, self._packed, self._unpacked = stream, path, path.stat().st_size, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        data = self._stream.read(len(buffer))
-        self._unpacked += len(data)
-        check_expansion(self._path, self._packed, self._unpacked)
-        buffer[: len(data)] = data
-        return len(data)
-
-
-@contextmanager
-def open_bytes(path: Path) -> Iterator[io.BufferedReader]:
-    """The file's bytes, unpacked if it is gzip, bzip2, xz or a zip of one file."""
-    with reading(path), ExitStack() as stack:
-        packed = stack.enter_context(path.open("rb"))
-        yield io.BufferedReader(_Bounded(stack.enter_context(_unpacked(packed, path, stack)), path), 1 << 16)
-
-
-def _decoded(stream: io.BufferedReader, newline: str | None) -> io.TextIOWrapper:
-    encoding = _encoding(stream.peek()[:4096])
-    return io.TextIOWrapper(
-        stream, encoding, "attendb-cp1252" if encoding == "utf-8-sig" else "strict", newline
-    )
-
-
-def read_blocks(path: Path, size: int = 1 << 20) -> Iterator[str]:
-    """The text in blocks of about `size` characters: whole lines, each ending in a line feed."""
-    with open_bytes(path) as stream:
-        text = _decoded(stream, newline=None)
-        lines = 0
-        while block := text.read(size):
-            block += text.readline(MAX_LINE)
-            if len(block) - block.rfind("\n", 0, -1) - 1 > MAX_LINE:
-                row = lines + block.count("\n", 0, -1) + 1
-                raise InputError(
-                    f"{path}, row {row}: the line is longer than {MAX_LINE:,} characters, the limit. "
-                    "Check that this is the right file and that it has line ends."
-                )
-            if "\0" in block:
-                row = lines + block.count("\n", 0, block.index("\0")) + 1
-                raise InputError(f"{path}, row {row}: this is not text (a zero byte). Save it as UTF-8 text.")
-            lines += block.count("\n")
-            block = block.removesuffix("\x1a")  # the end-of-file mark of old Windows tools
-            yield block if block.endswith("\n") else block + "\n"
+def _decoded(
+    path: Path, encoding: str | None, size: int = 1 << 20, newline: str | None = None
+) -> Iterator[str]:
+    """The text in blocks of whole lines, of about `size` characters. `newline` is as for `open`."""
+    try:
+        with reading(path), _open(path) as stream:
+            text = io.TextIOWrapper(stream, encoding or encoding_of(_sample(path)), newline=newline)
+            lines = 0
+            while block := text.read(size):
+                block += text.readline(MAX_LINE)
+                check_expansion(path, stream.tell())
+                if len(block) - block.rfind("\n", 0, -1) - 1 > MAX_LINE:
+                    row = lines + block.count("\n", 0, -1) + 1
+                    raise InputError(
+                        f"{path}, row {row}: the line is longer than {MAX_LINE:,} characters, the limit. "
+                        "Check that this is the right file and that it has line ends."
+                    )
+                if "\0" in block:
+                    row = lines + block.count("\n", 0, block.index("\0")) + 1
+                    raise InputError(
+                        f'{path}, row {row}: this is not text (a zero byte). {_SET_ENCODING}"utf-16-le".'
+                    )
+                yield block if lines else block.removeprefix("\ufeff")
+                lines += block.count("\n")
+    except UnicodeError:
+        tried = encoding or "UTF-8, UTF-16 or Windows-1252"
+        raise InputError(
+            f'{path} cannot be read as {tried} from start to end. {_SET_ENCODING}"windows-1252".'
+        ) from None
 
 
-def split_lines(block: str) -> list[str]:
-    """The lines of a block. `str.splitlines` would also break at form feeds and Unicode separators."""
-    return block.split("\n")[:-1]
+def read_blocks(path: Path, encoding: str | None, size: int = 1 << 20) -> Iterator[str]:
+    """Blocks in which every line ends in a line feed."""
+    for block in _decoded(path, encoding, size):
+        block = block.removesuffix("\x1a")  # the end-of-file mark of old Windows tools
+        yield block if block.endswith("\n") else block + "\n"
 
 
-def read_lines(path: Path) -> Iterator[str]:
-    """The file's lines, without their ends."""
-    for block in read_blocks(path):
-        yield from split_lines(block)
+def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
+    """The file's lines, without their ends. `str.splitlines` would also break at form feeds."""
+    for block in read_blocks(path, encoding):
+        yield from block.split("\n")[:-1]
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, encoding: str | None = None) -> str:
     """The whole file with its line ends as they are, so that offsets into it hold."""
     blocks, total = [], 0
-    with open_bytes(path) as stream:
-        text = _decoded(stream, newline="")
-        while block := text.read(1 << 20):
-            blocks.append(block)
-            total += len(block)
-            check_whole(path, total)
+    for block in _decoded(path, encoding, newline=""):
+        blocks.append(block)
+        total += len(block)
+        check_whole(path, total)
     return "".join(blocks)

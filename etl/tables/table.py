@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import polars as pl
 
@@ -39,6 +39,7 @@ def scan_table(
     several: Sequence[str] = (),
     sheet: str | None = None,
     bad_rows: BadRows | None = None,
+    encoding: str | None = None,
 ) -> Iterator[pl.DataFrame]:
     """The table in one or more batches of bounded size.
 
@@ -58,24 +59,15 @@ def scan_table(
         case "workbook":
             return scan_workbook(path, wanted, sheet)
         case "text":
-            return scan_delimited(path, wanted, bad_rows or BadRows())
+            return scan_delimited(path, wanted, bad_rows or BadRows(), encoding)
 
 
 def read_table(
-    path: Path,
-    required: Sequence[str],
-    optional: Sequence[str] = (),
-    *,
-    columns: Columns | None = None,
-    as_is: Sequence[str] = (),
-    sheet: str | None = None,
-    bad_rows: BadRows | None = None,
+    path: Path, required: Sequence[str], optional: Sequence[str] = (), **options: Any
 ) -> pl.DataFrame:
     """The whole table, as `scan_table` describes it."""
     batches, size = [], 0
-    for batch in scan_table(
-        path, required, optional, columns=columns, as_is=as_is, sheet=sheet, bad_rows=bad_rows
-    ):
+    for batch in scan_table(path, required, optional, **options):
         batches.append(batch)
         size += int(batch.estimated_size())
         check_whole(path, size)

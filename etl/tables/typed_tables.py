@@ -10,6 +10,7 @@ from itertools import count
 from pathlib import Path
 
 import polars as pl
+import pyarrow as pa
 
 from attendb.errors import InputError
 from attendb.etl.tables.files import check_expansion, check_whole, reading
@@ -42,7 +43,6 @@ def _by_place(frame: pl.DataFrame, header: Sequence[str], first: int) -> pl.Data
 
 
 def scan_parquet(path: Path, wanted: Wanted) -> Iterator[pl.DataFrame]:
-    import pyarrow as pa
     import pyarrow.parquet as pq
 
     with (
@@ -90,7 +90,7 @@ def _area(corners: Iterable[tuple[bytes, bytes]]) -> int:
 def _check_size(path: Path) -> None:
     with zipfile.ZipFile(path) as archive:
         size = sum(member.file_size for member in archive.infolist())
-        check_expansion(path, path.stat().st_size, size)
+        check_expansion(path, size)
         check_whole(path, size)
         for name in fnmatch.filter(archive.namelist(), "xl/worksheets/*.xml"):
             with archive.open(name) as sheet:

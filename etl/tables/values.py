@@ -58,11 +58,6 @@ def with_numbers(
     return bad_rows.sift(frame, pl.col("_unclear"), path, reason).drop("_unclear")
 
 
-def numbers(frame: pl.DataFrame, column: str, path: Source) -> pl.Series:
-    """`column` as finite Float64, with decimal points or commas. An empty cell stays null."""
-    return with_numbers(frame.select(column, "_row"), column, path)[column]
-
-
 def with_icd_version(frame: pl.DataFrame, path: Source, bad_rows: BadRows) -> pl.DataFrame:
     """The frame with `icd_version` as 9, 10 or null, from `9`, `ICD-10`, `ICD9CM` and the like."""
     version = pl.col("icd_version").str.extract(

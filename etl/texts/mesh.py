@@ -27,27 +27,27 @@ class _Descriptor(NamedTuple):
 
 def mesh_terms(source: TermList) -> Iterator[str]:
     """The terms of the descriptors that lie in one of the source's subtrees."""
-    first = next((line.strip() for line in read_lines(source.path) if line.strip()), "")
+    first = next((line.strip() for line in read_lines(source.path, source.encoding) if line.strip()), "")
     if first.startswith("<"):
-        descriptors = _xml(source.path)
+        descriptors = _xml(source.path, source.encoding)
     elif first == "*NEWRECORD":
-        descriptors = _ascii(source.path)
+        descriptors = _ascii(source.path, source.encoding)
     elif _TREE_LINE.fullmatch(first):
-        descriptors = _trees(source.path)
+        descriptors = _trees(source.path, source.encoding)
     else:
-        descriptors = _table(source.path)
-    synonyms = _synonyms(source.synonyms) if source.synonyms else {}
+        descriptors = _table(source.path, source.encoding)
+    synonyms = _synonyms(source.synonyms, source.encoding) if source.synonyms else {}
     subtrees = tuple(subtree.strip().upper() for subtree in source.subtrees)
     for terms, trees, mesh_id in descriptors:
         if not subtrees or any(tree.startswith(subtrees) for tree in trees):
             yield from filter(None, (*terms, *synonyms.get(mesh_id or terms[0], ())))
 
 
-def _xml(path: Path) -> Iterator[_Descriptor]:
+def _xml(path: Path, encoding: str | None) -> Iterator[_Descriptor]:
     """Only direct children count: a record also names the other descriptors that it refers to."""
     parser: XMLPullParser[Element] = XMLPullParser(["end"])
     try:
-        for line in read_lines(path):
+        for line in read_lines(path, encoding):
             parser.feed(line + "\n")
             for *_, record in parser.read_events():
                 if isinstance(record, Element) and record.tag == "DescriptorRecord":
@@ -62,8 +62,8 @@ def _xml(path: Path) -> Iterator[_Descriptor]:
         raise InputError(f"{path}: the XML is broken ({error}). Download the file again.") from None
 
 
-def _ascii(path: Path) -> Iterator[_Descriptor]:
-    lines = (line.strip() for line in read_lines(path))
+def _ascii(path: Path, encoding: str | None) -> Iterator[_Descriptor]:
+    lines = (line.strip() for line in read_lines(path, encoding))
     for opens, record in groupby(lines, key="*NEWRECORD".__eq__):
         fields = [line.partition(" = ")[::2] for line in record]
         headings = [value for key, value in fields if key == "MH"]
@@ -72,8 +72,8 @@ def _ascii(path: Path) -> Iterator[_Descriptor]:
             yield _Descriptor(headings + entries, [value for key, value in fields if key == "MN"])
 
 
-def _trees(path: Path) -> Iterator[_Descriptor]:
-    for row, line in enumerate(read_lines(path), 1):
+def _trees(path: Path, encoding: str | None) -> Iterator[_Descriptor]:
+    for row, line in enumerate(read_lines(path, encoding), 1):
         if match := _TREE_LINE.fullmatch(line.strip()):
             yield _Descriptor([match[1]], [match[2]])
         elif line.strip():
@@ -82,17 +82,17 @@ def _trees(path: Path) -> Iterator[_Descriptor]:
             )
 
 
-def _table(path: Path) -> Iterator[_Descriptor]:
-    table = read_table(path, list(_HEADERS), ["synonyms", "mesh_id"], columns=_HEADERS)
+def _table(path: Path, encoding: str | None) -> Iterator[_Descriptor]:
+    table = read_table(path, list(_HEADERS), ["synonyms", "mesh_id"], columns=_HEADERS, encoding=encoding)
     for row in table.fill_null("").iter_rows(named=True):
         terms = [row["heading"], *row.get("synonyms", "").split("|")]
         yield _Descriptor(terms, [tree.strip() for tree in row["tree"].split("|")], row.get("mesh_id", ""))
 
 
-def _synonyms(path: Path) -> dict[str, list[str]]:
+def _synonyms(path: Path, encoding: str | None) -> dict[str, list[str]]:
     """By id and by heading, from a file that has no header. Headings change from year to year."""
     synonyms = {}
-    for row, line in enumerate(read_lines(path), 1):
+    for row, line in enumerate(read_lines(path, encoding), 1):
         cells = line.split("\t")
         if len(cells) > 1:
             synonyms[cells[0]] = synonyms[cells[1]] = "|".join(cells[1:3]).split("|")

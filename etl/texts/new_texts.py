@@ -15,7 +15,8 @@ from attendb.etl.texts.text_load import TextLoad
 def read_new_texts(path: Path, dataset: TextDataset) -> list[RawDocument]:
     """The lines of a `.txt` file, or the rows of a table with our headers or the dataset's."""
     if ".txt" in (suffix.lower() for suffix in path.suffixes):
-        texts = [RawDocument(line, row=row) for row, line in enumerate(read_lines(path), 1) if line.strip()]
+        lines = enumerate(read_lines(path, dataset.encoding), 1)
+        texts = [RawDocument(line, row=row) for row, line in lines if line.strip()]
     else:
         theirs = {name: header for name, header in dataset.columns.items() if name in ("text", "document_id")}
         only_text = {name: header for name, header in theirs.items() if name == "text"}

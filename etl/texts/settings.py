@@ -5,6 +5,7 @@ from typing import Annotated, ClassVar, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from attendb.etl.study.base import Section, StudyPath
+from attendb.etl.tables.encoding import Encoding
 from attendb.models.mirim.config import HeadKind
 
 _FORMATS_OF_KEY = {
@@ -65,6 +66,7 @@ class TextDataset(Section):
     """`tweet` drops URLs and mentions and splits hashtags. Unset: `tweet` for a table with a `tweet_id`."""
     bad_rows: Literal["stop", "reject"] = "stop"
     """Whether a row that cannot be used stops the load, or is listed in `rejected_rows` and left out."""
+    encoding: Encoding = None
     sheet: str | None = None
     """The sheet to read, where several in a workbook have the columns."""
 

@@ -58,7 +58,7 @@ def _list(source: TermList) -> Iterator[Term]:
     """A spreadsheet that saves one column puts quotes round a term with a comma, and may pad the line."""
     if table_kind(source.path) != "text":
         raise InputError(f"{source.path} is not a plain list. {_AS_TABLE}")
-    for row, line in enumerate(read_lines(source.path), 1):
+    for row, line in enumerate(read_lines(source.path, source.encoding), 1):
         term = line.strip().rstrip(",;").strip()
         if "\t" in term:
             raise InputError(
@@ -70,7 +70,8 @@ def _list(source: TermList) -> Iterator[Term]:
 
 
 def _table(source: TermList) -> Iterator[Term]:
-    for row in read_table(source.path, list({*source.columns, *source.where})).iter_rows(named=True):
+    table = read_table(source.path, list({*source.columns, *source.where}), encoding=source.encoding)
+    for row in table.iter_rows(named=True):
         if all(
             any(fnmatchcase(value, pattern) for value in _values(row[column], source.separator) or [""])
             for column, pattern in source.where.items()
@@ -89,7 +90,7 @@ def _ncbi_gene(source: TermList) -> Iterator[Term]:
 
     symbols = ["Symbol", "Synonyms"]
     names = ["description", "Full_name_from_nomenclature_authority", "Other_designations"]
-    table = read_table(source.path, symbols, names)
+    table = read_table(source.path, symbols, names, encoding=source.encoding)
     for column in table.drop("_row").columns:
         texts = {
             text for cell in table[column] for text in _values(cell, "|") if len(text) > 1

@@ -5,6 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from attendb.etl.study.base import Section, StudyPath
+from attendb.etl.tables.encoding import Encoding
 
 _FORMAT_OF_KEY = {
     "columns": "table",
@@ -22,6 +23,7 @@ class TermList(Section):
     """The file, gzipped or not."""
     format: Literal["list", "table", "drugbank", "ncbi-gene", "mesh"] = "list"
     """One term a line; columns of a table; DrugBank's vocabulary; NCBI's gene_info; MeSH in any layout."""
+    encoding: Encoding = None
     columns: list[str] = []
     """The table's columns that hold terms."""
     separator: str | None = Field(default=None, min_length=1)

@@ -97,7 +97,9 @@ def load_histories(
         TemporaryDirectory(prefix="load-", dir=scratch) as folder,
         spilling_database(folder, memory_limit) as connection,
     ):
-        staging = Staging(connection, Path(folder), BadRows(dataset.bad_rows), progress, scratch)
+        staging = Staging(
+            connection, Path(folder), BadRows(dataset.bad_rows), progress, scratch, dataset.encoding
+        )
         _format(dataset).read(dataset, staging)
         settle_dates(staging, dataset)
         yield from _histories(staging, settle_codes(staging, dataset))

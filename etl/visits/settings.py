@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
 from attendb.etl.study.base import Section, StudyPath
 from attendb.etl.study.connections import PasswordVariable, Query, without_password
+from attendb.etl.tables.encoding import Encoding
 
 Format = Literal["visits", "mimic", "synpuf", "omop", "meds", "synthea", "fhir"]
 """Each is read by the module of that name in `formats`."""
@@ -57,6 +58,7 @@ class VisitsDataset(Section):
     `sas` for day numbers, or a pattern such as `%y%m%d`."""
     bad_rows: Literal["stop", "reject"] = "stop"
     """Whether a row that cannot be used stops the load, or is listed in `rejected_rows` and left out."""
+    encoding: Encoding = None
     columns: dict[VisitColumn, str | list[str]] = Field(default_factory=dict)
     """Your headers, where they differ from ours. For a wide table, `code = "dx"` takes dx1, dx2 and so on,
     and `code = ["main", "other*"]` takes what each name or pattern matches."""

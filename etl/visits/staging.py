@@ -67,8 +67,9 @@ class Staging:
         bad_rows: BadRows,
         progress: Progress,
         scratch: Path,
+        encoding: str | None,
     ) -> None:
-        self.connection, self.bad_rows, self.scratch = connection, bad_rows, scratch
+        self.connection, self.bad_rows, self.scratch, self.encoding = connection, bad_rows, scratch, encoding
         self.folder, self._progress, self._parts = folder, progress, count()
         self.counts: Counter[str] = Counter()
         self.labels: dict[str, str] = {}
@@ -108,7 +109,9 @@ class Staging:
     ) -> Iterator[tuple[Path, pl.DataFrame]]:
         """Batches of these tables, with each optional column present, if only as nulls."""
         for path in self.each(paths):
-            for frame in scan_table(path, required, optional, bad_rows=self.bad_rows, **options):
+            for frame in scan_table(
+                path, required, optional, bad_rows=self.bad_rows, encoding=self.encoding, **options
+            ):
                 absent = (
                     pl.lit(None, pl.String).alias(name) for name in optional if name not in frame.columns
                 )

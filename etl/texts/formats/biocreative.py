@@ -45,7 +45,7 @@ def companions(files: TextFiles) -> list[Path]:
 
 def _gene_mentions(files: TextFiles, load: TextLoad) -> Iterator[RawDocument]:
     sentences: dict[str, RawDocument] = {}
-    for row, line in enumerate(read_lines(files.texts), 1):
+    for row, line in enumerate(read_lines(files.texts, load.dataset.encoding), 1):
         match line.split(maxsplit=1):
             case [name, text] if name not in sentences:
                 sentences[name] = RawDocument(text, name, row=row)
@@ -64,7 +64,7 @@ def _gene_mentions(files: TextFiles, load: TextLoad) -> Iterator[RawDocument]:
 def _spans(path: Path, sentences: Mapping[str, RawDocument], load: TextLoad) -> defaultdict[str, list[Span]]:
     """The file's offsets skip white space and include their end. Ours do neither."""
     spans = defaultdict(list)
-    for row, line in enumerate(read_lines(path), 1):
+    for row, line in enumerate(read_lines(path, load.dataset.encoding), 1):
         if not line.strip():
             continue
         match = _MENTION.fullmatch(line.strip())

@@ -31,12 +31,12 @@ def read_brat(files: TextFiles, load: TextLoad) -> Iterator[RawDocument]:
             )
             continue
         name = texts.relative_to(root).with_suffix("").as_posix()
-        yield _document(name, read_text(texts), mentions, load)
+        yield _document(name, read_text(texts, load.dataset.encoding), mentions, load)
 
 
 def _document(name: str, text: str, path: Path, load: TextLoad) -> RawDocument:
     mentions = []
-    for row, line in enumerate(read_lines(path), 1):
+    for row, line in enumerate(read_lines(path, load.dataset.encoding), 1):
         if match := _MENTION.fullmatch(line):
             ranges = [(int(start), int(end)) for start, end in map(str.split, match[2].split(";"))]
             mentions.append((row, match[1], ranges, match[3]))

@@ -34,7 +34,7 @@ def read_conll(files: TextFiles, load: TextLoad) -> Iterator[RawDocument]:
 
 def _sentences(files: TextFiles, load: TextLoad, starts: list[int]) -> Iterator[RawDocument]:
     """The token is the first column and the tag the last. `starts` gains the row of each -DOCSTART-."""
-    lines = enumerate(read_lines(files.texts), 1)
+    lines = enumerate(read_lines(files.texts, load.dataset.encoding), 1)
     for (filled, opens), group in groupby(lines, key=lambda line: (bool(line[1].strip()), _opens(line[1]))):
         if opens:
             starts += [row for row, _ in group]

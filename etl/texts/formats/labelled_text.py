@@ -42,6 +42,7 @@ def read_columns(
         as_is=["text"] if load.dataset.task == "tagging" else [],
         sheet=load.dataset.sheet,
         bad_rows=load.bad_rows,
+        encoding=load.dataset.encoding,
     )
     if "tweet_id" in table and "document_id" not in table:
         table = table.with_columns(document_id="tweet_id")

@@ -18,7 +18,7 @@ _RELATION = re.compile(r"[^\t]+\t[^\W\d][^\t]*\t[^\t]+\t[^\t]+.*")
 def read_pubtator(files: TextFiles, load: TextLoad) -> Iterator[RawDocument]:
     """A document's text is its title, a space and its abstract, which is what the offsets index."""
     path, document = files.texts, None
-    for row, line in enumerate(read_lines(path), 1):
+    for row, line in enumerate(read_lines(path, load.dataset.encoding), 1):
         passage = _PASSAGE.fullmatch(line)
         name = passage[1] if passage else line.partition("\t")[0]
         if not line.strip():

@@ -80,9 +80,9 @@ _RESOURCES: dict[str, tuple[Staged, Callable[[_Resource, VisitsDataset], _Row]]]
 }
 
 
-def _is_of_other_type(path: Path) -> bool:
+def _is_of_other_type(path: Path, encoding: str | None) -> bool:
     """Whether name and first line agree that this is the export's log, or resources that we do not read."""
-    first = re.search(r'"resourceType"\s*:\s*"(\w+)"', next(read_lines(path), ""))
+    first = re.search(r'"resourceType"\s*:\s*"(\w+)"', next(read_lines(path, encoding), ""))
     if first is None:
         return path.name.lower().startswith("log.")
     return first[1] not in _RESOURCES and first[1].lower() in path.name.lower()
@@ -96,7 +96,7 @@ def files(dataset: VisitsDataset) -> list[Path]:
     ]
     if not found:
         raise InputError(f"{dataset.path} has no .ndjson file. Give the folder of a FHIR bulk export.")
-    return [path for path in found if not _is_of_other_type(path)]
+    return [path for path in found if not _is_of_other_type(path, dataset.encoding)]
 
 
 def _store(table: Staged, rows: dict[int, _Row], path: Path, staging: Staging) -> None:
@@ -114,7 +114,7 @@ def _store(table: Staged, rows: dict[int, _Row], path: Path, staging: Staging) -
 def read(dataset: VisitsDataset, staging: Staging) -> None:
     for path in staging.each(files(dataset)):
         held: defaultdict[Staged, dict[int, _Row]] = defaultdict(dict)
-        for number, line in enumerate(read_lines(path), 1):
+        for number, line in enumerate(read_lines(path, dataset.encoding), 1):
             if not line.strip():
                 continue
             try:

@@ -42,6 +42,7 @@ def _batches(dataset: VisitsDataset, staging: Staging) -> Iterator[tuple[Source,
             several=several,
             sheet=dataset.sheet,
             bad_rows=staging.bad_rows,
+            encoding=dataset.encoding,
         ):
             yield path, frame
 

@@ -13,6 +13,7 @@ from attendb.errors import InputError
 from attendb.etl.tables import delimited, files, typed_tables
 from attendb.etl.tables.bad_rows import BadRows
 from attendb.etl.tables.table import read_table, scan_table
+from attendb.etl.visits.settings import VisitsDataset
 from support.tables import spellings, write_sheet, write_table
 
 TYPED = ["007", "0389", "250.00", "NA", "1E10", "F", "null", "=1+1", "2020-01-02", "#1", "Ménière", "€5"]
@@ -58,8 +59,24 @@ def test_batches_are_bounded_and_numbered_throughout(tmp_path, monkeypatch):
         assert pl.concat(batches).rows() == [(str(i + 2), i + first) for i in range(3000)]
 
 
-def test_a_windows_accent_far_down_a_file(tmp_path):
-    assert read(tmp_path, b"a,b\n" + b"1,plain\n" * 20_000 + b"2,caf\xe9\n")[-1] == ("2", "café", 20_002)
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("sample", [13, 14, 1000])
+def test_an_accent_far_down_a_file(tmp_path, monkeypatch, encoding, sample):
+    monkeypatch.setattr(files, "SAMPLE", sample)
+    content = "a,b\n" + "1,plain\n" * 2000 + "2,café€€€€€€ Ménière\n"
+    assert read(tmp_path, content.encode(encoding))[-1] == ("2", "café€€€€€€ Ménière", 2002)
+
+
+@pytest.mark.parametrize("encoding", ["windows-1250", "utf-16-be", "gb18030"])
+def test_any_other_encoding_by_its_name(tmp_path, encoding):
+    assert read(tmp_path, "a,b\n1,Łódź\n".encode(encoding), encoding=encoding) == [("1", "Łódź", 2)]
+
+
+def test_an_unset_encoding_is_no_part_of_the_settings():
+    assert "encoding" not in VisitsDataset(format="visits", path="v.csv").model_dump()
+    assert VisitsDataset(format="visits", path="v.csv", encoding="cp850").model_dump()["encoding"] == "cp850"
+    with pytest.raises(ValueError, match="unknown encoding `ansi-ish`"):
+        VisitsDataset(format="visits", path="v.csv", encoding="ansi-ish")
 
 
 def test_spaces_go_and_accents_are_composed_unless_as_is(tmp_path):
@@ -96,12 +113,12 @@ def test_a_row_may_lack_its_trailing_optional_cells(tmp_path):
     [("1,2,3", "it has 3 cells"), ("1", "it ends after 1 of"), ('1,"open', "a quotation mark is not closed")],
 )
 def test_a_malformed_row_stops_or_is_rejected_alone(tmp_path, line, reason):
-    content = f"a,b\n0,x\n{line}\n9,y\n"
-    with pytest.raises(InputError, match=rf"t\.csv, row 3: {reason}"):
+    content = f'a,b\n0,"x\nx"\n{line}\n9,y\n'
+    with pytest.raises(InputError, match=rf"t\.csv, row 4: {reason}"):
         read(tmp_path, content)
     bad_rows = BadRows("reject")
-    assert read(tmp_path, content, bad_rows=bad_rows) == [("0", "x", 2), ("9", "y", 4)]
-    assert bad_rows.take()["row"].to_list() == [3]
+    assert read(tmp_path, content, bad_rows=bad_rows) == [("0", "x\nx", 2), ("9", "y", 5)]
+    assert bad_rows.take()["row"].to_list() == [4]
 
 
 def test_headers_by_the_users_name_or_by_the_first_alias(tmp_path):
@@ -119,7 +136,7 @@ def test_headers_by_the_users_name_or_by_the_first_alias(tmp_path):
         ("\n\n", {}, "is empty"),
         (b"", {}, "is empty"),
         (b"a,b\n1,\x00\x01\x02 and more text\n", {}, "row 2: this is not text"),
-        (b"a,b\n1,\x81\n", {}, "not UTF-8, UTF-16 or Windows-1252"),
+        (b"a,b\n1,\x81\n", {}, "cannot be read as UTF-8, UTF-16 or Windows-1252"),
         (gzip.compress(b"a,b\n1,2\n")[:-6], {}, "damaged or cut short"),
         (b"PAR1 cut short", {}, "cannot be read as Parquet"),
         (b"\xd0\xcf\x11\xe0 locked", {}, "cannot be read as a workbook"),

@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 from attendb.errors import InputError
-from attendb.etl.tables.values import numbers, require
+from attendb.etl.tables.values import require, with_numbers
 
 
 def column(cells):
@@ -22,24 +22,24 @@ def column(cells):
     ],
 )
 def test_numbers(cells, expected):
-    assert numbers(column(cells), "weight", "f.csv").to_list() == expected
+    assert with_numbers(column(cells), "weight", "f.csv")["weight"].to_list() == expected
 
 
 @pytest.mark.parametrize("cell", ["NaN", "inf", "-Infinity", "1e999", "NA", "50%", "1 2", "1,2,3", "#DIV/0!"])
 def test_what_is_no_finite_number_is_refused(cell):
     with pytest.raises(InputError, match=r"f\.csv, row 3: `weight` is not a finite number"):
-        numbers(column(["1", cell]), "weight", "f.csv")
+        with_numbers(column(["1", cell]), "weight", "f.csv")
 
 
 def test_a_typed_nan_is_refused():
     with pytest.raises(InputError, match="row 3"):
-        numbers(column([1.0, float("nan")]), "weight", "f.parquet")
+        with_numbers(column([1.0, float("nan")]), "weight", "f.parquet")
 
 
 @pytest.mark.parametrize("cells", [["7", "1,234"], ["0,5", "1.234"]])
 def test_a_number_that_reads_in_two_ways_is_refused(cells):
     with pytest.raises(InputError, match="row 3: `weight` could have three decimals or grouped thousands"):
-        numbers(column(cells), "weight", "f.csv")
+        with_numbers(column(cells), "weight", "f.csv")
 
 
 def test_an_empty_cell_is_refused_where_a_value_is_required():
