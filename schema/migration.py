@@ -7,7 +7,6 @@ import duckdb
 
 from attendb.errors import InputError, NewerWarehouseError
 from attendb.schema.catalog import create_views
-from attendb.schema.facts import set_fact
 
 if TYPE_CHECKING:
     from alembic.config import Config
@@ -62,14 +61,22 @@ def upgrade(path: Path, settings: dict[str, str]) -> None:
     from alembic import command
     from sqlalchemy.exc import DBAPIError
 
-    from attendb.schema.tables import metadata
-
     try:
         with engine(path, settings).begin() as connection:
             command.upgrade(alembic_config(connection), "head")
             con = cast(duckdb.DuckDBPyConnection, connection.connection.driver_connection)
-            # Listed here so that a run can tell our tables from users' own without importing SQLAlchemy.
-            set_fact(con, "tables", ",".join(sorted(metadata.tables)))
             create_views(con)
     except DBAPIError as error:  # callers tell a held file from a broken one by DuckDB's own error
         raise (error.orig or error) from None
+
+
+def add_columns(table: str, *columns: str) -> None:
+    """For a migration. It copies the table, since DuckDB alters none whose rows its transaction has changed."""
+    from alembic import op
+
+    found = op.get_bind().exec_driver_sql(f"SELECT sql FROM duckdb_tables() WHERE table_name = '{table}'")
+    declared = found.scalar_one().partition("(")[2].removesuffix(");")
+    op.execute(f"CREATE TEMP TABLE copied AS FROM {table}")
+    op.execute(f"CREATE OR REPLACE TABLE {table} ({declared}, {', '.join(columns)})")
+    op.execute(f"INSERT INTO {table} BY NAME FROM copied")
+    op.execute("DROP TABLE copied")

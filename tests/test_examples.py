@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from attendb.etl.study.loading import load_study
-from attendb.etl.terminal.findings import study_findings
+from attendb.etl.pipeline.project import Project
+from attendb.etl.pipeline.study import load_study
 from support.studies import rows, run, write_study
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -28,4 +28,4 @@ def test_the_mimic_demo_yields_triplets_and_says_that_it_is_too_small(shared_dat
         study, "SELECT count(DISTINCT patient_id), count(DISTINCT (patient_id, visit_index)) FROM visits"
     ) == [(100, 275)]
     assert rows(study, "FROM attention_triplets LIMIT 1")
-    assert "too small to learn from" in study_findings(study)
+    assert "too small to learn from" in Project.open(study).findings()

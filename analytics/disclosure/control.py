@@ -40,7 +40,13 @@ class Disclosure:
 @cache
 def policy_digest() -> str:
     """Changes with the allow-list, the code that applies it and the views, so that stored figures are redone."""
-    files = [path for path in Path(__file__).parent.iterdir() if path.suffix in (".py", ".sql")]
+    folder = Path(__file__).parent
+    files = [
+        *folder.glob("*.py"),
+        *folder.glob("*.sql"),
+        *folder.parent.glob("*_triplets.sql"),
+        folder.with_name("cautions.py"),
+    ]
     sources = b"".join(path.read_bytes() for path in sorted(files))
     return hashlib.sha256(sources + repr(views()).encode()).hexdigest()
 

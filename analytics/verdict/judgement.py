@@ -69,9 +69,9 @@ def _draw(subgraph: Subgraph, expert: Expert, lifts: Cuts, seed: int) -> tuple[F
 
 def _futility(confirmed: Flags, tests: Floats) -> str | None:
     if not confirmed.any():
-        return "The expert confirms no edge of G′."
+        return "The reference confirms no link of the graph."
     if confirmed.all():
-        return "The expert confirms every edge of G′, so no attention could do better than another."
+        return "The reference confirms every link of the graph, so no attention could do better than another."
     if not tests[1].any():
         return "No shuffle changes the score: lift or the expert's answer is the same among equally common edges."
     if not tests[0].any():

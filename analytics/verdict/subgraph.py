@@ -50,9 +50,9 @@ class Subgraph:
     def obstacle(self, expert: Expert) -> str | None:
         """Why this expert cannot be tested against, if so."""
         if len(self.edges) < MIN_EDGES:
-            return f"G′ has fewer than {MIN_EDGES} edges."
+            return f"The graph has fewer than {MIN_EDGES} links."
         if not len(numbered(expert.links, self.tokens)):
-            return "The expert links no two tokens of G′."
+            return "The reference links nothing that is in the graph."
         return None
 
 

@@ -1,96 +1,111 @@
 """The stages that test whether predictions rest on the strongest edges and the important tokens."""
 
 import math
+from dataclasses import dataclass
+from functools import partial
+from types import NoneType
 
 import polars as pl
 
+from attendb.analytics.cautions import Topic
 from attendb.analytics.queries import SQL as ANALYTICS
-from attendb.etl.audit.model_stages import Inferred
+from attendb.etl.audit.inference import ModelOnCohort
 from attendb.etl.audit.settings import Audit
-from attendb.etl.runs.queries import SQL, define_splits
-from attendb.etl.runs.results import Result
+from attendb.etl.runs.queries import SQL
+from attendb.etl.runs.stage import Draft, Result, Stage
 from attendb.etl.runs.unit import Unit
-from attendb.etl.tasks.task import Case
+from attendb.etl.tasks.cohort import Case
+from attendb.etl.tasks.splits import define_splits
 from attendb.schema.queries import append, scalar
 
 PATHWAYS_PER_TOKEN = 5
 CHUNK_SEQUENCES = 128
 
 
+@dataclass
+class Tried:
+    maskable: bool = True
+    no_gradient: bool = True
+
+
+TRIALS = Stage("trials", Tried, ("etl/audit/*trial*", "etl/tasks/*_cases", "etl/tasks/split_macros"))
+FAITHFULNESS = Stage("faithfulness", NoneType, ("analytics/faithfulness",))
+
+
 def faithfulness_stages(
-    unit: Unit, audit: Audit, inferred: Inferred, graph: Result, subgraph: Result
+    unit: Unit, audit: Audit, asked: ModelOnCohort, sequences: Result, graph: Result, subgraph: Result
 ) -> None:
     """Only the summary depends on g, so changing g does not run the model."""
-    if not audit.faithfulness:
-        return
-    trials = unit.stage(
-        "trials",
-        lambda result: _run_trials(unit, audit, inferred, graph, result),
-        config={"size": audit.faithfulness},
-        after=[inferred.sequences, graph],
-    )
+    build = partial(_run_trials, unit, audit, asked, sequences, graph)
+    trials = unit.stage(TRIALS, build, config={"size": audit.faithfulness}, after=[sequences, graph])
 
-    def summarise(result: Result) -> None:
+    def summarise(draft: Draft) -> None:
         parameters = {"sample": trials.id, "subgraph": subgraph.id, "min_pathways": audit.min_pathways}
         with unit.warehouse.write() as con:
             ANALYTICS.store(
-                con, "faithfulness", "faithfulness_facts", result.id, **parameters, **trials.details
+                con, "faithfulness", "faithfulness_facts", draft.id, **parameters, **vars(trials.details)
             )
             query = "SELECT list(finding) FROM faithfulness_facts WHERE result_id = $id"
-            findings = scalar(con, query, id=result.id)
+            findings = scalar(con, query, id=draft.id)
         if "cannot affect the prediction" in findings:
-            result.cautions["unused_layer"] = (
-                f"Token-to-token attention in the audited layer ({audit.layer}) cannot affect the prediction: "
-                "no logit depends on it. Audit an earlier `layer` too."
+            draft.caution(
+                Topic.UNUSED_LAYER,
+                (
+                    f"Token-to-token attention in the audited layer ({audit.layer}) cannot affect the prediction: "
+                    "no logit depends on it. Audit an earlier `layer` too."
+                ),
             )
 
-    unit.stage("faithfulness", summarise, config={}, after=[trials, subgraph])
+    unit.stage(FAITHFULNESS, summarise, config={}, after=[trials, subgraph])
 
 
-def _run_trials(unit: Unit, audit: Audit, inferred: Inferred, graph: Result, result: Result) -> None:
-    cohort = inferred.cohort
+def _run_trials(
+    unit: Unit, audit: Audit, asked: ModelOnCohort, sequences: Result, graph: Result, draft: Draft
+) -> Tried:
+    cohort, tried = asked.cohort, Tried()
     with unit.warehouse.write() as con:
+        if not unit.earlier(TRIALS):  # then any stored trial was made in another way
+            SQL.run(con, "audit/forget_trials", sequences=sequences.id)
         define_splits(con)
         SQL.store(
             con,
             "audit/trial_sample",
             "trial_sample_facts",
-            result.id,
-            seed=unit.study.seed,
-            sequences=inferred.sequences.id,
+            draft.id,
+            seed=unit.settings.seed,
+            sequences=sequences.id,
             graph=graph.id,
             size=audit.faithfulness,
             n_tokens=math.ceil(audit.faithfulness / PATHWAYS_PER_TOKEN),
             per_token=PATHWAYS_PER_TOKEN,
         )
-        wanted = SQL.frame(con, "audit/pending_trials", sample=result.id, cohort=cohort.result.id)
-    result.details |= {"maskable": True, "no_gradient": True}
-    with cohort.cases(unit.workspace, "audit/pending_trials", sample=result.id) as pending:
+        wanted = SQL.frame(con, "audit/pending_trials", sample=draft.id, cohort=cohort.result.id)
+    with cohort.cases(unit.workspace, "audit/pending_trials", sample=draft.id) as pending:
         for start in range(0, pending.count, CHUNK_SEQUENCES):
             chunk = wanted.slice(start, CHUNK_SEQUENCES)
-            trials = _try(unit, audit, inferred, pending.read(start, start + len(chunk)), chunk, result)
+            trials = _try(unit, audit, asked, pending.read(start, start + len(chunk)), chunk, tried)
             with unit.warehouse.write() as con:
                 append(con, "trial_facts", trials)
-            result.extra_rows += len(trials)
+            draft.extra_rows += len(trials)
             unit.workspace.progress(f"Testing {unit.name}", start + len(chunk), pending.count)
+    return tried
 
 
 def _try(
-    unit: Unit, audit: Audit, inferred: Inferred, cases: list[Case], wanted: pl.DataFrame, result: Result
+    unit: Unit, audit: Audit, asked: ModelOnCohort, cases: list[Case], wanted: pl.DataFrame, tried: Tried
 ) -> pl.DataFrame:
     """Rows of `trial_facts` for the cases, each of which is a row of `wanted`."""
     from attendb.models.attention.faithfulness import has_no_gradient, mask_edges, remove_tokens
 
-    model, seed = inferred.subject.model, unit.study.seed
-    labels = inferred.subject.label_indices(model)
+    model, seed = asked.model, unit.settings.seed
     sequences = [model.encode(case.input) for case in cases]
-    targets = [labels[target] for target in wanted["target"]]
+    targets = [asked.labels[target] for target in wanted["target"]]
     rows = wanted["edges"].arg_true().to_list()
     edges = (model, [sequences[i] for i in rows], [targets[i] for i in rows], audit.layer)
     masked = mask_edges(*edges, seed)
     if masked is None:
-        result.details["maskable"] = False
-        result.details["no_gradient"] &= has_no_gradient(*edges)
+        tried.maskable = False
+        tried.no_gradient &= has_no_gradient(*edges)
     removed = remove_tokens(model, sequences, targets, wanted["positions"].to_list(), seed)
     keys = wanted["sequence_key"]
     return pl.concat(

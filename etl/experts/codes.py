@@ -19,6 +19,6 @@ def _tokens(typed: str, codes: Codes, version: int | None) -> list[str]:
 
 def as_tokens(rows: pl.DataFrame, column: str, codes: Codes, version: int | None) -> pl.DataFrame:
     """The rows with `column` normalised, each repeated for every category of a range."""
-    meanings = [(typed, token) for typed in rows[column].unique() for token in _tokens(typed, codes, version)]
-    table = pl.DataFrame(meanings, {column: pl.String, "_token": pl.String}, orient="row")
+    spelled = [(typed, token) for typed in rows[column].unique() for token in _tokens(typed, codes, version)]
+    table = pl.DataFrame(spelled, {column: pl.String, "_token": pl.String}, orient="row")
     return rows.join(table, column, maintain_order="left").drop(column).rename({"_token": column})

@@ -1,16 +1,21 @@
 """The stage that loads what experts said, and reading it back for the stages that score."""
 
+from collections.abc import Mapping
+from types import NoneType
+
 import polars as pl
 
-from attendb.analytics.experts import PAIR, Expert, consensus, undirected
-from attendb.etl.audit.settings import Audit
+from attendb.analytics.cautions import Topic
+from attendb.analytics.experts import PAIR, Expert, undirected
 from attendb.etl.experts.groups import read_grouping
 from attendb.etl.experts.pairs import read_pairs
 from attendb.etl.experts.settings import ExpertSource
-from attendb.etl.runs.results import Result
+from attendb.etl.runs.stage import Draft, Result, Stage
 from attendb.etl.runs.unit import Unit
 from attendb.etl.visits.icd import Codes
 from attendb.schema.queries import Connection, append
+
+EXPERTS = Stage("experts", NoneType)
 
 
 def _read(key: str, spec: ExpertSource, codes: Codes) -> pl.DataFrame:
@@ -32,34 +37,41 @@ def _read(key: str, spec: ExpertSource, codes: Codes) -> pl.DataFrame:
     ).sort(PAIR)
 
 
-def experts_stage(unit: Unit, audit: Audit, codes: Codes) -> Result:
-    inputs = {
-        label: unit.workspace.hash_cache.of(path, f"{unit.key}.experts.{label}")
-        for name, spec in audit.experts.items()
+def experts_stage(unit: Unit, sources: Mapping[str, ExpertSource], codes: Codes) -> Result:
+    paths = {
+        label: path
+        for name, spec in sources.items()
         for label, path in ((name, spec.path), (f"{name}.unrelated", spec.unrelated))
         if path
     }
 
-    def build(result: Result) -> None:
-        tables = {
-            name: _read(f"{unit.key}.experts.{name}", spec, codes) for name, spec in audit.experts.items()
-        }
+    def build(draft: Draft) -> None:
+        tables = {name: _read(f"{unit.key}.experts.{name}", spec, codes) for name, spec in sources.items()}
         with unit.warehouse.write() as con:
             for name, pairs in tables.items():
-                spec, worksheet = audit.experts[name], pairs["anchor"].is_not_null().any()
+                spec, worksheet = sources[name], pairs["anchor"].is_not_null().any()
                 asked = spec.asked or ("listed" if worksheet or (pairs["weight"] == 0).any() else None)
-                record = [result.id, name, "worksheet" if worksheet else spec.format, asked]
+                record = [draft.id, name, "worksheet" if worksheet else spec.format, asked]
                 con.execute("INSERT INTO expert_facts VALUES (?, ?, ?, ?)", record)
                 append(
-                    con, "expert_pair_facts", pairs.drop("both").with_columns(expert=pl.lit(name)), result.id
+                    con, "expert_pair_facts", pairs.drop("both").with_columns(expert=pl.lit(name)), draft.id
                 )
                 if len(torn := pairs.filter("both")):
-                    result.cautions[f"contradiction {name}"] = (
-                        f"The expert `{name}` calls {len(torn):,} pairs both related and unrelated, such as "
-                        f"{torn['source'][0]} and {torn['target'][0]}. They count as related."
+                    draft.caution(
+                        Topic.CONTRADICTION,
+                        (
+                            f"The expert `{name}` calls {len(torn):,} pairs both related and unrelated, such as "
+                            f"{torn['source'][0]} and {torn['target'][0]}. They count as related."
+                        ),
+                        name,
                     )
 
-    return unit.stage("experts", build, config={"codes": codes, "experts": audit.experts}, inputs=inputs)
+    return unit.stage(
+        EXPERTS,
+        build,
+        config={"codes": codes, "experts": sources},
+        files=unit.workspace.files(paths, f"{unit.key}.experts"),
+    )
 
 
 def load_experts(con: Connection, experts: Result, subgraph: Result | None = None) -> list[Expert]:
@@ -75,10 +87,3 @@ def load_experts(con: Connection, experts: Result, subgraph: Result | None = Non
         anchored = bool(anchors) or asked == "important-to-other"
         loaded.append(Expert(name, own.select(*PAIR, "weight"), anchors or important, asked, anchored))
     return loaded
-
-
-def panel_consensus(audit: Audit, experts: list[Expert]) -> list[Expert]:
-    people = [name for name, spec in audit.experts.items() if spec.format == "pairs"]
-    return consensus(
-        [expert for expert in experts if expert.name in (people if audit.panel is None else audit.panel)]
-    )

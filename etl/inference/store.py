@@ -10,12 +10,22 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from attendb.etl.inference.counted import Indices, counted_pairs
-from attendb.etl.tasks.task import Case
+from attendb.etl.tasks.cohort import Case
 from attendb.schema.facts import claim_keys
 from attendb.schema.queries import Connection, append
 
 if TYPE_CHECKING:
     from attendb.models.attention.capture import Captured, Triplets
+
+
+@dataclass(frozen=True)
+class Sequences:
+    """The details of a result that lists sequences."""
+
+    n_pathways: int
+    """Those with a correct sequence."""
+    n_inferred: int = 0
+    """The sequences that the model had to run on."""
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""What a run does for each dataset, model, audit and ablation."""
+"""One module or package for each kind of model. It trains or loads, and never sees an analysis."""

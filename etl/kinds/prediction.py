@@ -3,18 +3,11 @@
 import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from attendb.etl.runs.workspace import Workspace
-from attendb.etl.texts.new_texts import read_new_texts
-from attendb.etl.texts.settings import TextDataset
-from attendb.etl.visits.histories import Histories
-from attendb.etl.visits.icd import code_label
-from attendb.etl.visits.reading import read_visits
-from attendb.etl.visits.settings import VisitsDataset
+from attendb.etl.tasks.task import Task
 
 if TYPE_CHECKING:
     from attendb.models.attention.model import AuditedModel
@@ -30,38 +23,10 @@ _COLUMNS = {"input": pl.UInt32, "rank": pl.Int64, "label": pl.String, "probabili
 }
 
 
-def predict_new(
-    workspace: Workspace, name: str, path: Path, load: Callable[[], "AuditedModel"]
-) -> pl.DataFrame:
+def predict_new(task: Task, path: Path, load: Callable[[], "AuditedModel"]) -> pl.DataFrame:
     """One row for each input and predicted label. The input is read, and refused, before the model loads."""
-    dataset = workspace.study.datasets.get(workspace.study.models[name].dataset or "")
-    if not isinstance(dataset, VisitsDataset):
-        texts = read_new_texts(path, dataset or TextDataset.model_construct(format="text"))
-        ids = pl.DataFrame(
-            [(text.row, text.document_id or None) for text in texts],
-            schema={"row": pl.Int64, "document_id": pl.String},
-            orient="row",
-        )
-        return _answers(load(), ids, [text.text for text in texts])
-    with TemporaryDirectory() as scratch:
-        visits = read_visits(_laid_out_like(dataset, path), Path(scratch))
-    histories = Histories(visits.with_columns(ordinal=pl.col("patient_id").rle_id().cast(pl.Int64)))
-    answers = _answers(load(), visits.select(pl.col("patient_id").unique(maintain_order=True)), histories)
-    names = {code: code_label(code, dataset.codes) for code in answers["label"].unique()}
-    return answers.insert_column(
-        3, answers["label"].replace_strict(names, return_dtype=pl.String).alias("description")
-    )
-
-
-def _laid_out_like(dataset: VisitsDataset, path: Path) -> VisitsDataset:
-    """New histories come as the dataset's did; where those were a standard layout, a plain table will do."""
-    settings: dict[str, object] = {
-        "path": path,
-        "url": None,
-        "query": None,
-        "sheet": None,
-    }
-    return dataset.model_copy(update=settings if path.is_dir() else settings | {"format": "visits"})
+    ids, items = task.read_new(path)
+    return task.with_descriptions(_answers(load(), ids, items))
 
 
 def _answers(model: "AuditedModel", ids: pl.DataFrame, items: Sequence[Any]) -> pl.DataFrame:

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from attendb.errors import StudyError
-from attendb.etl.pipeline.study import Study
-from attendb.etl.runs.files import read_json, write_json
-from attendb.etl.study.loading import load_study
+from attendb.etl.pipeline.study import Study, load_study
+from attendb.etl.release.settings import Release
+from attendb.models.files import read_json, write_json
 from attendb.schema.warehouse import Warehouse
 
 FILE = "study.json"
@@ -48,6 +48,7 @@ def claim(path: Path, warehouse: Warehouse) -> None:
         write_json(warehouse.folder / FILE, record)
 
 
-def original(path: Path, warehouse: Warehouse, claims: Callable[[Study], bool]) -> Path | None:
+def original(path: Path, warehouse: Warehouse, claims: Callable[[Release], bool]) -> Path | None:
     """The study that this one was copied from, ledger and all, if it still `claims` the same place to publish."""
-    return _rival(path, read_json(warehouse.folder / FILE, {}).get("paths", []), claims)
+    earlier = read_json(warehouse.folder / FILE, {}).get("paths", [])
+    return _rival(path, earlier, lambda other: bool(other.release and claims(other.release)))

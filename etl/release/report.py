@@ -12,22 +12,20 @@ from attendb.analytics.report.page import render
 from attendb.analytics.report.style import Chart
 from attendb.analytics.report.tables import Tables
 from attendb.errors import InputError
-from attendb.etl.pipeline.study import Study
-from attendb.etl.release.disclosed import disclosed, study_units, undisclosed
+from attendb.etl.release.disclosed import disclosed, undisclosed
+from attendb.etl.release.outline import Outline
 from attendb.etl.release.outputs import check_output, write_outputs
-from attendb.etl.runs.workspace import Workspace
 from attendb.etl.visits.icd import code_label, expand_code
-from attendb.etl.visits.settings import VisitsDataset
 
 
 def report_page(
-    workspace: Workspace,
+    outline: Outline,
     disclosure: Disclosure,
     examples: Examples | None = None,
     release: int | None = None,
 ) -> str:
     """The page, under the study's own heading."""
-    study, path = workspace.study, workspace.path.resolve()
+    study, path = outline.workspace.settings, outline.workspace.path.resolve()
     title = study.title or (path.parent.name if path.stem == "study" else path.stem)
     title += "" if release is None else f", release {release}"
     return render(
@@ -35,50 +33,45 @@ def report_page(
         title,
         examples,
         description=study.description,
-        target_labels=_target_labels(study),
+        target_labels=_target_labels(outline),
     )
 
 
-def _target_labels(study: Study) -> dict[str, str]:
+def _target_labels(outline: Outline) -> dict[str, str]:
     """From the classification, not from the data: whether a target occurs there is not for the page to tell."""
     labels = {}
-    for audit in study.audits.values():
-        dataset = study.datasets.get(study.dataset_of(audit) or "")
-        if not isinstance(dataset, VisitsDataset):
-            continue
-        for target in audit.targets:
-            first, *others = expand_code(target, dataset.codes)
-            if not others and (label := code_label(first, dataset.codes)):
+    for name, codes in outline.codes.items():
+        for target in outline.audits[name].targets:
+            first, *others = expand_code(target, codes)
+            if not others and (label := code_label(first, codes)):
                 labels[target] = label
     return labels
 
 
-def write_report(workspace: Workspace, out: Path, *, private: bool) -> Path:
+def write_report(outline: Outline, out: Path, *, private: bool) -> Path:
     if out.suffix.lower() not in (".html", ".htm"):  # so that a slip cannot overwrite a study or its data
         raise InputError(f"{out}: the report is an HTML file. Give it a name that ends in .html.")
-    check_output(workspace, out)
-    page = _private_page(workspace) if private else report_page(workspace, disclosed(workspace))
-    write_outputs(workspace, {out: page.encode()}, 0o600 if private else 0o666)
+    check_output(outline, out)
+    page = _private_page(outline) if private else report_page(outline, disclosed(outline))
+    write_outputs(outline, {out: page.encode()}, 0o600 if private else 0o666)
     return out
 
 
-def _private_page(workspace: Workspace) -> str:
-    exact = undisclosed(workspace)
+def _private_page(outline: Outline) -> str:
+    exact = undisclosed(outline)
     made = set(exact.tables["provenance"].select("kind", "name").rows())
-    unrun = [
-        (*unit, "nothing", "It has no result yet.") for unit in study_units(workspace) if unit not in made
-    ]
-    with workspace.warehouse.read() as con:
-        examples = read_examples(con, list(workspace.study.audits), list(workspace.study.ablations))
+    unrun = [(*unit, "nothing", "It has no result yet.") for unit in outline.units if unit not in made]
+    with outline.workspace.warehouse.read() as con:
+        examples = read_examples(con, outline.names("audit"), outline.names("ablation"))
     tables = {**exact.tables, "held_back": own_table("held_back", unrun)}
-    return report_page(workspace, replace(exact, tables=tables), examples)
+    return report_page(outline, replace(exact, tables=tables), examples)
 
 
-def study_figures(workspace: Workspace, out: Path | None) -> dict[str, Chart]:
+def study_figures(outline: Outline, out: Path | None) -> dict[str, Chart]:
     """The default report's figures by name. With `out`, each is also saved there as SVG and PNG."""
     if out is not None:
-        check_output(workspace, out)
-    charts = main_figures(Tables(disclosed(workspace).tables))
+        check_output(outline, out)
+    charts = main_figures(Tables(disclosed(outline).tables))
     if out is not None:
         taken: set[str] = set()
         files: dict[Path, bytes] = {}
@@ -88,5 +81,5 @@ def study_figures(workspace: Workspace, out: Path | None) -> dict[str, Chart]:
                 stem += "_"
             taken.add(stem.casefold())
             files |= {out / f"{stem}.svg": chart.svg().encode(), out / f"{stem}.png": chart.png()}
-        write_outputs(workspace, files)
+        write_outputs(outline, files)
     return charts

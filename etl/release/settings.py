@@ -1,4 +1,4 @@
-"""The `[release]` section."""
+"""The `[release]` and `[checks]` sections."""
 
 from pathlib import Path
 from typing import Literal, get_args
@@ -7,7 +7,7 @@ from pydantic import Field, field_validator
 
 from attendb.analytics.disclosure import DEFAULT_FLOOR
 from attendb.etl.study.base import Section, StudyPath
-from attendb.etl.study.connections import PasswordVariable, without_password
+from attendb.etl.tables.connections import PasswordVariable, without_password
 
 Format = Literal["duckdb", "parquet", "csv", "xlsx", "sqlite", "graphml"]
 Readers = Literal["everyone", "group", "owner"]
@@ -50,3 +50,12 @@ class Release(Section):
     Default: whoever the umask lets."""
     postgres: Postgres | None = None
     """Also copy each release into PostgreSQL."""
+
+
+class Checks(Section):
+    """What a run must pass. A failed check publishes nothing, and exits 4. A study with a release has the defaults."""
+
+    max_patient_drop: float = Field(default=0.1, ge=0, le=1)
+    """The share of its patients that a dataset or imported audit may have lost since the last published run."""
+    require: list[str] = []
+    """Queries on the warehouse, each of which must give a single `true`."""

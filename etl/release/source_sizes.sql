@@ -15,9 +15,9 @@ records AS (
     UNION ALL
     SELECT
         d.result_id,
-        if(json_extract_string(s.details, '$.names_people') = 'true', d.pathway_id, NULL) AS person
+        if(l.names_people, d.pathway_id, NULL) AS person
     FROM document_facts AS d
-    INNER JOIN sources AS s ON d.result_id = s.result_id
+    INNER JOIN load_facts AS l ON d.result_id = l.result_id
     UNION ALL
     SELECT
         result_id,

@@ -12,11 +12,12 @@ import polars as pl
 from xlsxwriter import Workbook
 
 from attendb.errors import InputError, StudyError
+from attendb.etl.audit.graph import SUBGRAPH
 from attendb.etl.experts.pairs import GRADIENT, OTHER, REST
 from attendb.etl.release.disclosed import disclosed
 from attendb.etl.release.formats.xlsx import write_text
+from attendb.etl.release.outline import Outline
 from attendb.etl.release.outputs import check_output, write_outputs
-from attendb.etl.runs.workspace import Workspace
 from attendb.etl.study.base import suggest
 from attendb.etl.visits.icd import code_label, is_category
 
@@ -37,13 +38,13 @@ INSTRUCTIONS = (
 )
 
 
-def _lists(workspace: Workspace, audit: str) -> tuple[list[str], list[str], dict[str, str]]:
+def _lists(outline: Outline, audit: str) -> tuple[list[str], list[str], dict[str, str]]:
     """The important nodes of G′, its other nodes, and their labels."""
-    study = workspace.study
-    if audit not in study.audits:
-        raise StudyError(f"{workspace.path} has no audit `{audit}`. {suggest(audit, study.audits)}")
-    workspace.current("audit", audit)
-    tables = disclosed(workspace, {("audit", audit): ()}).tables
+    workspace = outline.workspace
+    if audit not in outline.audits:
+        raise StudyError(f"{workspace.path} has no audit `{audit}`. {suggest(audit, outline.audits)}")
+    workspace.current("audit", audit, SUBGRAPH)
+    tables = disclosed(outline, {("audit", audit): ()}).tables
     for shown, reason in tables["held_back"].select("shown", "reason").iter_rows():
         if shown == "nothing":
             raise InputError(
@@ -60,7 +61,7 @@ def _lists(workspace: Workspace, audit: str) -> tuple[list[str], list[str], dict
         .fill_null(False)
     )
     labels = dict(tables["tokens"].select("token", "label").drop_nulls().iter_rows())
-    if study.dataset_of(study.audits[audit]) is None:  # imported tokens get ICD-10's names if most have one
+    if audit not in outline.codes:  # imported tokens get ICD-10's names if most have one
         named = {token: code_label(token, "icd10") for token in nodes["token"] if is_category(token, "icd10")}
         labels = named if 2 * len(named) > len(nodes) else {}
     gradient, other = (nodes.filter(pl.col("important") == side)["token"].to_list() for side in (True, False))
@@ -122,9 +123,9 @@ def _workbook(gradient: Sequence[str], other: Sequence[str], labels: Mapping[str
     return content.getvalue()
 
 
-def write_worksheet(workspace: Workspace, audit: str, out: Path) -> Path:
+def write_worksheet(outline: Outline, audit: str, out: Path) -> Path:
     if out.suffix.lower() != ".xlsx":
         raise InputError(f"{out}: a worksheet is an Excel file. Give it a name that ends in .xlsx.")
-    check_output(workspace, out)
-    write_outputs(workspace, {out: _workbook(*_lists(workspace, audit))})
+    check_output(outline, out)
+    write_outputs(outline, {out: _workbook(*_lists(outline, audit))})
     return out

@@ -15,7 +15,7 @@ from attendb.etl.inference.counted import counted_pairs
 from attendb.etl.inference.store import Chunk
 from attendb.etl.runs.parquet import write_parquet
 from attendb.etl.runs.queries import SQL
-from attendb.etl.tasks.task import Case
+from attendb.etl.tasks.cohort import Case
 from attendb.schema.queries import Connection, execute
 
 LANDING = "landing"

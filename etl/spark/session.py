@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from attendb.errors import AttendbError, StudyError
 from attendb.etl.spark.settings import Spark
-from attendb.etl.study.connections import is_loopback, url_hosts
+from attendb.etl.tables.connections import is_loopback, url_hosts
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession

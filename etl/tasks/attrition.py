@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from attendb.errors import InputError
-from attendb.etl.runs.results import Result
 from attendb.schema.queries import Connection
 
 
@@ -16,12 +15,11 @@ class Filter:
     """What to change if it leaves nobody."""
 
 
-def store_attrition(con: Connection, result: Result, filters: Sequence[Filter], first_step: int = 0) -> None:
+def store_attrition(con: Connection, result_id: int, filters: Sequence[Filter], first_step: int = 0) -> None:
     for step, kept in enumerate(filters, first_step):
         con.execute(
-            "INSERT INTO attrition_facts VALUES (?, ?, ?, ?)", [result.id, step, kept.name, kept.n_pathways]
+            "INSERT INTO attrition_facts VALUES (?, ?, ?, ?)", [result_id, step, kept.name, kept.n_pathways]
         )
-    result.details |= {"next_step": first_step + len(filters), "n_pathways": filters[-1].n_pathways}
 
 
 def emptied(filters: Sequence[Filter], before: int = 0) -> str | None:

@@ -4,14 +4,16 @@ import hashlib
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
 import polars as pl
 
-from attendb.etl.runs.queries import SQL, define_splits
-from attendb.etl.runs.results import Result
+from attendb.analytics.cautions import Topic
+from attendb.etl.runs.queries import SQL
+from attendb.etl.runs.stage import Draft, Result, Stage
 from attendb.etl.runs.unit import Unit
 from attendb.etl.runs.workspace import Workspace
-from attendb.etl.study.base import Split
 from attendb.etl.texts.document import RawDocument
 from attendb.etl.texts.reading import read_documents, source_files
 from attendb.etl.texts.settings import TextDataset
@@ -23,44 +25,58 @@ BATCH_CHARACTERS = 8_000_000
 _PLAIN_COLUMNS = ("document_id", "pathway_id", "split", "text", "label", "tokenizer", "row")
 
 
+@dataclass(frozen=True)
+class LoadedTexts:
+    tokenizer: str
+    """The one that most documents have."""
+
+
+LOAD = Stage("load", LoadedTexts, ("etl/texts/leaks",), version=2)
+
+
 def build(unit: Unit, spec: TextDataset) -> None:
-    inputs = unit.workspace.hashes(source_files(spec), unit.key)
+    files = unit.workspace.files(source_files(spec), unit.key)
     if spec.format == "brat":  # its files are named after documents, and provenance goes into releases
-        inputs = {"BRAT files": unit.workspace.digest(inputs)}
-    unit.stage("load", lambda result: _load(unit, spec, result), config=spec, inputs=inputs, version=2)
+        files = replace(files, hashes={"BRAT files": unit.workspace.digest(files.hashes)})
+    unit.stage(LOAD, partial(_load, unit, spec), config=spec, files=files)
 
 
-def _load(unit: Unit, spec: TextDataset, result: Result) -> None:
+def _load(unit: Unit, spec: TextDataset, draft: Draft) -> LoadedTexts:
     load, tokenizers = TextLoad(spec), Counter[str]()
     for batch in _batches(read_documents(load)):
         with unit.warehouse.write() as con:
-            _store(con, result.id, batch, first=tokenizers.total())
+            _store(con, draft.id, batch, first=tokenizers.total())
         tokenizers.update(document.tokenizer for document in batch)
         unit.workspace.progress(f"loading {unit.name}", tokenizers.total(), 0)
     rejected = load.bad_rows.take().with_columns(
         pl.col("file").str.strip_prefix(f"{unit.workspace.path.parent}/")
     )
     with unit.warehouse.write() as con:
-        texts, pathways = SQL.run(con, "texts/leaks", dataset=result.id).fetchall()[0]
+        texts, pathways = SQL.run(con, "texts/leaks", dataset=draft.id).fetchall()[0]
         load.counts["held-out documents whose text is also in train"] = texts
         load.counts["rejected rows"] = len(rejected)
         counts = pl.DataFrame(list((+load.counts).items()), schema=["item", "n"], orient="row")
-        append(con, "load_count_facts", counts, result.id)
-        append(con, "rejected_row_facts", rejected, result.id)
-    result.details |= {"tokenizer": tokenizers.most_common(1)[0][0], "names_people": load.names_people}
+        append(con, "load_count_facts", counts, draft.id)
+        append(con, "rejected_row_facts", rejected, draft.id)
+        con.execute("INSERT INTO load_facts VALUES (?, 'text', ?)", [draft.id, load.names_people])
     if len(rejected):
-        result.cautions["rejected rows"] = "Some rows could not be used. The view `rejected_rows` lists them."
+        draft.caution(
+            Topic.REJECTED_TEXTS, "Some rows could not be used. The view `rejected_rows` lists them."
+        )
     labels = {spec.labels.get(label, label) for label in load.labels}
     if len({_plain(label) for label in labels}) < len(labels):
-        result.cautions["similar labels"] = (
+        draft.caution(
+            Topic.SIMILAR_LABELS,
             "Some labels differ only in letter case or punctuation, and count as different. "
-            "If they are one, give them one name with `labels`."
+            "If they are one, give them one name with `labels`.",
         )
     if pathways:
-        result.cautions["shared pathways"] = (
+        draft.caution(
+            Topic.SHARED_PATHWAYS,
             "Some pathways have documents both in train and in dev or test, which flatters the scores. "
-            "Give one `path`, and the model will split by pathway."
+            "Give one `path`, and the model will split by pathway.",
         )
+    return LoadedTexts(tokenizers.most_common(1)[0][0])
 
 
 def _plain(label: str) -> str:
@@ -101,23 +117,8 @@ def _store(con: Connection, result_id: int, batch: Sequence[RawDocument], first:
     append(con, "mention_facts", pl.DataFrame(mentions, schema=columns, orient="row"), result_id)
 
 
-def split_documents(
-    workspace: Workspace, dataset: Result, split: Split, scores: Result | None = None
-) -> pl.DataFrame:
-    """Each document's keys, `content` hash, `split` and seeded `draw`, in the order of their ids.
-
-    With a stored model's `scores`, documents that it knew under other ids keep their splits.
-    """
-    with workspace.warehouse.read() as con:
-        define_splits(con)
-        shares = {"train": split.train, "dev": split.dev, "scores": scores and scores.id}
-        return SQL.frame(
-            con, "tasks/split_documents", dataset=dataset.id, seed=workspace.study.seed, **shares
-        )
-
-
 def stored_documents(workspace: Workspace, dataset: Result, chosen: pl.DataFrame) -> list[RawDocument]:
-    """The documents of some rows of `split_documents`, in their order."""
+    """The documents of the `document_index` of some rows, in their order."""
     with workspace.warehouse.read() as con:
         con.register("listed", chosen.select("document_index").with_row_index("place").to_arrow())
         rows = SQL.run(con, "texts/stored_documents", dataset=dataset.id).fetchall()

@@ -1,7 +1,6 @@
 """Training with class weights, weight averaging and early stopping, resumable at the epoch."""
 
 import hashlib
-import pickle
 import time
 from collections import Counter
 from collections.abc import Sequence
@@ -14,7 +13,7 @@ from torch import Tensor, nn
 
 from attendb.errors import InputError, StudyError
 from attendb.models.device import pick_device
-from attendb.models.files import replacing, write_json
+from attendb.models.files import write_json
 from attendb.models.mirim.checkpoint import save_mirim
 from attendb.models.mirim.config import MirimConfig
 from attendb.models.mirim.document import Document
@@ -22,6 +21,7 @@ from attendb.models.mirim.inference import evaluate
 from attendb.models.mirim.modules import Runtime
 from attendb.models.mirim.network import Example, Mirim
 from attendb.models.progress import Progress
+from attendb.models.resume import save_progress, saved_progress
 
 
 def class_weights(strata: Sequence[object], balance: float) -> Tensor:
@@ -107,14 +107,6 @@ def _finished(config: MirimConfig, log: Sequence[dict[str, Any]]) -> bool:
     return len(log) >= config.epochs or len(log) - peak >= config.patience
 
 
-def _saved_progress(path: Path, identity: str) -> dict[str, Any] | None:
-    try:
-        saved: dict[str, Any] = torch.load(path, map_location="cpu", weights_only=True)
-    except (OSError, EOFError, RuntimeError, pickle.UnpicklingError):
-        return None
-    return saved if saved["identity"] == identity else None
-
-
 def train_mirim(
     train: Sequence[Document],
     dev: Sequence[Document],
@@ -144,13 +136,12 @@ def train_mirim(
         trainer = Trainer(model, model.examples(train, progress))
         held_out = model.examples(dev, progress)
         log: list[dict[str, Any]] = []
-        if saved := _saved_progress(unfinished, identity):
+        if (saved := saved_progress(unfinished)).get("identity") == identity:
             trainer.restore(saved)
             log = saved["log"]
         while not _finished(config, log):
             log.append(_run_epoch(trainer, held_out, seed, log, folder))
-            with replacing(unfinished) as file:
-                torch.save(trainer.state() | {"identity": identity, "log": log}, file)
+            save_progress(unfinished, trainer.state() | {"identity": identity, "log": log})
             progress(f"training mi-RIM, k = {config.k}", len(log), config.epochs)
     write_json(folder / "epochs.json", log)
     unfinished.unlink()

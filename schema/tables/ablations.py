@@ -8,7 +8,7 @@ from attendb.schema.tables.base import result_table
 
 
 def _document_table(name: str, *columns: Column[Any]) -> None:
-    result_table(name, Column("document_key", Integer, nullable=False), *columns)
+    result_table(name, "document", Column("document_key", Integer, nullable=False), *columns)
 
 
 def _confusion(prefix: str = "") -> list[Column[int]]:

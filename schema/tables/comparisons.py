@@ -4,9 +4,14 @@ from sqlalchemy import BigInteger, Boolean, Column, Double, Integer, String
 
 from attendb.schema.tables.base import result_table
 
+result_table(
+    "comparison_facts", "aggregate", *(Column(f"audit_{side}", String, nullable=False) for side in "ab")
+)
+
 # One row to a pair that either audit's G holds.
 result_table(
     "comparison_edge_facts",
+    "aggregate",
     Column("source", String, nullable=False),
     Column("target", String, nullable=False),
     *(Column(f"weight_{side}", Double) for side in "ab"),
@@ -16,6 +21,7 @@ result_table(
 
 result_table(
     "subgroup_facts",
+    "aggregate",
     Column("attribute", String, nullable=False),
     Column("subgroup", String, nullable=False),
     Column("step", Integer, nullable=False),

@@ -18,6 +18,7 @@ def _curve() -> list[Column[Any]]:
 
 result_table(
     "expert_facts",
+    "aggregate",
     Column("expert", String, nullable=False),
     Column("format", String, nullable=False),
     Column("asked", String),
@@ -26,6 +27,7 @@ result_table(
 # A weight of 0 says that the pair is unrelated. `anchor` is the end that stood on a worksheet's gradient list.
 result_table(
     "expert_pair_facts",
+    "aggregate",
     Column("expert", String, nullable=False),
     *_pair(),
     Column("weight", Double, nullable=False),
@@ -34,6 +36,7 @@ result_table(
 
 result_table(
     "answer_facts",
+    "aggregate",
     Column("expert", String, nullable=False),
     *_pair(),
     Column("answer", String, nullable=False),
@@ -41,6 +44,7 @@ result_table(
 
 result_table(
     "evaluation_facts",
+    "aggregate",
     Column("expert", String, nullable=False),
     *_curve(),
     Column("n_asked", BigInteger, nullable=False),
@@ -50,22 +54,25 @@ result_table(
 
 result_table(
     "consensus_edge_facts",
+    "aggregate",
     Column("rule", String, nullable=False),
     *_pair(),
     Column("n_confirming", Integer, nullable=False),
     Column("n_asked", Integer, nullable=False),
 )
 
-result_table("consensus_evaluation_facts", Column("rule", String, nullable=False), *_curve())
+result_table("consensus_evaluation_facts", "aggregate", Column("rule", String, nullable=False), *_curve())
 
 result_table(
     "component_token_facts",
+    "aggregate",
     Column("component", Integer, nullable=False),
     Column("token", String, nullable=False),
 )
 
 result_table(
     "component_facts",
+    "aggregate",
     Column("component", Integer, nullable=False),
     Column("threshold", Double, nullable=False),
     Column("n_tokens", BigInteger, nullable=False),
@@ -74,6 +81,7 @@ result_table(
 
 result_table(
     "component_score_facts",
+    "aggregate",
     Column("expert", String, nullable=False),
     Column("component", Integer, nullable=False),
     Column("n_confirmed", BigInteger, nullable=False),

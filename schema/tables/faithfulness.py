@@ -1,14 +1,15 @@
 """Whether predictions move when edges are masked or tokens removed."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Double, Integer, SmallInteger, String, Table
+from sqlalchemy import BigInteger, Boolean, Column, Double, Integer, SmallInteger, String
 
-from attendb.schema.tables.base import metadata, result_table
+from attendb.schema.tables.base import result_table, table
 
 # Like triplets, trials belong to a sequence and outlive a result. `position` is that of the token under
 # test, and NULL for edges.
-Table(
+table(
     "trial_facts",
-    metadata,
+    "sequence",
+    "sequence",
     Column("sequence_key", Integer, nullable=False),
     Column("position", SmallInteger),
     Column("removed", String, nullable=False),
@@ -20,6 +21,7 @@ Table(
 
 result_table(
     "trial_sample_facts",
+    "sequence",
     Column("sequence_key", Integer, nullable=False),
     Column("position", SmallInteger),
     Column("token", String),
@@ -27,6 +29,7 @@ result_table(
 
 result_table(
     "faithfulness_facts",
+    "aggregate",
     Column("test", String, nullable=False),
     Column("n_pathways", BigInteger),
     Column("change", Double),

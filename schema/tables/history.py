@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from sqlalchemy import BigInteger, Column, DateTime, Double, Integer, String, Table
+from sqlalchemy import BigInteger, Column, DateTime, Double, Integer, String
 
-from attendb.schema.tables.base import metadata
+from attendb.schema.tables.base import table
 
 
 def _version_table(name: str, *columns: Column[Any]) -> None:
     keys = Column("audit", String, nullable=False), Column("version", Integer, nullable=False)
-    Table(name, metadata, *keys, *columns)
+    table(name, "audit", "aggregate", *keys, *columns)
 
 
 _version_table(

@@ -6,6 +6,7 @@ from attendb.schema.tables.base import result_table
 
 result_table(
     "score_facts",
+    "aggregate",
     Column("k", Integer),
     Column("split", String, nullable=False),
     Column("metric", String, nullable=False),
@@ -14,6 +15,7 @@ result_table(
 
 result_table(
     "epoch_facts",
+    "aggregate",
     Column("k", Integer),
     Column("phase", String, nullable=False),
     Column("epoch", Integer, nullable=False),
@@ -24,6 +26,7 @@ result_table(
 # One history or document behind a split's scores. `content` hashes all that the model is given or scored against.
 result_table(
     "scored_facts",
+    "outdated",
     Column("split", String, nullable=False),
     Column("pathway_id", String, nullable=False),
     Column("content", String, nullable=False),
@@ -32,6 +35,7 @@ result_table(
 # A history's part in each of BEHRT's scores, so that the next result has only new histories to run.
 result_table(
     "history_score_facts",
+    "outdated",
     Column("content", String, nullable=False),
     Column("metric", String, nullable=False),
     Column("total", Double, nullable=False),
@@ -40,6 +44,17 @@ result_table(
 # A patient or document that a stored model knew under another id, and the split that it was in then.
 result_table(
     "kept_split_facts",
+    "outdated",
     Column("record_id", String, nullable=False),
     Column("split", String, nullable=False),
+)
+
+# A folder of weights, from before training begins. A model that was trained here names its dataset, and the shares
+# of its splits.
+result_table(
+    "checkpoint_facts",
+    "aggregate",
+    Column("folder", String, nullable=False),
+    Column("dataset", String),
+    *(Column(split, Double) for split in ("train", "dev")),
 )

@@ -7,7 +7,7 @@
 SELECT
     r.kind,
     r.name,
-    f.topic,
+    concat_ws(' ', f.topic, f.subject) AS topic,
     f.message
 FROM caution_facts AS f
 INNER JOIN results AS r ON f.result_id = r.result_id

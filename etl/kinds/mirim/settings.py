@@ -1,21 +1,16 @@
-"""The study file's sections for a mi-RIM model, its knowledge modules and its ablations."""
+"""The study file's sections for a mi-RIM model and its knowledge modules."""
 
 from dataclasses import fields
-from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from attendb.errors import StudyError
-from attendb.etl.study.base import Retrain, Section, Split
+from attendb.etl.study.base import Function, Pretrained, Retrain, Section, Split
 from attendb.etl.texts.term_settings import TermList
 from attendb.models.mirim.config import DEFAULT_ENCODER, HeadKind, MirimConfig, ModuleConfig
 
 SplitName = Literal["train", "dev", "test"]
-
-
-def _folder(info: ValidationInfo) -> Path:
-    return Path(info.context["folder"]) if info.context else Path.cwd()
 
 
 class PlainModule(Section):
@@ -30,14 +25,8 @@ class EncoderModule(Section):
 
     kind: Literal["encoder"]
     """Says that the module is an encoder."""
-    name: str = DEFAULT_ENCODER
-    """A hub id, or a folder."""
-
-    @field_validator("name")
-    @classmethod
-    def _folder_beside_study(cls, name: str, info: ValidationInfo) -> str:
-        folder = _folder(info) / Path(name).expanduser()
-        return str(folder) if folder.is_dir() else name
+    name: Pretrained = DEFAULT_ENCODER
+    """A hub id, or a folder. A newer commit on the hub trains the model again; a folder stays as it is."""
 
 
 class GazetteerModule(TermList):
@@ -54,22 +43,14 @@ class CustomModule(Section):
 
     kind: Literal["custom"]
     """Says that the module is your own."""
-    function: str = Field(pattern=r"^.+:\w+$")
+    function: Function
     """`file.py:name` or `package.module:name`: takes a document, and gives a row of numbers for each token."""
-
-    @field_validator("function")
-    @classmethod
-    def _file_beside_study(cls, function: str, info: ValidationInfo) -> str:
-        place, _, name = function.rpartition(":")
-        return f"{_folder(info) / Path(place).expanduser()}:{name}" if place.endswith(".py") else function
 
 
 Module = Annotated[PlainModule | EncoderModule | GazetteerModule | CustomModule, Field(discriminator="kind")]
 
 
-class MirimModel(Section):
-    """Recurrent modules, one for each knowledge source, that compete for each token."""
-
+class MirimSettings(Section):
     kind: Literal["mirim"]
     """Says that the model is a mi-RIM."""
     dataset: str
@@ -133,18 +114,3 @@ class MirimModel(Section):
         except StudyError as error:  # as a ValueError, it is reported with its place in the study file
             raise ValueError(str(error)) from None
         return self
-
-
-class Ablation(Section):
-    """Logs which modules were active on each token, and reruns the model with each activation left out."""
-
-    model: str
-    """A mi-RIM model."""
-    dataset: str | None = None
-    """The texts to run it on. Default: the model's own."""
-    split: Literal["train", "dev", "test", "all"] = "test"
-    """Which of the dataset's documents."""
-    k: Annotated[list[int], BeforeValidator(lambda k: [k] if isinstance(k, int) else k)] = []
-    """Which of the model's values of k. Default: all."""
-    sample: int | None = Field(default=None, gt=0)
-    """At most this many documents, chosen by a seeded hash of their ids."""

@@ -5,8 +5,8 @@ from contextlib import closing
 import pytest
 
 from attendb.errors import AttendbError, InputError, WarehouseBusyError
+from attendb.etl.pipeline.project import Project
 from attendb.etl.release.disclosed import disclosed, undisclosed
-from attendb.etl.runs.workspace import Workspace
 from support.releases import AUDIT, write_patients
 from support.studies import run
 from support.visit_study import copy_study
@@ -15,7 +15,7 @@ RARE = {n: ["RARE"] for n in range(5)}
 
 
 def tables(study):
-    return disclosed(Workspace.open(study, wait=0)).tables
+    return disclosed(Project.open(study, wait=0).outline).tables
 
 
 def after(study, patients, toml=AUDIT, extra=RARE, **files):
@@ -44,7 +44,7 @@ def test_small_changes_are_held_until_they_add_up_and_drift_skips_them(study, fi
     assert first[1]["audits"]["n_pathways"].to_list() == [10]
     assert "RARE" in first[1]["tokens"]["token"]
     assert_held(after(study, range(1, 17)), first[1])  # four differ, and RARE has sunk under the filter
-    assert undisclosed(Workspace.open(study)).tables["audits"]["n_pathways"].to_list() == [16]
+    assert undisclosed(Project.open(study).outline).tables["audits"]["n_pathways"].to_list() == [16]
 
     now = after(study, range(1, 18))
     assert now["held_back"].is_empty()

@@ -132,5 +132,5 @@ def test_classification_scores_equal_scikit_learn(labels, positive, pooled_over)
 
 
 def test_an_unknown_positive_class_is_named():
-    with pytest.raises(StudyError, match=r"positive names 'ade'.*'NoADE', 'ADE'"):
+    with pytest.raises(StudyError, match=r"positive names 'ade'.*The view `documents` has the labels"):
         Classifier(MirimConfig("classification", MODULES, positive=("ade",)), ["NoADE", "ADE"])

@@ -1,66 +1,46 @@
-"""Keeping a warehouse lean and current: migration and compaction."""
+"""Keeping a warehouse lean: what a run does first, and compaction."""
 
 import shutil
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import duckdb
 
 from attendb.analytics.disclosure import ledger
-from attendb.analytics.disclosure.control import note_ledger
-from attendb.etl.audit import history
+from attendb.etl.pipeline.migration import migrate_locked
 from attendb.etl.pipeline.owner import claim
 from attendb.etl.pipeline.plan import plan
+from attendb.etl.pipeline.project import Project
+from attendb.etl.pipeline.study import Study
 from attendb.etl.release.checks import record_sizes
-from attendb.etl.runs.erasure import delete_sequences, erase_unnamed, erase_vectors
+from attendb.etl.runs.erasure import delete_sequences, erase_departed
 from attendb.etl.runs.journal import forget_errors
 from attendb.etl.runs.lock import exclusive
+from attendb.etl.runs.queries import SQL
 from attendb.etl.runs.results import delete_results
 from attendb.etl.runs.workspace import Workspace
 from attendb.etl.spark.folder import spark_upkeep
-from attendb.etl.tasks.splits import remember_training
 from attendb.schema.facts import fact
-from attendb.schema.migration import revisions
+from attendb.schema.ownership import owned_by
 from attendb.schema.queries import Connection, identifier, literal, scalar
-from attendb.schema.warehouse import BLOCK_BYTES, Warehouse
+from attendb.schema.warehouse import BLOCK_BYTES
 
 KEPT_RUNS = 1000
 FORGOTTEN = "The message was removed, since it could name a patient's file."
 
 
-def _migrate(warehouse: Warehouse) -> str | None:
-    """The warehouse and what lies beside it. Returns the format that it had. The caller holds the run lock."""
-    before = warehouse.prepare()
-    if before == "0001":
-        forget_errors(warehouse, "The view `run_steps` has the message.", lambda run, step: True)
-    if (
-        warehouse.folder / ledger.FILE
-    ).exists():  # an older ledger learns from the data before that is replaced
-        with ledger.open_ledger(warehouse) as opened:
-            mark = opened.mark()
-        note_ledger(warehouse, mark)
-    remember_training(warehouse)
-    return before
-
-
-def prepare(workspace: Workspace) -> str | None:
+def prepare(project: Project) -> str | None:
     """Make the warehouse ready for new data, and return the format that it had. The caller holds the run lock."""
-    warehouse = workspace.warehouse
-    before = _migrate(warehouse)
+    warehouse = project.workspace.warehouse
+    before = migrate_locked(warehouse)
     with warehouse.read() as con:
         unmeasured = not fact(con, "sizes") and scalar(
             con, "SELECT count(*) FROM results WHERE kind = 'release'"
         )
     if unmeasured:
         with warehouse.write() as con:
-            record_sizes(con, workspace)
+            record_sizes(con, project.outline)
     return before
-
-
-def migrate_warehouse(warehouse: Warehouse) -> tuple[str | None, str]:
-    """Its format before and after."""
-    warehouse.is_current()  # refuse a missing or newer file before anything is made beside it
-    with exclusive(warehouse, "migrate"):
-        return _migrate(warehouse), revisions()[-1]
 
 
 @dataclass(frozen=True)
@@ -71,28 +51,28 @@ class Compaction:
     """What was deleted because the study no longer names it."""
 
 
-def compact(workspace: Workspace, prune: bool) -> Compaction:
+def compact(project: Project, prune: bool) -> Compaction:
     """Leave no trace of deleted rows or departed patients, in the warehouse or beside it."""
-    warehouse = workspace.warehouse
+    workspace, warehouse, study = project.workspace, project.workspace.warehouse, project.study
     warehouse.is_current()  # refuse a missing warehouse rather than make one
-    with exclusive(warehouse, "compact"), spark_upkeep(workspace):
+    with exclusive(warehouse, "compact"), spark_upkeep(workspace, study.cluster):
         claim(workspace.path, warehouse)
-        prepare(workspace)
+        prepare(project)
         before = warehouse.path.stat().st_size
         with warehouse.write() as con:
-            dropped = [*(_prune(con, workspace) if prune else []), *erase_unnamed(con, workspace)]
+            dropped = [*(_prune(con, study) if prune else []), *_erase_unnamed(con, study)]
             last = _shorten_journal(con)
         forget_errors(warehouse, FORGOTTEN, lambda run, step: step.kind == "dataset" and run.run_id < last)
         _delete_checkpoints(workspace)
-        erase_vectors(workspace)
+        _erase_vectors(workspace)
         workspace.hash_cache.save()
         shutil.rmtree(warehouse.folder / "scratch", ignore_errors=True)
         _rewrite(workspace)
         return Compaction(before, warehouse.path.stat().st_size, dropped)
 
 
-def _prune(con: Connection, workspace: Workspace) -> list[str]:
-    named = {(task.kind, task.name) for task in plan(workspace.study)}
+def _prune(con: Connection, study: Study) -> list[str]:
+    named = plan(study)
     stored = con.execute(
         "SELECT kind, name, list(result_id) FROM result_facts GROUP BY ALL ORDER BY ALL"
     ).fetchall()
@@ -102,8 +82,8 @@ def _prune(con: Connection, workspace: Workspace) -> list[str]:
             delete_results(con, result_ids)
             dropped.append(f"{kind} {name}")
             if kind == "audit":
-                delete_sequences(con, "runs/audit_sequences", audits=[name])
-                for table in history.TABLES:
+                delete_sequences(con, "pipeline/audit_sequences", audits=[name])
+                for table in owned_by("audit"):
                     con.execute(f"DELETE FROM {table} WHERE audit = ?", [name])
     return dropped
 
@@ -120,14 +100,52 @@ def _shorten_journal(con: Connection) -> int:
     return last
 
 
+def _erase_unnamed(con: Connection, study: Study) -> list[str]:
+    """Remove the rows that no run would erase a patient from, since the study no longer names their source.
+
+    Returns what went, in words.
+    """
+    loads = con.execute("SELECT result_id, name, state FROM result_facts WHERE kind = 'dataset'").fetchall()
+    delete_results(
+        con, [id_ for id_, name, state in loads if name not in study.datasets or state != "current"]
+    )
+    SQL.run(con, "runs/outdate_orphans")
+    audits = SQL.frame(con, "pipeline/unnamed_audits", named=list(study.audits))["audit"].to_list()
+    delete_sequences(con, "pipeline/audit_sequences", audits=audits)
+    con.execute(
+        "UPDATE result_facts SET fingerprint = '' WHERE kind = 'audit' AND list_contains(?, name)", [audits]
+    )
+    erase_departed(con, always=True)
+    SQL.run(con, "pipeline/unused_tokens")
+    datasets = sorted({name for _, name, _ in loads} - study.datasets.keys())
+    return [*(f"dataset {name}" for name in datasets), *(f"sequences of the audit {name}" for name in audits)]
+
+
+def _erase_vectors(workspace: Workspace) -> None:
+    """Keep an encoder's cached vectors only for texts that the warehouse still holds."""
+    folders = [folder for folder in (workspace.warehouse.folder / "vectors").glob("*") if folder.is_dir()]
+    if not folders:
+        return
+    from attendb.etl.texts.tokens import tokenize
+    from attendb.models.mirim.vector_cache import VectorCache, text_key
+
+    def texts() -> Iterator[list[str]]:
+        with workspace.warehouse.read() as con:
+            for batch in con.execute("SELECT DISTINCT text, tokenizer FROM document_facts").to_arrow_reader(
+                10_000
+            ):
+                yield from ([token.text for token in tokenize(**row)] for row in batch.to_pylist())
+
+    wanted = set(map(text_key, texts()))
+    for folder in folders:
+        VectorCache(folder).keep_only(wanted)
+
+
 def _delete_checkpoints(workspace: Workspace) -> None:
     with workspace.warehouse.read() as con:
-        query = "SELECT details ->> 'checkpoint', state, stage FROM result_facts WHERE kind = 'model'"
-        results = con.execute(query).fetchall()
-    if any(state == "building" and stage.startswith("train") for _, state, stage in results):
-        return  # an interrupted training has not recorded its folder yet
+        kept = set(con.execute("SELECT folder FROM checkpoint_facts").pl()["folder"])
     for folder in workspace.folder("models").iterdir():
-        if folder.name not in {checkpoint for checkpoint, *_ in results}:
+        if folder.name not in kept:
             with ledger.open_ledger(workspace.warehouse) as opened:
                 opened.forget_trained(folder.name)
             shutil.rmtree(folder)

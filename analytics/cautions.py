@@ -1,0 +1,99 @@
+"""The kinds of caution, each with the words in which it leaves the warehouse.
+
+A stored message may quote a count or a code, so only its topic is disclosed. `{}` stands for its subject, which is
+always a name from the study.
+"""
+
+from enum import StrEnum
+from typing import Self
+
+
+class Topic(StrEnum):
+    wording: str | None
+
+    def __new__(cls, key: str, wording: str | None = None) -> Self:
+        topic = str.__new__(cls, key)
+        topic._value_, topic.wording = key, wording
+        return topic
+
+    def about(self, subject: str | None) -> str:
+        """The `topic` of the view `cautions`."""
+        return self.value if subject is None else f"{self.value} {subject}"
+
+    UNTIDY_SOURCE = "untidy_source", "Some rows of the source were left out or kept as they were written."
+    REJECTED_TEXTS = "rejected rows"
+    REJECTED_VISITS = "rows_rejected"
+    WITHOUT_A_CODE = "rows_without_a_code"
+    UNMAPPED = "diagnoses_unmapped"
+    SEVERAL_BIRTHS = "patients_with_several_birth_dates"
+    SIMILAR_LABELS = "similar labels", "Some labels differ only in spelling, and count as different."
+    SHARED_PATHWAYS = (
+        "shared pathways",
+        "Some people have documents both in train and in dev or test, which flatters the scores.",
+    )
+    SMALL_TRAINING_SET = (
+        "small_training_set",
+        "The training set is too small to learn from. Treat scores and attention as noise.",
+    )
+    NO_AGES = "no_ages", "The data has no ages, so the model takes every visit's age as unknown."
+    BELOW_BASELINE = "below_baseline", "The model does not beat guessing by frequency."
+    UNKNOWN_CODES = "unknown_codes", "Many of the dataset's codes are not among the model's labels."
+    IDLE_MODULE = (
+        "idle module",
+        "One module is almost never active ({}), so its ablation figures rest on few cases.",
+    )
+    UNMATCHED_GAZETTEER = "unmatched gazetteer", "Gazetteer `{}` matches nothing in the training texts."
+    UNSEEN_LABELS = (
+        "unseen labels,",
+        "Some scored documents have a label that the model with {} never saw in training.",
+    )
+    EARLIER_DATA = "earlier data,", "The model with {} was trained on an earlier version of the data."
+    ABSENT_TARGETS = "absent_targets"
+    EMPTY_COHORT = "empty_cohort"
+    SMALL_COHORT = (
+        "small_cohort",
+        "Few of the cohort were predicted correctly, so the figures rest on few observations.",
+    )
+    NOT_HELD_OUT = "not_held_out", "The cohort may hold people whom the model was trained or tuned on."
+    TRUNCATED = "truncated", "The model's length limit cut some records."
+    NO_UNTRAINED = "no_untrained", "There is no untrained baseline for this model."
+    UNUSED_LAYER = "unused_layer", "The links in the audited layer cannot affect the prediction."
+    EMPTY_GRAPH = (
+        "empty_graph",
+        "The graph is empty: no pair is common enough to be audited. It needs a larger cohort.",
+    )
+    EMPTY_SUBGRAPH = (
+        "empty_subgraph",
+        "There is nothing to judge: no important code or word has a link to another.",
+    )
+    UNMATCHED = (
+        "unmatched",
+        "Some codes of the reference `{}` match nothing that is common enough to be audited.",
+    )
+    CONTRADICTION = (
+        "contradiction",
+        "The reference `{}` calls some pairs both related and unrelated. They count as related.",
+    )
+    HUBS = (
+        "hubs",
+        "Doubt the verdict `above chance` for the reference `{}`: much-linked codes, "
+        "and how often codes occur together, could explain it.",
+    )
+    RESAMPLED = (
+        "resampled",
+        "The intervals come from a sample of the cohort, so they are wider than they need be.",
+    )
+    NOTHING_SHARED = "nothing_shared", "The two audits have no link in common."
+    HELD_BACK = "held back"
+
+
+# The very presence of these would tell none from a few, or what is odd about a newly added patient.
+_UNTIDY_ROWS = (
+    Topic.REJECTED_TEXTS,
+    Topic.REJECTED_VISITS,
+    Topic.WITHOUT_A_CODE,
+    Topic.UNMAPPED,
+    Topic.SEVERAL_BIRTHS,
+)
+DISCLOSED_AS = {Topic.EMPTY_COHORT: Topic.SMALL_COHORT, **dict.fromkeys(_UNTIDY_ROWS, Topic.UNTIDY_SOURCE)}
+"""Any other topic without a wording stays in the warehouse."""

@@ -1,0 +1,15 @@
+"""Every kind of model that a study can name."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from attendb.etl.kinds.behrt.imported import BehrtCheckpoint
+from attendb.etl.kinds.behrt.training import BehrtModel
+from attendb.etl.kinds.mirim.training import MirimModel
+from attendb.etl.kinds.python import PythonModel
+from attendb.etl.kinds.transformers import TransformersModel
+
+Model = Annotated[
+    BehrtModel | BehrtCheckpoint | TransformersModel | PythonModel | MirimModel, Field(discriminator="kind")
+]

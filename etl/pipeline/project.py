@@ -1,0 +1,119 @@
+"""A study with its workspace: it resolves names, and hands each step its model, dataset and task."""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, Self
+
+import polars as pl
+
+from attendb.errors import StudyError
+from attendb.etl.ablation import step as ablation
+from attendb.etl.audit import step as audit
+from attendb.etl.comparisons import step as comparison
+from attendb.etl.pipeline.migration import migrate_warehouse
+from attendb.etl.pipeline.owner import check_owner, original
+from attendb.etl.pipeline.plan import plan
+from attendb.etl.pipeline.study import Study, load_study
+from attendb.etl.release import checks
+from attendb.etl.release import step as release
+from attendb.etl.release.outline import Key, Outline
+from attendb.etl.runs.unit import Unit
+from attendb.etl.runs.workspace import Workspace
+from attendb.etl.study.base import suggest
+from attendb.etl.tasks.next_visit import NextVisit
+from attendb.etl.tasks.text_label import TextLabel
+from attendb.etl.terminal.findings import findings
+from attendb.etl.texts import step as texts
+from attendb.etl.texts.settings import TextDataset
+from attendb.etl.visits import step as visits
+from attendb.schema.warehouse import Warehouse
+
+# By what a dataset holds: how it is loaded, and what a model is asked about it.
+_HOLDS: dict[str, Any] = {"visits": (visits.build, NextVisit), "text": (texts.build, TextLabel)}
+
+
+@dataclass
+class Project:
+    study: Study
+    workspace: Workspace
+
+    @classmethod
+    def open(cls, path: str | os.PathLike[str], wait: float | None = None) -> Self:
+        study = load_study(Path(path))
+        warehouse = Warehouse(study.warehouse, study.memory_limit, study.wait if wait is None else wait)
+        check_owner(Path(path).absolute(), warehouse)
+        return cls(study, Workspace(Path(path).absolute(), study, warehouse))
+
+    def migrated(self) -> Self:
+        """For the commands that read results outside a run."""
+        if not self.workspace.warehouse.is_current():
+            migrate_warehouse(self.workspace.warehouse)
+        return self
+
+    def task(self, dataset: str | None) -> Any:
+        """A model that names no dataset reads plain texts."""
+        spec = self.study.datasets[dataset] if dataset else TextDataset.model_construct(format="text")
+        return _HOLDS[spec.holds][1](self.workspace, dataset or "", spec)
+
+    @cached_property
+    def outline(self) -> Outline:
+        study, workspace = self.study, self.workspace
+        return Outline(
+            workspace,
+            study.release,
+            study.checks,
+            {unit: needs for unit, needs in plan(study).items() if unit[0] not in ("checks", "release")},
+            study.audits,
+            {
+                name: self.task(study.dataset_of(spec)).codes
+                for name, spec in study.audits.items()
+                if spec.model
+            },
+            [
+                name
+                for name, spec in study.datasets.items()
+                if getattr(spec, "one_document_per_person", False)
+            ],
+            partial(original, workspace.path, workspace.warehouse),
+        )
+
+    def build(self, unit: Unit, built: dict[Key, Any]) -> object:
+        """Run a unit's stages. `built` has what this returned for the units that it needs."""
+        study, name = self.study, unit.name
+        if unit.kind == "dataset":
+            _HOLDS[study.datasets[name].holds][0](unit, study.datasets[name])
+        elif unit.kind == "model":
+            return study.models[name].build(unit, self.task(study.models[name].dataset))
+        elif unit.kind == "audit":
+            spec = study.audits[name]
+            model, task = (
+                (built["model", spec.model], self.task(study.dataset_of(spec)))
+                if spec.model
+                else (None, None)
+            )
+            audit.build(unit, spec, model, task, study.cluster)
+        elif unit.kind == "ablation":
+            section = study.ablations[name]
+            ablation.build(unit, section, built["model", section.model], self.task(study.dataset_of(section)))
+        elif unit.kind == "comparison":
+            comparison.build(unit, study.comparisons[name])
+        elif unit.kind == "checks" and study.checks:
+            checks.build(unit, study.checks, self.outline)
+        elif study.release:
+            release.build(unit, study.release, self.outline)
+        return None
+
+    def predict(self, name: str, path: Path) -> pl.DataFrame:
+        if name not in self.study.models:
+            raise StudyError(
+                f"{self.workspace.path} has no model named `{name}`. {suggest(name, self.study.models)}"
+            )
+        model, warehouse = self.study.models[name], self.workspace.warehouse
+        if warehouse.path.exists():
+            self.migrated()
+        return model.predict(Unit(self.workspace, None, "model", name), self.task(model.dataset), path)
+
+    def findings(self, only: str | None = None) -> str:
+        return findings(self.workspace.warehouse, plan(self.study, only))
