@@ -28,7 +28,9 @@ SMALL_COHORT = 50
 CAPTURE_VERSION = 1
 """Raise it when a stored triplet or gradient would come out otherwise. Every audit then runs its model again."""
 INFERENCE = Stage(
-    "inference", Sequences, ("etl/inference/*", "etl/tasks/*_cases", "etl/tasks/text_labels", "etl/spark/*")
+    "inference",
+    Sequences,
+    ("etl/audit/sequence_*", "etl/tasks/*_cases", "etl/tasks/text_labels", "etl/spark/*"),
 )
 
 
@@ -71,7 +73,7 @@ def inference_stage(
     owner = {"audit": unit.name, "dataset": asked.task.name, "capture": capture}
 
     def build(draft: Draft) -> Sequences:
-        with cohort.cases(unit.workspace, "inference/pending", **owner) as pending:
+        with cohort.cases(unit.workspace, "audit/sequence_pending", **owner) as pending:
             logging.getLogger("attendb").info(
                 "audit %s: %s sequences to infer", unit.name, f"{pending.count:,}"
             )
@@ -109,8 +111,10 @@ def _inferrer(unit: Unit, asked: ModelOnCohort, settings: dict[str, Any]) -> Inf
 def _account(unit: Unit, cohort: Cohort, owner: dict[str, str], draft: Draft) -> int:
     """List the result's sequences, count how they fared, and return the pathways that are left."""
     with unit.warehouse.write() as con:
-        SQL.store(con, "inference/members", "member_facts", draft.id, cohort=cohort.result.id, **owner)
-        [(in_top_k, correct, truncated, total)] = SQL.run(con, "inference/counts", result=draft.id).fetchall()
+        SQL.store(con, "audit/sequence_members", "member_facts", draft.id, cohort=cohort.result.id, **owner)
+        [(in_top_k, correct, truncated, total)] = SQL.run(
+            con, "audit/sequence_counts", result=draft.id
+        ).fetchall()
         filters = [
             Filter(f"has a target in the top {cohort.top_k}", in_top_k, "Raise `top_k`, or train longer.")
         ]

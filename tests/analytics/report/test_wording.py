@@ -2,7 +2,7 @@
 
 import pytest
 
-from attendb.analytics.disclosure.wording import CAUTIONS
+from attendb.analytics.cautions import Topic
 from attendb.analytics.report import formats
 from attendb.analytics.report.page import render
 from attendb.analytics.report.tables import Tables
@@ -22,10 +22,14 @@ def judged(expert="doctor", p=0.001, gain=(0.02, 0.1)):
 
 
 def found(**tables):
-    return verdict(Tables(disclosure(**{"subgraph_edges": EDGE, **tables}).tables), AUDIT, "patient", "code")
+    return verdict(Tables(disclosure(**{"subgraph_edges": EDGE, **tables}).tables), AUDIT, "code")
 
 
-TOO_FEW = {"expert": "nurse", "verdict": "too little data", "reason": "The expert confirms no edge of G′."}
+TOO_FEW = {
+    "expert": "nurse",
+    "verdict": "too little data",
+    "reason": "The reference confirms no link of the graph.",
+}
 
 
 @pytest.mark.parametrize(
@@ -74,7 +78,7 @@ def test_a_doubted_verdict_says_so_in_the_headline():
         "kind": "audit",
         "name": "made up",
         "topic": "hubs doctor",
-        "message": CAUTIONS["hubs"].format("doctor"),
+        "message": Topic.HUBS.wording.format("doctor"),
     }
     result = found(verdicts=[judged()], cautions=[doubt])
     assert "in doubt" in result.headline and "in doubt" not in found(verdicts=[judged()]).headline
@@ -95,7 +99,7 @@ def test_cautions_of_the_audit_its_model_and_its_data_are_gathered_in_plain_word
         (
             "audit",
             "made up",
-            "Few pathways have a correct sequence. Lower min_pathways for the expert `edge token`.",
+            "Few patients were predicted correctly. Lower min_pathways for the reference `edge token`.",
         ),
         ("model", "model", "It is noise."),
         ("dataset", "stays", "Rows were left out."),
