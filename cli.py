@@ -60,8 +60,7 @@ def options(
 
 @app.command()
 def demo(
-    directory: Annotated[Path, typer.Argument(metavar="DIR")] = Path("attendb-demo"),
-    log: Logging = Log.auto,
+    directory: Annotated[Path, typer.Argument(metavar="DIR")] = Path("attendb-demo"), log: Logging = Log.auto
 ) -> None:
     """Write a synthetic study into DIR and run it."""
     from attendb.etl.demo.findings import demo_findings

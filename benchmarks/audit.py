@@ -24,7 +24,6 @@ from captum.attr import Saliency
 import attendb
 from attendb.models.attention.batches import Batch, predict_logits
 from attendb.models.attention.capture import CaptureSettings, capture
-from attendb.models.attention.linear import fastest_linear
 from attendb.models.behrt.config import PRESETS
 from attendb.models.behrt.history import History
 from attendb.models.behrt.inference import Behrt
@@ -178,8 +177,8 @@ def _best_rate() -> float:
     rates = []
     for rows, inner, columns in ((1024, 288, 864), (1024, 512, 288), (4096, 288, 864), (2048, 2048, 2048)):
         x, weight = torch.randn(rows, inner), torch.randn(columns, inner)
-        for multiply in {torch.nn.functional.linear, fastest_linear()}:
-            rates += [2 * rows * inner * columns / _timed(multiply, x, weight, None)[0] for _ in range(4)]
+        for _ in range(8):
+            rates.append(2 * rows * inner * columns / _timed(torch.nn.functional.linear, x, weight)[0])
     return max(rates)
 
 

@@ -34,7 +34,7 @@ _OF_ANY = {
     "provenance": Rule(
         "kind name stage created_at seed inputs_hash weights_hash versions",
         note="Each hash is hashed again with a private key, so it tells a change but confirms no guess.",
-    ),
+    )
 }
 
 _OF_AUDITS = {

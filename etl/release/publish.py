@@ -68,12 +68,7 @@ def publish(outline: Outline, spec: Release, disclosure: Disclosure) -> Manifest
 
 
 def _write(
-    outline: Outline,
-    spec: Release,
-    disclosure: Disclosure,
-    tables: Sequence[Table],
-    draft: Path,
-    number: int,
+    outline: Outline, spec: Release, disclosure: Disclosure, tables: Sequence[Table], draft: Path, number: int
 ) -> Manifest:
     from attendb.etl.release.report import report_page
 

@@ -19,21 +19,14 @@ from attendb.etl.visits.icd import code_label, expand_code
 
 
 def report_page(
-    outline: Outline,
-    disclosure: Disclosure,
-    examples: Examples | None = None,
-    release: int | None = None,
+    outline: Outline, disclosure: Disclosure, examples: Examples | None = None, release: int | None = None
 ) -> str:
     """The page, under the study's own heading."""
     study, path = outline.workspace.settings, outline.workspace.path.resolve()
     title = study.title or (path.parent.name if path.stem == "study" else path.stem)
     title += "" if release is None else f", release {release}"
     return render(
-        disclosure,
-        title,
-        examples,
-        description=study.description,
-        target_labels=_target_labels(outline),
+        disclosure, title, examples, description=study.description, target_labels=_target_labels(outline)
     )
 
 

@@ -1,7 +1,6 @@
 """A trained BEHRT, rearranged to be audited fast. It computes what `BehrtNetwork` does."""
 
-from collections.abc import Iterable, Mapping
-from typing import cast
+from collections.abc import Mapping
 
 from torch import Tensor, nn
 from transformers.models.bert.modeling_bert import BertLayer
@@ -13,7 +12,6 @@ from attendb.models.behrt.config import BehrtConfig
 from attendb.models.behrt.history import History
 from attendb.models.behrt.layers import LastLayer, Layer
 from attendb.models.behrt.network import BehrtNetwork, padding_bias
-from attendb.models.behrt.packed import run_packed
 from attendb.models.behrt.vocabulary import Vocabulary
 
 
@@ -40,10 +38,7 @@ class Behrt(AuditedModel):
     def forward(self, inputs: Mapping[str, Tensor], mask: Tensor, probe: Probe) -> Tensor:
         hidden = self.embeddings(probe.embeddings(self.embeddings.word_embeddings(inputs["code"])), inputs)
         bias = padding_bias(mask)
-        *lower, last = cast(Iterable[Layer], self.layers)
-        if (packed := run_packed(lower, hidden, mask, probe)) is not None:
-            hidden, lower = packed, []
-        for layer in (*lower, last):
+        for layer in self.layers:
             hidden = layer(hidden, bias, probe)
         logits: Tensor = self.classifier(self.pooler(hidden))
         return logits

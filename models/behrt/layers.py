@@ -1,11 +1,11 @@
-"""BERT's layers with frozen weights, in the plain form that autograd differentiates."""
+"""BERT's layers with frozen weights."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from transformers.models.bert.modeling_bert import BertLayer
 
-from attendb.models.attention.linear import FrozenLinear, multiply
+from attendb.models.attention.linear import FrozenLinear
 from attendb.models.attention.probe import Probe
 
 
@@ -67,7 +67,9 @@ class LastLayer(Layer):
     def show(self, hidden: Tensor, bias: Tensor, probe: Probe) -> None:
         """Give the probe the whole matrix, for which values are not needed."""
         rows = slice(2 * hidden.shape[-1])
-        query, key = self.split(multiply(hidden, self.project.weight[rows], bias_of(self.project)[rows]), 2)
+        query, key = self.split(
+            functional.linear(hidden, self.project.weight[rows], bias_of(self.project)[rows]), 2
+        )
         self.weigh(query, key, bias, probe)
 
     def attend_from_cls(self, hidden: Tensor, bias: Tensor) -> Tensor:

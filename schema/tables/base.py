@@ -3,9 +3,11 @@
 Fact tables have no keys or indexes, since DuckDB cannot alter a table that has them.
 """
 
+from itertools import chain
 from typing import Any, Literal
 
 from sqlalchemy import Column, Integer, MetaData, Table
+from sqlalchemy.types import TypeEngine
 
 metadata = MetaData()
 
@@ -22,9 +24,20 @@ Erasure = Literal[
 ]
 
 
-def table(name: str, owner: Owner, erasure: Erasure, *columns: Column[Any]) -> None:
-    Table(name, metadata, *columns, info={"owner": owner, "erasure": erasure})
+Columns = list[Column[Any]]
 
 
-def result_table(name: str, erasure: Erasure, *columns: Column[Any]) -> None:
-    table(name, "result", erasure, Column("result_id", Integer, nullable=False), *columns)
+def required(kind: type[TypeEngine[Any]], names: str) -> Columns:
+    return [Column(name, kind, nullable=False) for name in names.split()]
+
+
+def optional(kind: type[TypeEngine[Any]], names: str) -> Columns:
+    return [Column(name, kind) for name in names.split()]
+
+
+def table(name: str, owner: Owner, erasure: Erasure, *columns: Columns) -> None:
+    Table(name, metadata, *chain(*columns), info={"owner": owner, "erasure": erasure})
+
+
+def result_table(name: str, erasure: Erasure, *columns: Columns) -> None:
+    table(name, "result", erasure, required(Integer, "result_id"), *columns)

@@ -1,90 +1,70 @@
 """What experts said, and G′ scored against it."""
 
-from typing import Any
+from sqlalchemy import BigInteger, Double, Integer, String
 
-from sqlalchemy import BigInteger, Column, Double, Integer, String
-
-from attendb.schema.tables.base import result_table
+from attendb.schema.tables.base import Columns, optional, required, result_table
 
 
-def _pair() -> list[Column[str]]:
-    return [Column("source", String, nullable=False), Column("target", String, nullable=False)]
+def _curve() -> list[Columns]:
+    counts = required(Double, "threshold"), required(BigInteger, "n_edges")
+    return [*counts, optional(Double, "w_in w_out e")]
 
 
-def _curve() -> list[Column[Any]]:
-    counts = Column("threshold", Double, nullable=False), Column("n_edges", BigInteger, nullable=False)
-    return [*counts, *(Column(name, Double) for name in ("w_in", "w_out", "e"))]
-
-
-result_table(
-    "expert_facts",
-    "aggregate",
-    Column("expert", String, nullable=False),
-    Column("format", String, nullable=False),
-    Column("asked", String),
-)
+result_table("expert_facts", "aggregate", required(String, "expert format"), optional(String, "asked"))
 
 # A weight of 0 says that the pair is unrelated. `anchor` is the end that stood on a worksheet's gradient list.
 result_table(
     "expert_pair_facts",
     "aggregate",
-    Column("expert", String, nullable=False),
-    *_pair(),
-    Column("weight", Double, nullable=False),
-    Column("anchor", String),
+    required(String, "expert"),
+    required(String, "source target"),
+    required(Double, "weight"),
+    optional(String, "anchor"),
 )
 
 result_table(
     "answer_facts",
     "aggregate",
-    Column("expert", String, nullable=False),
-    *_pair(),
-    Column("answer", String, nullable=False),
+    required(String, "expert"),
+    required(String, "source target"),
+    required(String, "answer"),
 )
 
 result_table(
     "evaluation_facts",
     "aggregate",
-    Column("expert", String, nullable=False),
+    required(String, "expert"),
     *_curve(),
-    Column("n_asked", BigInteger, nullable=False),
-    Column("e_asked", Double),
-    Column("e_weighted", Double),
+    required(BigInteger, "n_asked"),
+    optional(Double, "e_asked e_weighted"),
 )
 
 result_table(
     "consensus_edge_facts",
     "aggregate",
-    Column("rule", String, nullable=False),
-    *_pair(),
-    Column("n_confirming", Integer, nullable=False),
-    Column("n_asked", Integer, nullable=False),
+    required(String, "rule"),
+    required(String, "source target"),
+    required(Integer, "n_confirming n_asked"),
 )
 
-result_table("consensus_evaluation_facts", "aggregate", Column("rule", String, nullable=False), *_curve())
+result_table("consensus_evaluation_facts", "aggregate", required(String, "rule"), *_curve())
 
-result_table(
-    "component_token_facts",
-    "aggregate",
-    Column("component", Integer, nullable=False),
-    Column("token", String, nullable=False),
-)
+result_table("component_token_facts", "aggregate", required(Integer, "component"), required(String, "token"))
 
 result_table(
     "component_facts",
     "aggregate",
-    Column("component", Integer, nullable=False),
-    Column("threshold", Double, nullable=False),
-    Column("n_tokens", BigInteger, nullable=False),
-    Column("n_edges", BigInteger, nullable=False),
+    required(Integer, "component"),
+    required(Double, "threshold"),
+    required(BigInteger, "n_tokens n_edges"),
 )
 
 result_table(
     "component_score_facts",
     "aggregate",
-    Column("expert", String, nullable=False),
-    Column("component", Integer, nullable=False),
-    Column("n_confirmed", BigInteger, nullable=False),
-    Column("e", Double, nullable=False),
-    Column("e_elsewhere", Double),
+    required(String, "expert"),
+    required(Integer, "component"),
+    required(BigInteger, "n_confirmed"),
+    required(Double, "e"),
+    optional(Double, "e_elsewhere"),
 )

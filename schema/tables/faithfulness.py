@@ -1,8 +1,8 @@
 """Whether predictions move when edges are masked or tokens removed."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Double, Integer, SmallInteger, String
+from sqlalchemy import BigInteger, Boolean, Double, Integer, SmallInteger, String
 
-from attendb.schema.tables.base import result_table, table
+from attendb.schema.tables.base import optional, required, result_table, table
 
 # Like triplets, trials belong to a sequence and outlive a result. `position` is that of the token under
 # test, and NULL for edges.
@@ -10,33 +10,27 @@ table(
     "trial_facts",
     "sequence",
     "sequence",
-    Column("sequence_key", Integer, nullable=False),
-    Column("position", SmallInteger),
-    Column("removed", String, nullable=False),
-    Column("n_removed", Integer, nullable=False),
-    Column("change", Double, nullable=False),
-    Column("target_drop", Double, nullable=False),
-    Column("moved", Boolean, nullable=False),
+    required(Integer, "sequence_key"),
+    optional(SmallInteger, "position"),
+    required(String, "removed"),
+    required(Integer, "n_removed"),
+    required(Double, "change target_drop"),
+    required(Boolean, "moved"),
 )
 
 result_table(
     "trial_sample_facts",
     "sequence",
-    Column("sequence_key", Integer, nullable=False),
-    Column("position", SmallInteger),
-    Column("token", String),
+    required(Integer, "sequence_key"),
+    optional(SmallInteger, "position"),
+    optional(String, "token"),
 )
 
 result_table(
     "faithfulness_facts",
     "aggregate",
-    Column("test", String, nullable=False),
-    Column("n_pathways", BigInteger),
-    Column("change", Double),
-    Column("random_change", Double),
-    Column("difference_low", Double),
-    Column("difference_high", Double),
-    Column("target_drop", Double),
-    Column("random_target_drop", Double),
-    Column("finding", String, nullable=False),
+    required(String, "test"),
+    optional(BigInteger, "n_pathways"),
+    optional(Double, "change random_change difference_low difference_high target_drop random_target_drop"),
+    required(String, "finding"),
 )

@@ -1,35 +1,28 @@
 """Earlier versions of each audit's aggregates, which outlive the results they came from."""
 
-from typing import Any
+from sqlalchemy import BigInteger, DateTime, Double, Integer, String
 
-from sqlalchemy import BigInteger, Column, DateTime, Double, Integer, String
-
-from attendb.schema.tables.base import table
+from attendb.schema.tables.base import Columns, optional, required, table
 
 
-def _version_table(name: str, *columns: Column[Any]) -> None:
-    keys = Column("audit", String, nullable=False), Column("version", Integer, nullable=False)
+def _version_table(name: str, *columns: Columns) -> None:
+    keys = required(String, "audit"), required(Integer, "version")
     table(name, "audit", "aggregate", *keys, *columns)
 
 
 _version_table(
     "version_facts",
-    Column("fingerprint", String, nullable=False),
-    Column("created_at", DateTime, nullable=False),
-    Column("n_pathways", BigInteger, nullable=False),
+    required(String, "fingerprint"),
+    required(DateTime, "created_at"),
+    required(BigInteger, "n_pathways"),
 )
 
-_version_table(
-    "version_edge_facts",
-    Column("source", String, nullable=False),
-    Column("target", String, nullable=False),
-    Column("weight", Double, nullable=False),
-)
+_version_table("version_edge_facts", required(String, "source target"), required(Double, "weight"))
 
 _version_table(
     "version_evaluation_facts",
-    Column("expert", String, nullable=False),
-    Column("threshold", Double, nullable=False),
-    Column("n_edges", BigInteger, nullable=False),
-    Column("e", Double),
+    required(String, "expert"),
+    required(Double, "threshold"),
+    required(BigInteger, "n_edges"),
+    optional(Double, "e"),
 )

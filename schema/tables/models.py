@@ -1,60 +1,42 @@
 """How well each model predicts and for whom, and how its training went."""
 
-from sqlalchemy import Column, Double, Integer, String
+from sqlalchemy import Double, Integer, String
 
-from attendb.schema.tables.base import result_table
+from attendb.schema.tables.base import optional, required, result_table
 
 result_table(
     "score_facts",
     "aggregate",
-    Column("k", Integer),
-    Column("split", String, nullable=False),
-    Column("metric", String, nullable=False),
-    Column("value", Double),
+    optional(Integer, "k"),
+    required(String, "split metric"),
+    optional(Double, "value"),
 )
 
 result_table(
     "epoch_facts",
     "aggregate",
-    Column("k", Integer),
-    Column("phase", String, nullable=False),
-    Column("epoch", Integer, nullable=False),
-    Column("metric", String, nullable=False),
-    Column("value", Double),
+    optional(Integer, "k"),
+    required(String, "phase"),
+    required(Integer, "epoch"),
+    required(String, "metric"),
+    optional(Double, "value"),
 )
 
 # One history or document behind a split's scores. `content` hashes all that the model is given or scored against.
-result_table(
-    "scored_facts",
-    "outdated",
-    Column("split", String, nullable=False),
-    Column("pathway_id", String, nullable=False),
-    Column("content", String, nullable=False),
-)
+result_table("scored_facts", "outdated", required(String, "split pathway_id content"))
 
 # A history's part in each of BEHRT's scores, so that the next result has only new histories to run.
-result_table(
-    "history_score_facts",
-    "outdated",
-    Column("content", String, nullable=False),
-    Column("metric", String, nullable=False),
-    Column("total", Double, nullable=False),
-)
+result_table("history_score_facts", "outdated", required(String, "content metric"), required(Double, "total"))
 
 # A patient or document that a stored model knew under another id, and the split that it was in then.
-result_table(
-    "kept_split_facts",
-    "outdated",
-    Column("record_id", String, nullable=False),
-    Column("split", String, nullable=False),
-)
+result_table("kept_split_facts", "outdated", required(String, "record_id split"))
 
 # A folder of weights, from before training begins. A model that was trained here names its dataset, and the shares
 # of its splits.
 result_table(
     "checkpoint_facts",
     "aggregate",
-    Column("folder", String, nullable=False),
-    Column("dataset", String),
-    *(Column(split, Double) for split in ("train", "dev")),
+    required(String, "folder"),
+    optional(String, "dataset"),
+    optional(Double, "train dev"),
 )

@@ -4,42 +4,25 @@ Triplets belong to a sequence, and a result lists its sequences in `member_facts
 shares every unchanged sequence with the one before it, and an interrupted one has lost nothing.
 """
 
-from sqlalchemy import REAL, BigInteger, Boolean, Column, Integer, SmallInteger, String
+from sqlalchemy import REAL, BigInteger, Boolean, Integer, SmallInteger, String
 
-from attendb.schema.tables.base import result_table, table
+from attendb.schema.tables.base import optional, required, result_table, table
 
-table(
-    "token_facts",
-    "warehouse",
-    "compact",
-    Column("token_id", Integer, nullable=False),
-    Column("token", String, nullable=False),
-)
+table("token_facts", "warehouse", "compact", required(Integer, "token_id"), required(String, "token"))
 
-table(
-    "lens_facts",
-    "warehouse",
-    "aggregate",
-    Column("lens_id", Integer, nullable=False),
-    Column("lens", String, nullable=False),
-)
+table("lens_facts", "warehouse", "aggregate", required(Integer, "lens_id"), required(String, "lens"))
 
 # `content` hashes all that the model is given for the sequence. `cut` is the index of the predicted visit.
 result_table(
-    "cohort_facts",
-    "outdated",
-    Column("sequence_id", String, nullable=False),
-    Column("pathway_id", String, nullable=False),
-    Column("content", String, nullable=False),
-    Column("cut", Integer),
+    "cohort_facts", "outdated", required(String, "sequence_id pathway_id content"), optional(Integer, "cut")
 )
 
 result_table(
     "attrition_facts",
     "aggregate",
-    Column("step", Integer, nullable=False),
-    Column("filter", String, nullable=False),
-    Column("n_pathways", BigInteger, nullable=False),
+    required(Integer, "step"),
+    required(String, "filter"),
+    required(BigInteger, "n_pathways"),
 )
 
 # `capture` hashes the weights and the settings that the stored values depend on.
@@ -47,61 +30,49 @@ table(
     "sequence_facts",
     "sequence",
     "sequence",
-    Column("sequence_key", Integer, nullable=False),
-    Column("audit", String, nullable=False),
-    Column("dataset", String),
-    Column("capture", String, nullable=False),
-    Column("content", String),
-    Column("sequence_id", String, nullable=False),
-    Column("pathway_id", String, nullable=False),
-    Column("target", String),
-    Column("rank", Integer),
-    Column("probability", REAL),
-    Column("in_top_k", Boolean, nullable=False),
-    Column("correct", Boolean, nullable=False),
-    Column("truncated", Boolean),
+    required(Integer, "sequence_key"),
+    required(String, "audit"),
+    optional(String, "dataset"),
+    required(String, "capture"),
+    optional(String, "content"),
+    required(String, "sequence_id pathway_id"),
+    optional(String, "target"),
+    optional(Integer, "rank"),
+    optional(REAL, "probability"),
+    required(Boolean, "in_top_k correct"),
+    optional(Boolean, "truncated"),
 )
 
 # `pathway_key` numbers the result's pathways from 0, in the order of their ids.
-result_table(
-    "member_facts",
-    "sequence",
-    Column("sequence_key", Integer, nullable=False),
-    Column("pathway_key", Integer, nullable=False),
-)
+result_table("member_facts", "sequence", required(Integer, "sequence_key pathway_key"))
 
 # `counted` is true on exactly one row of each pair within a sequence, or NULL on them all.
 table(
     "triplet_facts",
     "sequence",
     "sequence",
-    Column("sequence_key", Integer, nullable=False),
-    Column("source_pos", SmallInteger),
-    Column("target_pos", SmallInteger),
-    Column("source_id", Integer, nullable=False),
-    Column("target_id", Integer, nullable=False),
-    Column("weight", REAL, nullable=False),
-    Column("counted", Boolean),
+    required(Integer, "sequence_key"),
+    optional(SmallInteger, "source_pos target_pos"),
+    required(Integer, "source_id target_id"),
+    required(REAL, "weight"),
+    optional(Boolean, "counted"),
 )
 
 table(
     "lens_triplet_facts",
     "sequence",
     "sequence",
-    Column("sequence_key", Integer, nullable=False),
-    Column("lens_id", Integer, nullable=False),
-    Column("source_id", Integer, nullable=False),
-    Column("target_id", Integer, nullable=False),
-    Column("weight", REAL, nullable=False),
-    Column("counted", Boolean),
+    required(Integer, "sequence_key lens_id source_id target_id"),
+    required(REAL, "weight"),
+    optional(Boolean, "counted"),
 )
 
 table(
     "gradient_facts",
     "sequence",
     "sequence",
-    Column("sequence_key", Integer, nullable=False),
-    Column("position", SmallInteger),
-    Column("token_id", Integer, nullable=False),
-    Column("gradient", REAL, nullable=False),
+    required(Integer, "sequence_key"),
+    optional(SmallInteger, "position"),
+    required(Integer, "token_id"),
+    required(REAL, "gradient"),
 )

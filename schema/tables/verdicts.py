@@ -3,61 +3,47 @@
 A scoring's `role` is `attention` (the audit's own), `lens` or `baseline`.
 """
 
-from sqlalchemy import BigInteger, Boolean, Column, Double, String
+from sqlalchemy import BigInteger, Boolean, Double, String
 
-from attendb.schema.tables.base import result_table
-
-
-def _figures(*names: str) -> list[Column[float]]:
-    return [Column(name, Double) for name in names]
-
+from attendb.schema.tables.base import optional, required, result_table
 
 result_table(
     "scoring_facts",
     "aggregate",
-    Column("role", String, nullable=False),
-    Column("scoring", String, nullable=False),
-    Column("source", String, nullable=False),
-    Column("target", String, nullable=False),
-    Column("weight", Double, nullable=False),
-    Column("lift", Double, nullable=False),
+    required(String, "role scoring source target"),
+    required(Double, "weight lift"),
 )
 
 # Where `consensus` is true, `expert` names the rule.
 result_table(
     "verdict_facts",
     "aggregate",
-    Column("expert", String, nullable=False),
-    Column("consensus", Boolean, nullable=False),
-    Column("role", String, nullable=False),
-    Column("scoring", String, nullable=False),
-    Column("verdict", String, nullable=False),
-    Column("reason", String),
-    Column("n_edges", BigInteger, nullable=False),
-    Column("n_confirmed", BigInteger, nullable=False),
-    *_figures("z", "p_value", "p_rewired", "p_shuffled", "p_within", "p_corrected"),
-    *_figures("best_threshold", "e", "e_low", "e_high"),
-    *_figures("auroc", "auroc_low", "auroc_high"),
-    *_figures("average_precision", "average_precision_low", "average_precision_high"),
-    Column("rival", String),
-    *_figures("auroc_gain", "auroc_gain_low", "auroc_gain_high"),
-    Column("beats_cooccurrence", Boolean),
+    required(String, "expert"),
+    required(Boolean, "consensus"),
+    required(String, "role scoring verdict"),
+    optional(String, "reason"),
+    required(BigInteger, "n_edges n_confirmed"),
+    optional(Double, "z p_value p_rewired p_shuffled p_within p_corrected best_threshold e e_low e_high"),
+    optional(Double, "auroc auroc_low auroc_high"),
+    optional(Double, "average_precision average_precision_low average_precision_high"),
+    optional(String, "rival"),
+    optional(Double, "auroc_gain auroc_gain_low auroc_gain_high"),
+    optional(Boolean, "beats_cooccurrence"),
 )
 
 result_table(
     "band_facts",
     "aggregate",
-    Column("expert", String, nullable=False),
-    Column("threshold", Double, nullable=False),
-    *_figures("e_low", "e_high", "chance_mean", "chance_low", "chance_high"),
+    required(String, "expert"),
+    required(Double, "threshold"),
+    optional(Double, "e_low e_high chance_mean chance_low chance_high"),
 )
 
 result_table(
     "baseline_evaluation_facts",
     "aggregate",
-    Column("expert", String, nullable=False),
-    Column("baseline", String, nullable=False),
-    Column("threshold", Double, nullable=False),
-    Column("n_edges", BigInteger, nullable=False),
-    Column("e", Double),
+    required(String, "expert baseline"),
+    required(Double, "threshold"),
+    required(BigInteger, "n_edges"),
+    optional(Double, "e"),
 )

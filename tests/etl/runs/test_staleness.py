@@ -168,7 +168,7 @@ def test_force_redoes_one_unit_with_its_caches(study):
     done = cli("run", study, "--force", "models.next_visit")
     assert done.returncode == 0
     assert "next_visit: train done" in done.stderr
-    with pytest.raises(StudyError, match="--force: the study has nothing named `presure`. Did you mean"):
+    with pytest.raises(StudyError, match=r"--force: the study has nothing named `presure`. Did you mean"):
         run(study, force="presure")
 
 
@@ -279,7 +279,7 @@ def test_a_hub_encoder_that_has_moved(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="have changed since"):
         attendb.predict(study, "m", study.with_name("posts.csv"))
     edit(study, "k = 1", 'k = 1\nretrain = "never"')
-    with pytest.raises(InputError, match="encoder lab/encoder has moved on from the commit a{40}"):
+    with pytest.raises(InputError, match=r"encoder lab/encoder has moved on from the commit a{40}"):
         run(study)
     edit(study, 'retrain = "never"', "")
     assert ("m", "train k=1") in run(study)
@@ -312,7 +312,7 @@ def test_predict_refuses_hugging_face_weights_that_no_run_has_seen(tmp_path):
     run(study)
     before = attendb.predict(study, "mine", study.with_name("notes.csv"))
     save_classifier(study.with_name("model"), num_hidden_layers=1)
-    with pytest.raises(InputError, match="have changed since. Run `attendb run"):
+    with pytest.raises(InputError, match=r"have changed since. Run `attendb run"):
         attendb.predict(study, "mine", study.with_name("notes.csv"))
     run(study)
     assert not attendb.predict(study, "mine", study.with_name("notes.csv")).equals(before)
@@ -328,7 +328,7 @@ def test_damaged_weights_are_trained_again(study, name):
     before = snapshot(study)
     halve(next(study.parent.glob(f"warehouse.duckdb.files/models/*/{name}")))
     edit(study, "epochs = 2", 'epochs = 2\nretrain = "never"')
-    with pytest.raises(InputError, match="are damaged or lost.* --force models.next_visit"):
+    with pytest.raises(InputError, match=r"are damaged or lost.* --force models.next_visit"):
         run(study)
     edit(study, 'retrain = "never"', "")
     assert ("next_visit", "train") in run(study)

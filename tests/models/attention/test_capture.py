@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from attendb.errors import AttendbError, InputError, StudyError
-from attendb.models.attention import linear, parallel
+from attendb.models.attention import parallel
 from attendb.models.attention.capture import NO_TARGET, CaptureSettings, capture
 from attendb.models.behrt.history import History
 from reference.attention import PlainBehrt, read
@@ -66,16 +66,6 @@ def test_every_lens_equals_a_direct_computation(behrt):
     assert_equals_direct(network, sequences, captured, "layer 2", top_k=32)
     assert not lenses["attention x gradient layer 2"].any()
     assert lenses["attention x gradient layer 1"].any()
-
-
-def test_the_onednn_kernel_gives_the_same(behrt, monkeypatch):
-    if not torch.backends.mkldnn.is_available():
-        pytest.skip("this torch has no oneDNN")
-    assert linear.fastest_linear() in (linear.onednn_linear, torch.nn.functional.linear)
-    monkeypatch.setattr(linear, "SMALLEST_TUNED", 0)
-    monkeypatch.setattr(linear, "fastest_linear", lambda: linear.onednn_linear)
-    network, model, sequences = behrt
-    assert_equals_direct(network, sequences, capture(model, sequences, TARGETS, SETTINGS), "layer 2")
 
 
 def test_the_untrained_lens_depends_on_the_seed_and_not_on_training(behrt):
