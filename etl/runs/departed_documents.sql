@@ -1,5 +1,7 @@
 -- One document in an ablation's log that has left its dataset, or changed in it.
-SELECT (a.result_id, a.document_key) AS document
+SELECT
+    a.result_id,
+    a.document_key
 FROM ablated_document_facts AS a
 LEFT JOIN results AS r ON r.kind = 'dataset' AND a.dataset = r.name
 ANTI JOIN document_facts AS d

@@ -26,6 +26,6 @@ def erase_departed(con: Connection, always: bool = False) -> None:
     delete_sequences(con, "runs/departed_sequences")
     con.execute(f"CREATE OR REPLACE TEMP TABLE departed AS {SQL.text('runs/departed_documents')}")
     for table in erased_by("document"):
-        con.execute(f"DELETE FROM {table} WHERE (result_id, document_key) IN (SELECT document FROM departed)")
+        con.execute(f"DELETE FROM {table} WHERE (result_id, document_key) IN (FROM departed)")
     for table in erased_by("outdated"):
         con.execute(f"DELETE FROM {table} WHERE result_id IN ({outdated})")

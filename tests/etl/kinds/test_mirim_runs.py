@@ -169,7 +169,7 @@ def test_a_module_of_ones_own_is_read_from_beside_the_study_and_watched_for_chan
     run(study)
     assert ("shape",) in rows(study, "SELECT module FROM ablation_summary")
     edit(plugin, "len(word)", "word.isupper()")
-    with pytest.raises(InputError, match="changed since it was trained"):
+    with pytest.raises(InputError, match="files have changed since"):
         attendb.predict(study, "m", study.with_name("posts.csv"))
 
 
