@@ -7,6 +7,7 @@ from attendb.analytics.evaluation import STORAGE_ROUNDING, attention_graph, thre
 from attendb.analytics.experts import Expert
 
 SMALLEST_CLUSTER = 3
+FEWEST_ELSEWHERE = 10  # E over fewer edges could give away a weight that a release withholds
 
 
 def _clusters(forest: igraph.Graph, threshold: float) -> list[list[int]]:
@@ -37,15 +38,24 @@ def place_edges(edges: pl.DataFrame, tokens: pl.DataFrame, threshold: float) -> 
 
 
 def score_components(placed: pl.DataFrame, expert: Expert) -> pl.DataFrame:
-    confirmed = pl.lit(expert.weights(placed).fill_null(0) > 0)
+    """Over the edges that the expert was asked about."""
+    confirmed, weight, signed = pl.col("confirmed"), pl.col("weight"), pl.col("signed")
+    asked = confirmed.is_not_null()
     sums = (
-        placed.with_columns(
-            n_confirmed=confirmed, signed=pl.col("weight") * (2 * confirmed.cast(pl.Int8) - 1)
-        )
+        placed.with_columns(confirmed=expert.weights(placed) > 0)
         .group_by("component", maintain_order=True)
-        .agg(pl.col("n_confirmed", "signed", "weight").sum())
+        .agg(
+            n_asked=asked.sum(),
+            n_confirmed=confirmed.sum(),
+            signed=(weight * (2 * confirmed.cast(pl.Int8) - 1)).sum(),
+            weight=weight.filter(asked).sum(),
+        )
     )
-    signed, weight = pl.col("signed"), pl.col("weight")
-    elsewhere = pl.when(pl.len() > 1).then((signed.sum() - signed) / (weight.sum() - weight))
-    scores = sums.select("component", "n_confirmed", e=signed / weight, e_elsewhere=elsewhere)
-    return scores.drop_nulls("component")
+    n_asked = pl.col("n_asked")
+    scores = sums.with_columns(
+        e=pl.when(n_asked > 0).then(signed / weight),
+        e_elsewhere=pl.when(n_asked.sum() - n_asked >= FEWEST_ELSEWHERE).then(
+            (signed.sum() - signed) / (weight.sum() - weight)
+        ),
+    )
+    return scores.drop("signed", "weight").drop_nulls("component")

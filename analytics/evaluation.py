@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from attendb.analytics.experts import NEVER_ASKED, Expert
+from attendb.analytics.experts import Expert
 
 GRID_STEPS = 50
 # Weights are stored in four bytes, where 0.1 becomes 0.10000000149. That is not "more than 0.1".
@@ -44,32 +44,29 @@ def attention_graph(edges: pl.DataFrame) -> igraph.Graph:
     return graph
 
 
-def _score(graph: igraph.Graph) -> dict[str, float | None]:
-    weight, credit, asked = (np.array(graph.es[name]) for name in ("weight", "credit", "asked"))
-    total, inside = math.fsum(weight), math.fsum(weight[credit > 0])
-    w_in, w_out = inside / total, math.fsum(weight[credit == 0]) / total
-    return {
-        "n_edges": graph.ecount(),
-        "w_in": w_in,
-        "w_out": w_out,
-        "e": w_in - w_out,
-        "n_asked": int(asked.sum()),
-        "e_asked": 2 * inside / math.fsum(weight[asked]) - 1 if asked.any() else None,
-        "e_weighted": 2 * math.fsum(weight * credit) / total - 1,
-    }
+def _score(graph: igraph.Graph) -> dict[str, float]:
+    """Over the edges that the expert was asked about."""
+    asked = graph.es.select(credit_ne=None)
+    counts = {"n_edges": graph.ecount(), "n_asked": len(asked)}
+    if not len(asked):
+        return counts
+    weight, credit = np.array(asked["weight"]), np.array(asked["credit"])
+    total = math.fsum(weight)
+    w_in, w_out = math.fsum(weight[credit > 0]) / total, math.fsum(weight[credit == 0]) / total
+    weighted = 2 * math.fsum(weight * credit) / total - 1
+    return counts | {"w_in": w_in, "w_out": w_out, "e": w_in - w_out, "e_weighted": weighted}
 
 
 def evaluate(edges: pl.DataFrame, expert: Expert, thresholds: Sequence[float]) -> pl.DataFrame:
     """One row for each threshold, with the columns of the view `evaluation`."""
     graph = attention_graph(edges)
-    scale = expert.pairs["weight"].to_numpy().max(initial=1.0)
-    graph.es["credit"] = (expert.weights(edges).fill_null(0) / scale).to_list()
-    graph.es["asked"] = (expert.answers(edges) != NEVER_ASKED).to_list()
+    scale = expert.links["weight"].to_numpy().max(initial=1.0)
+    graph.es["credit"] = (expert.weights(edges) / scale).to_list()
     rows = []
     for threshold in sorted(set(thresholds)):
         if graph.ecount():  # thresholds rise, so each graph is cut from the last; isolated nodes go too
             graph = graph.subgraph_edges(graph.es.select(weight_gt=threshold * STORAGE_ROUNDING))
         score = _score(graph) if graph.ecount() else {"n_edges": 0, "n_asked": 0}
         rows.append({"threshold": threshold, **score})
-    figures = dict.fromkeys(("threshold", "w_in", "w_out", "e", "e_asked", "e_weighted"), float)
+    figures = dict.fromkeys(("threshold", "w_in", "w_out", "e", "e_weighted"), float)
     return pl.DataFrame(rows, schema=figures | {"n_edges": int, "n_asked": int})

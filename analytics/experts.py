@@ -33,9 +33,10 @@ def crosses(anchors: Collection[str]) -> pl.Expr:
 class Expert:
     name: str
     pairs: pl.DataFrame
-    """source, target and weight, once each with the lesser token as source. A weight of 0 means unrelated."""
+    """source, target and weight, once each with the lesser token as source. A weight of 0 means unrelated, and
+    null unsure."""
     anchors: frozenset[str] = frozenset()
-    """The important tokens, as the expert saw them."""
+    """The important tokens."""
     asked: Asked | None = None
     """The pairs that were put to the expert. None if nobody has said."""
     anchored: bool = False
@@ -47,45 +48,40 @@ class Expert:
         return self.pairs.filter(pl.col("weight") > 0)
 
     def weights(self, edges: pl.DataFrame) -> pl.Series:
-        """The weight given to each edge's pair, or null."""
-        return undirected(edges.select(PAIR)).join(self.pairs, PAIR, "left", maintain_order="left")["weight"]
+        """The weight of each edge's link, 0 without one, or null if the pair is open: unsure, or never asked about."""
+        apart = pl.col("source") != pl.col("target")
+        unrelated_unless_listed = {
+            None: pl.lit(True),  # as in the paper
+            "listed": pl.lit(False),
+            "all": apart,
+            "important-to-other": crosses(self.anchors),
+        }[self.asked]
+        listed = self.pairs.select(*PAIR, "weight", listed=True)
+        found = undirected(edges.select(PAIR)).join(listed, PAIR, "left", maintain_order="left")
+        return found.select(pl.when("listed").then("weight").when(unrelated_unless_listed).then(0.0))[
+            "weight"
+        ]
 
     def answers(self, edges: pl.DataFrame) -> pl.Series:
-        unlisted = {
-            None: pl.lit(NOT_LISTED),
-            "listed": pl.lit(NEVER_ASKED),
-            "all": pl.lit(UNRELATED),
-            "important-to-other": pl.when(crosses(self.anchors))
-            .then(pl.lit(UNRELATED))
-            .otherwise(pl.lit(NEVER_ASKED)),
-        }[self.asked]
-        weight = pl.lit(self.weights(edges))
-        answer = (
-            pl.when(weight > 0)
-            .then(pl.lit(CONFIRMED))
-            .when(weight == 0)
-            .then(pl.lit(UNRELATED))
-            .when(pl.col("source") == pl.col("target"))
-            .then(pl.lit(NEVER_ASKED))
-            .otherwise(unlisted)
-        )
-        return edges.with_columns(answer=answer)["answer"]
+        weight = pl.first()
+        rejected = pl.when(weight == 0).then(pl.lit(UNRELATED if self.asked else NOT_LISTED))
+        answer = pl.when(weight > 0).then(pl.lit(CONFIRMED)).otherwise(rejected).fill_null(NEVER_ASKED)
+        return self.weights(edges).to_frame().select(answer=answer)["answer"]
 
 
-def consensus(panel: Sequence[Expert]) -> list[Expert]:
-    """One graph for each rule, with the votes beside each link. Who was never asked about a pair has no vote on it."""
+def consensus(panel: Sequence[Expert], edges: pl.DataFrame) -> list[Expert]:
+    """One expert for each rule, with the votes on `edges` and on every link. An open pair gives no vote."""
     if len(panel) < 2:
         return []
-    pairs = pl.concat([expert.links.select(PAIR) for expert in panel]).unique().sort(PAIR)
-    answers = [pl.lit(expert.answers(pairs)) for expert in panel]
+    named = [undirected(edges.select(PAIR)), *(expert.links.select(PAIR) for expert in panel)]
+    pairs = pl.concat(named).unique().sort(PAIR)
+    weights = [pl.lit(expert.weights(pairs)) for expert in panel]
     votes = pairs.with_columns(
-        weight=1.0,
-        n_confirming=pl.sum_horizontal(answer == CONFIRMED for answer in answers),
-        n_asked=pl.sum_horizontal(answer != NEVER_ASKED for answer in answers),
-    )
-    anchors = frozenset().union(*(expert.anchors for expert in panel))
-    anchored = all(expert.anchored for expert in panel)
+        n_confirming=pl.sum_horizontal(weight > 0 for weight in weights),
+        n_asked=pl.sum_horizontal(weight.is_not_null() for weight in weights),
+    ).filter(pl.col("n_asked") > 0)
+    anchors, anchored = panel[0].anchors, all(expert.anchored for expert in panel)
     return [
-        Expert(rule, votes.filter(agreed), anchors, anchored=anchored, consensus=True)
+        Expert(rule, votes.with_columns(weight=agreed.cast(pl.Float64)), anchors, "listed", anchored, True)
         for rule, agreed in _RULES.items()
     ]

@@ -20,14 +20,14 @@ import polars as pl
 from attendb.analytics.experts import Expert
 from attendb.analytics.medians import summarise_pairs
 from attendb.analytics.queries import SQL
-from attendb.analytics.verdict.findings import find
-from attendb.analytics.verdict.resampling import read_sample
+from attendb.analytics.verdict.findings import Findings, find
 from attendb.analytics.verdict.scorings import weigh_edges
 from attendb.analytics.verdict.subgraph import as_subgraph
 from attendb.schema.queries import Connection, append
 from attendb.schema.warehouse import Warehouse
 
 CODES, PATHWAYS, LINKS = 40, 300, 110
+THRESHOLDS = np.arange(31) / 100
 NAMES = np.array([f"c{code:02}" for code in range(CODES)])
 
 
@@ -76,19 +76,30 @@ class Model:
     normalised: bool = True
     """A copy is hardest to tell from counting if its weights are not divided by their row's sum."""
     world: Callable[[np.random.Generator], World] = World.draw
+    asked: float = 1
+    """The share of all pairs that the expert is asked about."""
+    planted: float | None = None
+    """The true ratio, if the liking has one."""
 
 
 EVEN = np.ones((CODES, CODES))
+RARE_HUBS = partial(World.draw, common_hubs=False)
 HUBS = Model(lambda world, *_: EVEN + world.linked.sum(axis=0))
+HUB_PAIRS = Model(lambda world, *_: EVEN + np.outer(*[world.linked.sum(axis=0) / 5] * 2), world=RARE_HUBS)
+TENTH_MORE = Model(lambda world, *_: EVEN + world.linked / 10, planted=1.1)
 MODELS = {
-    "random": Model(lambda world, *_: EVEN),
-    "arbitrary": Model(lambda world, *_: world.whim),
+    "random": Model(lambda world, *_: EVEN, planted=1),
+    "arbitrary": Model(lambda world, *_: world.whim, planted=1),
     "uniform": Model(lambda world, *_: EVEN, noise=0),
+    "tilt": Model(lambda world, *_: EVEN + world.linked / 200, noise=0.02, planted=1.005),
     "common_hubs": HUBS,
-    "hubs": replace(HUBS, world=partial(World.draw, follows=0, common_hubs=False)),
-    "hubs_and_cooccurrence": replace(HUBS, world=partial(World.draw, common_hubs=False)),
-    "twice": Model(lambda world, *_: EVEN + world.linked),
-    "tenth_more": Model(lambda world, *_: EVEN + world.linked / 10),
+    "hubs": replace(HUBS, world=partial(RARE_HUBS, follows=0)),
+    "hubs_and_cooccurrence": replace(HUBS, world=RARE_HUBS),
+    "hub_pairs": HUB_PAIRS,
+    "hub_pairs_third_asked": replace(HUB_PAIRS, asked=1 / 3),
+    "tenth_more": TENTH_MORE,
+    "tenth_more_third_asked": replace(TENTH_MORE, asked=1 / 3),
+    "twice": Model(lambda world, *_: EVEN + world.linked, planted=2),
     "copies_counts": Model(lambda world, cohort, _: counts(cohort) / PATHWAYS, 0.05, normalised=False),
     "copies_larger_counts": Model(
         lambda world, _, rng: (1 + counts(world.cohort(5 * PATHWAYS, rng))) / (5 * PATHWAYS),
@@ -112,8 +123,8 @@ def triplets(world: World, model: Model, rng: np.random.Generator) -> pl.DataFra
     return pl.DataFrame(dict(zip(names, map(np.concatenate, zip(*columns, strict=True)), strict=True)))
 
 
-def audit(con: Connection, world: World, model: str, seed: int, resamples: int = 200) -> dict:
-    """The row of `verdicts` for one cohort. The warehouse is left as it was."""
+def audit(con: Connection, world: World, model: str, seed: int, resamples: int = 200) -> Findings:
+    """The findings for one cohort. The warehouse is left as it was."""
     rng = np.random.default_rng(seed)
     rows = triplets(world, MODELS[model], rng)
     keys = {"sequence_key": range(PATHWAYS), "pathway_key": range(PATHWAYS)}
@@ -128,44 +139,54 @@ def audit(con: Connection, world: World, model: str, seed: int, resamples: int =
     SQL.store(con, "token_importance", "importance_facts", 3, graph=2, important=10)
     SQL.store(con, "subgraph_edges", "subgraph_edge_facts", 3, graph=2, subgraph=3, self_loops=False)
     edges = SQL.frame(con, "verdict/edge_ids", subgraph=3)
-    subgraph, sample = as_subgraph(edges, weigh_edges(con, 1, 3), [0.0]), read_sample(con, 1, edges, seed)
+    subgraph = as_subgraph(edges, weigh_edges(con, 1, 3), THRESHOLDS)
     con.rollback()
-    source, target = np.nonzero(np.triu(world.linked))
-    expert = Expert("expert", pl.DataFrame({"source": NAMES[source], "target": NAMES[target], "weight": 1.0}))
-    return find(subgraph, [expert], sample, resamples, seed).verdicts[0]
+    source, target = np.nonzero(np.triu(rng.random(EVEN.shape) < MODELS[model].asked, 1))
+    answers = {"source": NAMES[source], "target": NAMES[target], "weight": 1.0 * world.linked[source, target]}
+    return find(subgraph, [Expert("expert", pl.DataFrame(answers), asked="listed")], resamples, seed)
 
 
 def rates(con: Connection, model: str, audits: int, resamples: int = 200) -> dict[str, float]:
+    """The share of audits that pass the verdict and each of its parts, and whose ratio's interval holds the truth."""
     worlds = [MODELS[model].world(np.random.default_rng([seed, 9])) for seed in range(audits)]
-    found = [audit(con, world, model, seed, resamples) for seed, world in enumerate(worlds)]
-    return {
-        "above_chance": float(np.mean([row["verdict"] == "above chance" for row in found])),
-        "undoubted": float(np.mean([row.get("p_within", 1) < 0.05 for row in found])),
-        "rewiring_alone": float(np.mean([row["p_rewired"] < 0.05 for row in found])),
-        "shuffle_alone": float(np.mean([row["p_shuffled"] < 0.05 for row in found])),
-        "beats_cooccurrence": float(np.mean([row["beats_cooccurrence"] for row in found])),
+    found = [audit(con, world, model, seed, resamples).verdicts[0] for seed, world in enumerate(worlds)]
+    figures = {
+        "above_chance": pl.col("verdict") == "above chance",
+        "beats_cooccurrence": pl.col("beats_cooccurrence"),
+        "rewiring_alone": pl.col("p_rewired") < 0.05,
+        "shuffle_alone": pl.col("p_shuffled") < 0.05,
+        "size_alone": pl.col("large"),
+        "ratio": pl.col("ratio"),
     }
+    if planted := MODELS[model].planted:
+        figures["covered"] = pl.lit(planted).is_between("ratio_low", "ratio_high")
+    return pl.DataFrame(found).select(**figures).mean().row(0, named=True)
 
 
-def coverage(con: Connection, audits: int) -> dict[str, float]:
+def coverage(con: Connection, model: str, audits: int, resamples: int = 200) -> dict[str, float]:
     """Over many cohorts of one world, the share of 95% intervals that hold the figure's mean."""
     world = World.draw(np.random.default_rng(0))
-    found = pl.DataFrame([audit(con, world, "tenth_more", seed) for seed in range(audits)])
-    covered = [
-        pl.col(name).mean().is_between(f"{name}_low", f"{name}_high").mean()
-        for name in ("e", "auroc", "average_precision", "auroc_gain")
-    ]
-    return found.select(covered).row(0, named=True)
+    found = [audit(con, world, model, seed, resamples) for seed in range(audits)]
+    verdicts = pl.DataFrame([own.verdicts[0] for own in found])
+    bands = pl.DataFrame([point for own in found for point in own.bands])
+    bands = bands.with_columns(truth=pl.col("e").mean().over("threshold"))
+    peaks = verdicts.join(bands.unique("threshold"), left_on="best_threshold", right_on="threshold")
+    held = pl.col("truth").is_between("e_low", "e_high").mean()
+    return {
+        name: verdicts.select(pl.col(name).mean().is_between(f"{name}_low", f"{name}_high").mean()).item()
+        for name in ("ratio", "auroc", "average_precision", "auroc_gain")
+    } | {"e_along_the_curve": bands.select(held).item(), "e_at_best_threshold": peaks.select(held).item()}
 
 
-def main(audits: str = "100", *kinds: str) -> None:
+def main(audits: str = "200", *kinds: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
         warehouse = Warehouse(Path(folder) / "warehouse.duckdb")
         warehouse.prepare()
         with warehouse.connect(read_only=False) as con:
-            for kind in kinds or (*MODELS, "coverage"):
-                found = coverage(con, int(audits)) if kind == "coverage" else rates(con, kind, int(audits))
-                print(kind, found, flush=True)
+            for kind in kinds or (*MODELS, "coverage:tenth_more", "coverage:twice"):
+                measure = coverage if kind.startswith("coverage:") else rates
+                found = measure(con, kind.removeprefix("coverage:"), int(audits))
+                print(kind, {name: round(value, 3) for name, value in found.items()}, flush=True)
 
 
 if __name__ == "__main__":

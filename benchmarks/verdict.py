@@ -1,7 +1,7 @@
 """Seconds for one expert's verdict on a G′ of 10,000 edges: 999 draws of each null, and the whole finding.
 
-The graph has 200 tokens, and the expert links a fifth of their pairs. The whole finding adds 200 resamples of
-2,000 pathways with 2 million triplets, which is as many as resampling ever uses.
+The graph has 200 tokens, and the expert links a fifth of their pairs. The whole finding adds the intervals, with 200
+resamples.
 """
 
 import time
@@ -13,14 +13,11 @@ from attendb.analytics.evaluation import threshold_grid
 from attendb.analytics.experts import Expert
 from attendb.analytics.verdict.findings import find
 from attendb.analytics.verdict.judgement import judge
-from attendb.analytics.verdict.resampling import Sample
 from attendb.analytics.verdict.subgraph import Scoring, Subgraph
 
 
 def measure(quick: bool) -> dict[str, float]:
-    n_tokens, n_edges, n_pathways, n_triplets = (
-        (40, 400, 100, 10_000) if quick else (200, 10_000, 2_000, 2_000_000)
-    )
+    n_tokens, n_edges = (40, 400) if quick else (200, 10_000)
     rng = np.random.default_rng(0)
     names = np.array([f"c{token:03}" for token in range(n_tokens)])
     pairs = np.argwhere(~np.eye(n_tokens, dtype=bool))
@@ -38,21 +35,8 @@ def measure(quick: bool) -> dict[str, float]:
         for name in ("count", "pmi", "uniform", "untrained")
     ]
     subgraph = Subgraph(edges, scorings, np.array(threshold_grid(edges["weight"])))
-    edge, pathway = np.sort(rng.integers(n_edges, size=n_triplets)), rng.integers(n_pathways, size=n_triplets)
-    weights = rng.beta(2, 30, n_triplets)
-    occurrences = np.array([edge, pathway])
-    tokens_held = np.argwhere(np.ones((n_tokens, n_pathways))).T
-    sample = Sample(
-        n_pathways,
-        n_pathways,
-        occurrences,
-        weights[np.lexsort((weights, edge))],
-        occurrences,
-        tokens_held,
-        ends,
-    )
     start = time.perf_counter()
     judge(subgraph, expert, seed=0)
     drawn = time.perf_counter()
-    find(subgraph, [expert], sample, resamples=200, seed=0)
+    find(subgraph, [expert], resamples=200, seed=0)
     return {"draws_seconds": drawn - start, "with_intervals_seconds": time.perf_counter() - drawn}

@@ -5,56 +5,34 @@ from typing import Any
 
 import numpy as np
 
-from attendb.analytics.evaluation import numbered
 from attendb.analytics.experts import Expert
 from attendb.analytics.verdict.cuts import Cuts
-from attendb.analytics.verdict.nulls import (
-    Flags,
-    Floats,
-    Integers,
-    rewirings,
-    rewirings_within,
-    shuffles,
-    strata,
-)
+from attendb.analytics.verdict.nulls import Flags, Floats, rewirings, shuffles, strata
 from attendb.analytics.verdict.ranking import ranking_scores
-from attendb.analytics.verdict.scorings import ATTENTION, BASELINE
+from attendb.analytics.verdict.ratio import SMALLEST_RATIO, Ratio, Regression
+from attendb.analytics.verdict.scorings import BASELINE
 from attendb.analytics.verdict.significance import ALPHA, lift_cuts, p_value, statistics
 from attendb.analytics.verdict.subgraph import Scoring, Subgraph
 
-TOO_LITTLE_DATA = "too little data"
-DOUBT = (
-    "It does not hold when links move only among the edges of G′: attention to the expert's best-linked tokens, "
-    "together with co-occurrence, could explain it."
-)
+ABOVE_CHANCE, TOO_LITTLE_DATA = "above chance", "too little data"
 BAND = (0.025, 0.975)
 
 Row = dict[str, Any]
 
 
-def _links(subgraph: Subgraph, expert: Expert) -> tuple[Integers, Flags | None]:
-    """The expert's links among the nodes of G′, and the anchors if every link had to start from one."""
-    links = numbered(expert.links.sort("source", "target"), subgraph.tokens)
+def _anchors(subgraph: Subgraph, expert: Expert, confirmed: Flags) -> Flags | None:
+    """The important tokens, if every link had to start from one."""
     anchor = np.array([token in expert.anchors for token in subgraph.tokens])
     # A list that has only such links may well come from that protocol, and the test is valid if it does not.
-    anchored = expert.anchored or (anchor[links[:, 0]] != anchor[links[:, 1]]).all()
-    return links, anchor if anchored else None
-
-
-def _check_within(subgraph: Subgraph, expert: Expert, seed: int) -> Row:
-    """Co-occurrence passes the rewirings and a liking for hubs the shuffles, so the two together can pass both."""
-    draws = rewirings_within(subgraph.ends, *_links(subgraph, expert), np.random.default_rng([seed, 3]))
-    cuts = lift_cuts([subgraph.scorings[0].lift])
-    [values] = statistics(np.array([cuts.e(draw) for draw in chain([subgraph.confirmed(expert)], draws)]))
-    p_within = p_value(values[0], values[1:])
-    return {"p_within": p_within, "reason": None if p_within < ALPHA else DOUBT}
+    crossing = np.not_equal(*anchor[subgraph.ends[confirmed]].T)
+    return anchor if expert.anchored or crossing.all() else None
 
 
 def _draw(subgraph: Subgraph, expert: Expert, lifts: Cuts, seed: int) -> tuple[Floats, Floats]:
     """The statistics as (nulls, scorings, 1 + draws) and E as (nulls, 1 + draws, thresholds), the observed first."""
     rng, confirmed = np.random.default_rng(seed), subgraph.confirmed(expert)
     nulls = (
-        rewirings(subgraph.ends, *_links(subgraph, expert), rng),
+        rewirings(subgraph.ends, confirmed, _anchors(subgraph, expert, confirmed), rng),
         shuffles(confirmed, strata(subgraph.ends, subgraph.edges["n_pathways"].to_numpy()), rng),
     )
     tests, curves = [], []
@@ -68,10 +46,8 @@ def _draw(subgraph: Subgraph, expert: Expert, lifts: Cuts, seed: int) -> tuple[F
 
 
 def _futility(confirmed: Flags, tests: Floats) -> str | None:
-    if not confirmed.any():
-        return "The expert confirms no edge of G′."
     if confirmed.all():
-        return "The expert confirms every edge of G′, so no attention could do better than another."
+        return "The reference confirms every link that it was asked about, so all attention scores alike."
     if not tests[1].any():
         return "No shuffle changes the score: lift or the expert's answer is the same among equally common edges."
     if not tests[0].any():
@@ -79,14 +55,22 @@ def _futility(confirmed: Flags, tests: Floats) -> str | None:
     return None
 
 
-def _tested(scoring: Scoring, confirmed: Flags, tests: Floats, best: Floats) -> Row:
+def _tested(scoring: Scoring, confirmed: Flags, tests: Floats, best: Floats, ratio: Ratio) -> Row:
     """`tests` has this scoring's statistics under each null, and `best` those of the best lens in each draw."""
     p_rewired, p_shuffled = (p_value(values[0], values[1:]) for values in tests)
-    [auroc], [precision] = ranking_scores(scoring.weight, confirmed[None])
+    auroc, precision = ranking_scores(scoring.weight, confirmed)
     corrected = max(p_value(own[0], top[1:]) for own, top in zip(tests, best, strict=True))
+    significant = max(p_rewired, p_shuffled) < ALPHA
+    slight = (
+        f"Confirmed pairs were not shown to get over {SMALLEST_RATIO - 1:.0%} more attention than others."
+    )
     return {
-        "verdict": "above chance" if max(p_rewired, p_shuffled) < ALPHA else "not above chance",
-        "reason": _futility(confirmed, tests),
+        "verdict": ABOVE_CHANCE if significant and ratio.large else "not above chance",
+        "reason": slight if significant and not ratio.large else _futility(confirmed, tests),
+        "ratio": ratio.value,
+        "ratio_low": ratio.low,
+        "ratio_high": ratio.high,
+        "large": ratio.large,
         "z": tests[:, 0].min(),
         "p_value": max(p_rewired, p_shuffled),
         "p_rewired": p_rewired,
@@ -97,9 +81,10 @@ def _tested(scoring: Scoring, confirmed: Flags, tests: Floats, best: Floats) -> 
     }
 
 
-def judge(subgraph: Subgraph, expert: Expert, seed: int) -> tuple[dict[str, Row], dict[str, Floats]]:
+def judge(whole: Subgraph, expert: Expert, seed: int) -> tuple[dict[str, Row], dict[str, Floats]]:
     """A row of figures for each scoring by name, and E with its chance band at each threshold."""
-    confirmed, obstacle = subgraph.confirmed(expert), subgraph.obstacle(expert)
+    subgraph = whole.only(whole.asked(expert))
+    confirmed, obstacle = subgraph.confirmed(expert), whole.obstacle(expert)
     nothing = "Its lift is zero on every edge of G′, as for attention × gradient in a layer that the output ignores."
     rows: dict[str, Row] = {
         scoring.name: {"verdict": TOO_LITTLE_DATA, "reason": obstacle or nothing}
@@ -111,10 +96,11 @@ def judge(subgraph: Subgraph, expert: Expert, seed: int) -> tuple[dict[str, Row]
     tests, curves = _draw(subgraph, expert, lift_cuts([scoring.lift for scoring in testable]), seed)
     # Westfall and Young's correction. Unlike Bonferroni's, it can reach 0.05 with 999 draws and 100 lenses.
     best = tests[:, [scoring.role != BASELINE for scoring in testable]].max(axis=1, initial=-np.inf)
+    regression = Regression(subgraph.ends, confirmed)
     for place, scoring in enumerate(testable):
-        rows[scoring.name] = _tested(scoring, confirmed, tests[:, place], best)
-    if rows[ATTENTION]["verdict"] == "above chance":
-        rows[ATTENTION] |= _check_within(subgraph, expert, seed)
+        rows[scoring.name] = _tested(
+            scoring, confirmed, tests[:, place], best, regression.ratio(scoring.lift)
+        )
     low, high = np.quantile(curves[:, 1:], BAND, axis=1)
     chance = {
         "chance_mean": curves[0, 1:].mean(axis=0),

@@ -1,11 +1,7 @@
 """What chance would have confirmed. Each draw of a null is one true or false for every edge of G′."""
 
-import random
 from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import chain
 
-import igraph
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,63 +10,8 @@ Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 
 DRAWS = 999
-SWAPS_PER_LINK = 2
+ROUNDS_PER_DRAW = 2
 BLOCK = 64
-
-
-@contextmanager
-def _seeded_igraph(rng: np.random.Generator) -> Iterator[None]:
-    igraph.set_random_number_generator(random.Random(int(rng.integers(2**63))))
-    try:
-        yield
-    finally:
-        igraph.set_random_number_generator(random)
-
-
-def _serial_steps(rng: np.random.Generator) -> tuple[int, int]:
-    """The draws are steps of one chain, run both ways from the expert's graph, which takes a random place in it.
-
-    That makes the p-value exact however slowly the chain mixes (Besag and Clifford's serial test).
-    """
-    before = int(rng.integers(DRAWS + 1))
-    return before, DRAWS - before
-
-
-def _prepare(edges: Integers, links: Integers, anchor: Flags | None) -> tuple[Integers, Integers, Flags, int]:
-    """The edges and links over the nodes that have a link, the links that may move, and the number of such nodes."""
-    moving = np.ones(len(links), bool) if anchor is None else anchor[links[:, 0]] != anchor[links[:, 1]]
-    if anchor is not None:  # swapping only the heads keeps an anchor at each link's tail
-        links = np.where(anchor[links[:, :1]], links, links[:, ::-1])
-    # A node without links never gains one, so all of those share the last number.
-    linked = np.unique(links)
-    place = np.full(max(edges.max(), links.max(initial=0)) + 1, len(linked))
-    place[linked] = np.arange(len(linked))
-    return place[edges], place[links], moving, len(linked)
-
-
-def rewirings(
-    edges: Integers, links: Integers, anchor: Flags | None, rng: np.random.Generator
-) -> Iterator[Flags]:
-    """The expert's graph with its links swapped so that every token keeps its degree.
-
-    Where `anchor` marks some nodes, only the links from these to the others move, and stay such links.
-    """
-    edges, links, moving, size = _prepare(edges, links, anchor)
-    source, target = edges.T
-    joined = np.zeros((size + 1, size + 1), bool)
-    joined[*links[~moving].T] = True
-    start = igraph.Graph(size, links[moving].tolist(), directed=anchor is not None)
-    runs = _serial_steps(rng)
-    with _seeded_igraph(rng):
-        for steps in runs:
-            graph = start.copy()
-            for _ in range(steps):
-                if graph.ecount() > 1 and graph.vcount() > 3:
-                    graph.rewire(n=SWAPS_PER_LINK * graph.ecount())
-                tails, heads = np.fromiter(chain(*graph.get_edgelist()), np.int64).reshape(-1, 2).T
-                joined[tails, heads] = True
-                yield joined[source, target] | joined[target, source]
-                joined[tails, heads] = False
 
 
 def _swap_round(
@@ -93,21 +34,36 @@ def _swap_round(
     return links
 
 
-def rewirings_within(
-    edges: Integers, links: Integers, anchor: Flags | None, rng: np.random.Generator
+def rewirings(
+    edges: Integers, confirmed: Flags, anchor: Flags | None, rng: np.random.Generator
 ) -> Iterator[Flags]:
-    """As `rewirings`, but a link moves only from one pair of G′ to another. igraph cannot forbid pairs."""
-    edges, links, moving, size = _prepare(edges, links, anchor)
+    """The confirmed pairs, swapped among the pairs of `edges` so that every token keeps its number of them.
+
+    igraph's rewiring cannot forbid pairs. It would move links to pairs that never occur or were never asked
+    about, and any attention would beat such draws.
+    Where `anchor` marks some nodes, only the links from these to the others move, and stay such links.
+    """
+    links = np.unique(np.sort(edges[confirmed]), axis=0)
+    if anchor is not None:  # swapping only the heads keeps an anchor at each link's tail
+        links = links[anchor[links[:, 0]] != anchor[links[:, 1]]]
+        links = np.where(anchor[links[:, :1]], links, links[:, ::-1])
+    # A node without links never gains one, so all of those share the last number.
+    nodes = np.unique(links)
+    place = np.full(edges.max() + 1, len(nodes))
+    place[nodes] = np.arange(len(nodes))
+    edges, links = place[edges], place[links]
     pairs = np.unique(np.sort(edges[edges[:, 0] != edges[:, 1]]), axis=0)
-    slot = np.full((size + 1, size + 1), -1, np.int32)  # each pair's number, if G′ has it
+    slot = np.full((len(nodes) + 1,) * 2, -1, np.int32)  # each pair's number, if it is among the edges
     slot[*pairs.T] = slot[*pairs.T[::-1]] = np.arange(len(pairs))
-    moving &= slot[*links.T] >= 0
     of_edge = slot[*edges.T]
-    fixed = np.isin(of_edge, slot[*links[~moving].T]) & (of_edge >= 0)
-    for steps in _serial_steps(rng):
-        moved = links[moving]
+    fixed = confirmed & ~np.isin(of_edge, slot[*links.T])
+    # The draws are steps of one chain, run both ways from the expert's graph, which takes a random place in it.
+    # That makes the p-value exact however slowly the chain mixes (Besag and Clifford's serial test).
+    before = int(rng.integers(DRAWS + 1))
+    for steps in (before, DRAWS - before):
+        moved = links
         for _ in range(steps):
-            for _ in range(SWAPS_PER_LINK):
+            for _ in range(ROUNDS_PER_DRAW):
                 moved = _swap_round(moved, slot, len(pairs), anchor is None, rng)
             linked = np.zeros(len(pairs) + 1, bool)
             linked[slot[*moved.T]] = True

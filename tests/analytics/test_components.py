@@ -29,16 +29,17 @@ def test_components_and_their_scores_match_plain_python(seed):
     kept = [pair for pair, weight in weights.items() if weight > 0.75]
     assert sorted(map(sorted, found.values())) == sorted(map(sorted, merged(kept)))
     assert [len(found[number]) for number in sorted(found)] == sorted(map(len, found.values()), reverse=True)
-    scores = score_components(
-        place_edges(edges, tokens, threshold), Expert("x", table(confirmed, weight=1.0))
-    )
+    unsure = [pair for pair in links(seed + 20, 30) if pair not in confirmed]
+    pairs = pl.concat([table(confirmed, weight=1.0), table(unsure, weight=pl.lit(None, pl.Float64))])
+    scores = score_components(place_edges(edges, tokens, threshold), Expert("x", pairs))
     assert len(scores) == len(found)
-    for number, n_confirmed, inside, elsewhere in scores.iter_rows():
-        own = [pair for pair in kept if pair[0] in found[number]]
-        for pairs, score in ((own, inside), (weights.keys() - own, elsewhere)):
+    asked = {pair for pair in weights if tuple(sorted(pair)) not in unsure}
+    for number, n_asked, n_confirmed, inside, elsewhere in scores.iter_rows():
+        own = [pair for pair in kept if pair[0] in found[number] and pair in asked]
+        for pairs, score in ((own, inside), (asked.difference(own), elsewhere)):
             answers = [tuple(sorted(pair)) in confirmed for pair in pairs]
-            assert score == pytest.approx(e([weights[pair] for pair in pairs], answers))
-        assert n_confirmed == sum(tuple(sorted(pair)) in confirmed for pair in own)
+            assert score == (pytest.approx(e([weights[pair] for pair in pairs], answers)) if pairs else None)
+        assert (n_asked, n_confirmed) == (len(own), sum(tuple(sorted(pair)) in confirmed for pair in own))
 
 
 def test_the_default_threshold_is_the_lowest_that_gives_the_most_clusters():

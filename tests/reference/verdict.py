@@ -7,6 +7,7 @@ from collections import defaultdict
 from statistics import fmean, median, pstdev
 
 import numpy as np
+from scipy.stats import t
 
 
 def by_pair(triplets, value, summary=median):
@@ -54,3 +55,21 @@ def statistics(lift, answers):
 
 def p_value(observed, draws):
     return (1 + sum(draw >= observed - 1e-9 for draw in draws)) / (1 + len(draws))
+
+
+def ratio(ends, lift, confirmed, covariate=None):
+    """The ratio, its interval and its one-sided bound: least squares on dummies, with the cluster sandwich."""
+    columns = [confirmed, *([] if covariate is None else [covariate])]
+    columns += [ends[:, side] == token for side in (0, 1) for token in np.unique(ends)]
+    x, y = np.array(columns, float).T, np.log(lift)
+    bread = np.linalg.pinv(x.T @ x, 1e-10)
+    slopes = bread @ x.T @ y
+    scores, answers = defaultdict(float), defaultdict(set)
+    for edge, row, residual, answer in zip(ends, x, y - x @ slopes, confirmed, strict=True):
+        scores[frozenset(edge)] += row * residual
+        answers[answer].add(frozenset(edge))
+    meat = sum(np.outer(score, score) for score in scores.values())
+    free = len(y) - np.linalg.matrix_rank(x)
+    variance = (bread @ meat @ bread)[0, 0] * len(scores) / (len(scores) - 1) * (len(y) - 1) / free
+    degrees = min(len(answers[True]) - 1, len(answers[False]) - 1, free // 2)
+    return np.exp(slopes[0] + np.sqrt(variance) * t.ppf([0.5, 0.025, 0.975, 0.05], degrees))

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from attendb.benchmarks.calibration import rates
+from attendb.benchmarks.calibration import coverage, rates
 from attendb.schema.warehouse import Warehouse
 from support.studies import empty_warehouse
 
@@ -16,20 +16,21 @@ def con(tmp_path_factory):
         yield con
 
 
-@pytest.mark.parametrize("model", ["random", "uniform", "hubs"])
-def test_a_model_that_learned_no_link_is_seldom_above_chance(con, model):
-    assert rates(con, model, 10, resamples=20)["above_chance"] <= 0.1
+@pytest.mark.parametrize(
+    "model",
+    ["random", "uniform", "tilt", "common_hubs", "hubs", "hubs_and_cooccurrence", "hub_pairs_third_asked"],
+)
+def test_a_model_that_learned_no_link_is_not_above_chance(con, model):
+    found = rates(con, model, 4, resamples=20)
+    assert found["above_chance"] == found["beats_cooccurrence"] == 0
 
 
-def test_hubs_that_pass_with_the_help_of_cooccurrence_are_doubted(con):
-    found = rates(con, "hubs_and_cooccurrence", 4, resamples=20)
-    assert found["undoubted"] == 0 < found["above_chance"]
+@pytest.mark.parametrize(("model", "beats"), [("tenth_more", None), ("twice", 1), ("copies_counts", 0)])
+def test_more_attention_on_links_is_found_and_told_from_counting(con, model, beats):
+    found = rates(con, model, 4, resamples=50)
+    assert found["above_chance"] == 1
+    assert beats in (None, found["beats_cooccurrence"])
 
 
-def test_twice_the_attention_is_found(con):
-    found = rates(con, "twice", 4, resamples=20)
-    assert found["above_chance"] == found["undoubted"] == found["beats_cooccurrence"] == 1
-
-
-def test_a_copy_of_the_counts_does_not_beat_them(con):
-    assert rates(con, "copies_counts", 4, resamples=50)["beats_cooccurrence"] == 0
+def test_the_intervals_hold_their_figures(con):
+    assert min(coverage(con, "tenth_more", 20, resamples=50).values()) >= 0.8

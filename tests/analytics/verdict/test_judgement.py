@@ -1,14 +1,17 @@
 """The test and the ranking scores, against plain Python and scikit-learn."""
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 import pytest
+from scipy.stats import binomtest
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from attendb.analytics.evaluation import numbered
-from attendb.analytics.experts import Expert
+from attendb.analytics.experts import PAIR, Expert
+from attendb.analytics.verdict.intervals import e_interval
 from attendb.analytics.verdict.judgement import judge
 from attendb.analytics.verdict.nulls import rewirings, shuffles, strata
 from attendb.analytics.verdict.ranking import ranking_scores
@@ -39,7 +42,7 @@ def test_p_values_and_bands_match_plain_python_on_the_same_draws(seed, size):
     graph, doctor = subgraph(np.random.default_rng(seed), size, lenses=1), expert(links(seed, 45))
     rows, curve = judge(graph, doctor, seed)
     rng, confirmed = np.random.default_rng(seed), graph.confirmed(doctor)
-    rewired = list(rewirings(graph.ends, numbered(doctor.links, graph.tokens), None, rng))
+    rewired = list(rewirings(graph.ends, confirmed, None, rng))
     shuffled = list(shuffles(confirmed, strata(graph.ends, graph.edges["n_pathways"].to_numpy()), rng))
     corrected, chance = [], []
     for name, draws in (("p_rewired", rewired), ("p_shuffled", shuffled)):
@@ -71,16 +74,46 @@ def test_links_to_important_tokens_are_rewired_among_such_pairs(declared):
     asked = [(a, b) for a in TOKENS[:8] for b in TOKENS[8:]]
     graph, chosen = subgraph(rng, favoured=asked), [pair for pair in asked if rng.random() < 0.5]
     doctor = expert(chosen + [("A00", "A01")] * declared, anchors=anchors, anchored=declared)
-    assert judge(graph, doctor, 0)[0]["attention"]["verdict"] == "not above chance"
-    assert judge(graph, expert(chosen), 0)[0]["attention"]["verdict"] == "above chance"
+    assert judge(graph, doctor, 0)[0]["attention"]["p_value"] > 0.05
+    assert judge(graph, expert(chosen), 0)[0]["attention"]["p_value"] < 0.05
+
+
+def test_edges_that_were_never_asked_about_count_for_nothing():
+    graph = subgraph(np.random.default_rng(0), favoured=links(0))
+    asked = links(0, 70)
+    weights = pl.Series([float(pair in links(0)) for pair in asked])
+    doctor = Expert("doctor", table(asked, weight=weights), asked="listed")
+    cut = graph.only(np.array([tuple(sorted(pair)) in asked for pair in graph.edges.select(PAIR).rows()]))
+    assert len(cut.edges) == 140
+    assert judge(graph, doctor, 0)[0] == judge(cut, expert(links(0)), 0)[0]
+    few = replace(doctor, pairs=doctor.pairs.head(4))
+    assert "asked about fewer than 10" in judge(graph, few, 0)[0]["attention"]["reason"]
+
+
+def test_a_certain_but_slight_preference_is_not_above_chance():
+    graph, doctor = subgraph(np.random.default_rng(0)), expert(links(0))
+    graph.scorings[0].lift[:] = 1.005 ** graph.confirmed(doctor)
+    row = judge(graph, doctor, 0)[0]["attention"]
+    assert (row["verdict"], row["p_value"], row["ratio"]) == ("not above chance", 0.001, pytest.approx(1.005))
+    assert "over 2% more" in row["reason"]
+
+
+@pytest.mark.parametrize(("confirmed", "threshold"), [(0, 0), (7, 0), (20, 0), (7, 0.25)])
+def test_with_equal_weights_the_interval_of_e_is_wilsons_over_pairs(confirmed, threshold):
+    pairs = links(0, 20)
+    edges = table(pairs + [pair[::-1] for pair in pairs] + [("Y", "Z")] * bool(threshold))
+    weight = np.r_[np.full(40, 0.5), [0.25] * bool(threshold)]
+    graph = Subgraph(edges, [Scoring("attention", "attention", weight, weight)], np.array([0]))
+    expected = 2 * np.array(binomtest(confirmed, 20).proportion_ci(method="wilson")) - 1
+    assert list(e_interval(graph, threshold, confirmed / 10 - 1).values()) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(
     ("size", "pairs", "verdict", "reason"),
     [
-        (9, links(0), "too little data", "fewer than 10 edges"),
-        (50, [("A00", "Z99")], "too little data", "links no two tokens"),
-        (50, links(0, 120), "not above chance", "confirms every edge"),
+        (9, links(0), "too little data", "fewer than 10 links"),
+        (50, [("A00", "Z99")], "too little data", "links nothing"),
+        (50, links(0, 120), "not above chance", "confirms every link"),
         (240, [("A00", token) for token in TOKENS[1:]], "not above chance", "No rewiring"),
     ],
 )
@@ -104,11 +137,10 @@ def test_a_lens_that_is_zero_throughout_gets_no_number():
 def test_ranking_scores_match_scikit_learn_with_ties(levels):
     rng = np.random.default_rng(levels)
     weight, confirmed = rng.integers(levels, size=80) / 7, rng.random((3, 80)) < [[0.1], [0.5], [0.9]]
-    auroc, precision = ranking_scores(weight, confirmed)
-    assert auroc == pytest.approx([roc_auc_score(own, weight) for own in confirmed])
-    assert precision == pytest.approx([average_precision_score(own, weight) for own in confirmed])
-    assert np.isnan(ranking_scores(weight, np.array([[True] * 80, [False] * 80]))).all()
-    assert np.isnan(ranking_scores(np.empty(0), np.empty((1, 0), bool))).all()
+    for own in confirmed:
+        expected = roc_auc_score(own, weight), average_precision_score(own, weight)
+        assert ranking_scores(weight, own) == pytest.approx(expected)
+    assert np.isnan([ranking_scores(weight, np.full(80, answer)) for answer in (True, False)]).all()
 
 
 def test_tokens_are_numbered_by_their_exact_text():

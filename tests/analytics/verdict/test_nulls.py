@@ -7,12 +7,14 @@ import numpy as np
 import pytest
 from scipy.stats import chisquare
 
-from attendb.analytics.verdict.nulls import rewirings, rewirings_within, shuffles, strata
+from attendb.analytics.verdict.nulls import rewirings, shuffles, strata
 
 
-def draws(nodes, links, anchor=None, seed=0, null=rewirings, absent=()):
+def draws(nodes, links, anchor=None, seed=0, absent=()):
     pairs = [pair for pair in itertools.combinations(range(nodes), 2) if pair not in absent]
-    flags = null(np.array(pairs), np.array(links), anchor, np.random.default_rng(seed))
+    flags = rewirings(
+        np.array(pairs), np.array([pair in links for pair in pairs]), anchor, np.random.default_rng(seed)
+    )
     return [tuple(itertools.compress(pairs, own)) for own in flags]
 
 
@@ -24,26 +26,25 @@ def test_rewirings_are_uniform_over_the_graphs_with_the_same_degrees():
     links = [(0, 1), (0, 2), (0, 3), (1, 2), (4, 5)]
     pairs = itertools.combinations(range(6), 2)
     possible = {graph for graph in itertools.combinations(pairs, 5) if degrees(graph) == degrees(links)}
-    seen = Counter(graph for seed in range(4) for graph in draws(7, links, seed=seed)[::5])
+    seen = Counter(graph for seed in range(6) for graph in draws(7, links, seed=seed)[19::20])
     assert seen.keys() == possible
     assert chisquare(list(seen.values())).pvalue > 0.01
 
 
-def test_rewirings_within_are_uniform_over_such_graphs_on_the_pairs_that_occur():
+def test_rewirings_are_uniform_over_such_graphs_on_the_pairs_that_occur():
     links, absent = [(0, 1), (0, 2), (1, 3), (4, 5), (2, 6)], [(0, 4), (1, 2), (3, 5)]
     pairs = [pair for pair in itertools.combinations(range(7), 2) if pair not in absent]
     possible = {graph for graph in itertools.combinations(pairs, 5) if degrees(graph) == degrees(links)}
-    runs = [draws(8, [*links, (0, 4)], None, seed, rewirings_within, absent) for seed in range(6)]
+    runs = [draws(8, [*links, (0, 4)], None, seed, absent) for seed in range(6)]
     seen = Counter(graph for run in runs for graph in run[19::20])
     assert seen.keys() == possible
     assert chisquare(list(seen.values())).pvalue > 0.01
 
 
-@pytest.mark.parametrize("null", [rewirings, rewirings_within])
-def test_anchored_rewirings_move_only_links_between_the_two_lists(null):
+def test_anchored_rewirings_move_only_links_between_the_two_lists():
     anchor = np.arange(8) % 3 == 0
     links = [(0, 1), (2, 3), (3, 4), (5, 6), (6, 7), (0, 3), (1, 2)]
-    graphs = draws(8, links, anchor, null=null)
+    graphs = draws(8, links, anchor)
     assert len(set(graphs)) > 10
     for graph in graphs:
         assert degrees(graph) == degrees(links)
@@ -51,9 +52,8 @@ def test_anchored_rewirings_move_only_links_between_the_two_lists(null):
 
 
 @pytest.mark.parametrize("links", [[(0, 1)], [(0, 1), (0, 2)], [(0, 1), (0, 2), (0, 3), (0, 4)]])
-@pytest.mark.parametrize("null", [rewirings, rewirings_within])
-def test_a_graph_that_its_degrees_decide_stays_as_it_is(links, null):
-    assert draws(5, links, null=null) == [tuple(links)] * 999
+def test_a_graph_that_its_degrees_decide_stays_as_it_is(links):
+    assert draws(5, links) == [tuple(links)] * 999
 
 
 def test_the_seed_decides_the_draws():

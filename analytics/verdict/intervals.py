@@ -1,0 +1,52 @@
+"""95% intervals for the figures beside a verdict. Like the ratio's, they take the pairs of G′ as the sample.
+
+Redrawing pathways gives intervals that are too narrow: it cannot show which pairs would pass the pathway filter in
+another cohort, and that is most of what moves these figures.
+"""
+
+import numpy as np
+
+from attendb.analytics.evaluation import STORAGE_ROUNDING
+from attendb.analytics.verdict.nulls import Flags, Floats
+from attendb.analytics.verdict.ranking import ranking_scores
+from attendb.analytics.verdict.subgraph import Subgraph
+
+Z_95 = 1.959964
+COUNTING = ("count", "pmi")
+_LOWEST = {"auroc": 0, "average_precision": 0, "auroc_gain": -1}
+
+
+def e_interval(subgraph: Subgraph, threshold: float, e: float) -> dict[str, float]:
+    """Wilson's interval for `w_in`, which keeps its width at 0 and 1, with Kish's effective number of pairs."""
+    weight = subgraph.scorings[0].weight
+    of_pair = np.bincount(subgraph.pair, weight * (weight > threshold * STORAGE_ROUNDING))
+    pull = Z_95**2 * (of_pair @ of_pair) / of_pair.sum() ** 2
+    margin = np.sqrt(pull * (1 - e**2 + pull))
+    return {"e_low": (e - margin) / (1 + pull), "e_high": (e + margin) / (1 + pull)}
+
+
+def _ranking(weights: Floats, confirmed: Flags) -> list[float]:
+    """Attention's AUROC and average precision, and its gain in AUROC over the better way of counting."""
+    (auroc, precision), *rivals = (ranking_scores(weight, confirmed) for weight in weights)
+    return [auroc, precision, auroc - max(rival for rival, _ in rivals)]
+
+
+def ranking_intervals(subgraph: Subgraph, confirmed: Flags, resamples: int, seed: int) -> dict[str, float]:
+    """Each figure ± 1.96 standard deviations over redraws of the pairs. Some edges must be confirmed, but not all."""
+    counting = [own.weight for own in subgraph.scorings if own.name in COUNTING]
+    weights = np.array([subgraph.scorings[0].weight, *counting])
+    rng, n_pairs, draws = np.random.default_rng([seed, 1]), subgraph.pair.max() + 1, []
+    while len(draws) < resamples:
+        copies = np.bincount(rng.integers(n_pairs, size=n_pairs), minlength=n_pairs)
+        edges = np.arange(len(confirmed)).repeat(copies[subgraph.pair])
+        if 0 < confirmed[edges].sum() < len(edges):
+            draws.append(_ranking(weights[:, edges], confirmed[edges]))
+    figures, margins = _ranking(weights, confirmed), Z_95 * np.std(draws, axis=0, ddof=1)
+    found = {}
+    for (name, lowest), figure, margin in zip(_LOWEST.items(), figures, margins, strict=True):
+        found |= {
+            name: figure,
+            f"{name}_low": max(figure - margin, lowest),
+            f"{name}_high": min(figure + margin, 1),
+        }
+    return found
