@@ -160,14 +160,14 @@ def rates(con: Connection, model: str, audits: int, resamples: int = 200) -> dic
     }
     if planted := MODELS[model].planted:
         figures["covered"] = pl.lit(planted).is_between("ratio_low", "ratio_high")
-    return pl.DataFrame(found).select(**figures).mean().row(0, named=True)
+    return pl.DataFrame(found, infer_schema_length=None).select(**figures).mean().row(0, named=True)
 
 
 def coverage(con: Connection, model: str, audits: int, resamples: int = 200) -> dict[str, float]:
     """Over many cohorts of one world, the share of 95% intervals that hold the figure's mean."""
     world = World.draw(np.random.default_rng(0))
     found = [audit(con, world, model, seed, resamples) for seed in range(audits)]
-    verdicts = pl.DataFrame([own.verdicts[0] for own in found])
+    verdicts = pl.DataFrame([own.verdicts[0] for own in found], infer_schema_length=None)
     bands = pl.DataFrame([point for own in found for point in own.bands])
     bands = bands.with_columns(truth=pl.col("e").mean().over("threshold"))
     peaks = verdicts.join(bands.unique("threshold"), left_on="best_threshold", right_on="threshold")
