@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from attendb.etl.audit.inference import CHUNK_SEQUENCES
+from attendb.etl.inference.inferrer import CHUNK_SEQUENCES
 from attendb.etl.inference.store import intern, store_triplets
 from attendb.schema.warehouse import Warehouse
 

@@ -1,4 +1,4 @@
-"""Checkpoint files: private to their owner, and never seen half written."""
+"""Files that are never seen half written."""
 
 import json
 import os
@@ -6,16 +6,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
+def replacing(path: Path, mode: int = 0o600) -> Iterator[BinaryIO]:
     """Write to a file that takes the place of `path` only once it is whole and on disk."""
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    draft = path.with_name(f"{path.name}.partial")
+    path.parent.mkdir(mode=mode | mode >> 2 & 0o111, parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name[:200]}.partial")
+    draft.unlink(missing_ok=True)  # what a crash left may have another mode
     try:
-        with open(draft, "wb", opener=partial(os.open, mode=0o600)) as file:
+        with open(draft, "xb", opener=partial(os.open, mode=mode)) as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
@@ -27,3 +28,10 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 def write_json(path: Path, value: object) -> None:
     with replacing(path) as file:
         file.write(json.dumps(value, indent=1).encode())
+
+
+def read_json(path: Path, default: Any) -> Any:
+    try:
+        return json.loads(path.read_text(encoding="utf-8"))
+    except (FileNotFoundError, ValueError):
+        return default

@@ -57,8 +57,10 @@ def _surplus(own: pl.DataFrame, other: pl.DataFrame) -> tuple[int, int]:
     extra = counts.select("record", extra=pl.col("n").cast(pl.Int64) - pl.col("theirs").fill_null(0))
     extra = extra.filter(pl.col("extra") > 0)
     total = int(extra["extra"].sum())
-    brought = own.join(extra, "record").filter(pl.col("copy") < pl.col("extra"))["pathway"].unique_counts()
-    return total, int((brought.sort(descending=True).cum_sum() < total).sum()) + bool(total)
+    per_pathway = (
+        own.join(extra, "record").filter(pl.col("copy") < pl.col("extra"))["pathway"].unique_counts()
+    )
+    return total, int((per_pathway.sort(descending=True).cum_sum() < total).sum()) + bool(total)
 
 
 def distance(new: Cohort, old: pl.DataFrame) -> int:

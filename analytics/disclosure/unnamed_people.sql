@@ -2,7 +2,6 @@
 SELECT a.dataset
 FROM audits AS a
 LEFT JOIN results AS r ON r.kind = 'dataset' AND a.dataset = r.name
-WHERE
-    list_contains(cast($audits AS VARCHAR[]), a.audit) AND a.input = 'text'
-    AND json_extract_string(r.details, '$.names_people') IS DISTINCT FROM 'true'
+LEFT JOIN load_facts AS l ON r.result_id = l.result_id
+WHERE list_contains(cast($audits AS VARCHAR[]), a.audit) AND a.input = 'text' AND l.names_people IS NOT TRUE
 ORDER BY a.dataset;

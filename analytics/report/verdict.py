@@ -1,9 +1,9 @@
 """An audit's findings in plain sentences, which claim no more than their tests can bear."""
 
-import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
+from attendb.analytics.cautions import Topic
 from attendb.analytics.report.formats import decimal, listed, p_value
 from attendb.analytics.report.tables import Row, Tables
 
@@ -26,8 +26,8 @@ class Verdict:
     cautions: list[str]
 
 
-def verdict(tables: Tables, audit: Row, pathway: str, token: str) -> Verdict:
-    """`pathway` and `token` are what the reader calls them, such as patient and code."""
+def verdict(tables: Tables, audit: Row, token: str) -> Verdict:
+    """`token` is what the reader calls one: a code or a word."""
     name = audit["audit"]
     verdicts = tables.rows("verdicts", "expert", audit=name)
     tested = [row for row in verdicts if row["verdict"] in (ABOVE, NOT_ABOVE)]
@@ -42,10 +42,8 @@ def verdict(tables: Tables, audit: Row, pathway: str, token: str) -> Verdict:
         sentences, answers = ["There is too little data for a verdict."], [chance, use]
     else:
         sentences, answers = [_opening(verdicts, tested)], [chance, counting, use]
-        if any(
-            topic.startswith("hubs ")
-            for topic in tables.distinct("cautions", "topic", kind="audit", name=name)
-        ):
+        topics = tables.distinct("cautions", "topic", kind="audit", name=name)
+        if any(Topic.HUBS.about(row["expert"]) in topics for row in tested):
             sentences.append("A further check puts that in doubt; see the cautions.")
         if worse := sum(_counting_does_better(row) for row in tested):
             opening = "Counting" if chance.mark == "Not shown" else "But counting"
@@ -55,11 +53,7 @@ def verdict(tables: Tables, audit: Row, pathway: str, token: str) -> Verdict:
             sentences.append(f"It was not shown to do better than counting which {token}s occur together.")
     if answers and use.mark == "No":
         sentences.append("This layer’s links cannot affect the prediction.")
-    answers = [
-        replace(one, details=[_plain(text, pathway, token) for text in one.details]) for one in answers
-    ]
-    cautions = [_plain(text, pathway, token) for text in _cautions(tables, audit, verdicts)]
-    return Verdict(" ".join(sentences), answers, cautions)
+    return Verdict(" ".join(sentences), answers, _cautions(tables, audit, verdicts))
 
 
 def _opening(verdicts: list[Row], tested: list[Row]) -> str:
@@ -152,7 +146,8 @@ def _cautions(tables: Tables, audit: Row, verdicts: list[Row]) -> list[str]:
         row["message"]
         for kind in ("audit", "model", "dataset")
         for row in tables.rows("cautions", kind=kind, name=audit[kind])
-        if row["topic"] not in ("unused_layer", "empty_graph", "empty_subgraph")  # the headline says these
+        if row["topic"]
+        not in (Topic.UNUSED_LAYER, Topic.EMPTY_GRAPH, Topic.EMPTY_SUBGRAPH)  # the headline says these
     ]
     untrained = tables.distinct(
         "baseline_verdicts", "expert", audit=audit["audit"], baseline="untrained", verdict=ABOVE
@@ -170,21 +165,3 @@ def _cautions(tables: Tables, audit: Row, verdicts: list[Row]) -> list[str]:
         if row["format"] not in ("pairs", "worksheet")
     ]
     return list(dict.fromkeys(found))
-
-
-def _plain(message: str, pathway: str, token: str) -> str:
-    """A message that was written for analysts, in the page's own terms. `Names` stay as they are."""
-    terms = {
-        "passed the pathway filter": "is common enough to be audited",
-        "have a correct sequence": "were predicted correctly",
-        "hubs and co-occurrence": f"much-linked {token}s and how often {token}s occur together",
-        "G′": "the graph",
-        "pathway": pathway,
-        "token": token,
-        "sequence": "record",
-        "expert": "reference",
-        "edge": "link",
-        "lift": "attention",
-    }
-    pattern = rf"`[^`]*`|(?<![\w-])({'|'.join(terms)})(?=s?(?!\w))"
-    return re.sub(pattern, lambda found: terms.get(found[0], found[0]), message)

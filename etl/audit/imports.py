@@ -10,11 +10,11 @@ from pathlib import Path
 import polars as pl
 
 from attendb.errors import InputError
-from attendb.etl.inference.store import intern
+from attendb.etl.inference.store import Sequences, intern
 from attendb.etl.runs.erasure import delete_sequences
 from attendb.etl.runs.parquet import define_parquet
 from attendb.etl.runs.queries import SQL
-from attendb.etl.runs.results import Result
+from attendb.etl.runs.stage import Draft, ResultOf, Stage
 from attendb.etl.runs.unit import Unit
 from attendb.etl.tables.bad_rows import BadRows
 from attendb.etl.tables.headers import as_text
@@ -43,21 +43,23 @@ LAYOUTS = {
 }
 
 
-def import_stage(unit: Unit, triplets: Path, gradients: Path) -> Result:
-    files = {"triplets": triplets, "gradients": gradients}
-    inputs = {key: unit.workspace.hash_cache.of(path, f"{unit.key}.{key}") for key, path in files.items()}
+IMPORT = Stage("import", Sequences, ("etl/audit/imported_*", "etl/audit/unused_sequences"))
 
-    def build(result: Result) -> None:
+
+def import_stage(unit: Unit, triplets: Path, gradients: Path) -> ResultOf[Sequences]:
+    paths = {"triplets": triplets, "gradients": gradients}
+
+    def build(draft: Draft) -> Sequences:
         with unit.workspace.scratch() as scratch:
-            for key, path in files.items():
-                result.extra_rows += _stage(path, LAYOUTS[key], scratch / key, unit.workspace.progress)
+            for key, path in paths.items():
+                draft.extra_rows += _write_checked(path, LAYOUTS[key], scratch / key, unit.workspace.progress)
             with unit.warehouse.write() as con:
-                for key in files:
+                for key in paths:
                     define_parquet(con, f"staged_{key}", scratch / key)
                 delete_sequences(con, "audit/unused_sequences", audit=unit.name)
-                _store(con, unit.name, list(files.values()), result)
+                return _store(con, unit.name, list(paths.values()), draft)
 
-    return unit.stage("import", build, config={}, inputs=inputs)
+    return unit.stage(IMPORT, build, config={}, files=unit.workspace.files(paths, unit.key))
 
 
 def _checked(rows: pl.DataFrame, path: Path, layout: _Layout) -> pl.DataFrame:
@@ -83,7 +85,7 @@ def _checked(rows: pl.DataFrame, path: Path, layout: _Layout) -> pl.DataFrame:
     )
 
 
-def _stage(path: Path, layout: _Layout, staged: Path, progress: Progress) -> int:
+def _write_checked(path: Path, layout: _Layout, staged: Path, progress: Progress) -> int:
     """Write the checked rows of `path` to `staged`, and return their number."""
     label, count = f"Importing {path.name}", 0
     required = [*IDS, *layout.tokens, layout.value]
@@ -103,7 +105,7 @@ def _stage(path: Path, layout: _Layout, staged: Path, progress: Progress) -> int
     return count
 
 
-def _store(con: Connection, audit: str, paths: list[Path], result: Result) -> None:
+def _store(con: Connection, audit: str, paths: list[Path], draft: Draft) -> Sequences:
     con.execute(f"CREATE TEMP TABLE pairings AS {SQL.text('audit/imported_pairings')}")
     for ((file, row),) in SQL.run(con, "audit/imported_conflict").fetchall():
         reason = (
@@ -112,11 +114,10 @@ def _store(con: Connection, audit: str, paths: list[Path], result: Result) -> No
         BadRows().report(paths[file], [row], reason)
     intern(con, "token", SQL.frame(con, "audit/imported_tokens")["token"])
     first_key = claim_keys(con, "sequence", scalar(con, "SELECT count(*) FROM pairings"))
-    parameters = {"audit": audit, "capture": result.fingerprint[:16], "first_key": first_key}
+    parameters = {"audit": audit, "capture": draft.fingerprint[:16], "first_key": first_key}
     for kind in ("sequence", "triplet", "gradient"):
         execute(con, f"INSERT INTO {kind}_facts BY NAME {SQL.text(f'audit/imported_{kind}s')}", parameters)
-    SQL.store(con, "audit/imported_members", "member_facts", result.id, first_key=first_key)
-    pathways = scalar(
-        con, "SELECT max(pathway_key) + 1 FROM member_facts WHERE result_id = $id", id=result.id
-    )
-    store_attrition(con, result, [Filter("in the imported files", pathways)])
+    SQL.store(con, "audit/imported_members", "member_facts", draft.id, first_key=first_key)
+    pathways = scalar(con, "SELECT max(pathway_key) + 1 FROM member_facts WHERE result_id = $id", id=draft.id)
+    store_attrition(con, draft.id, [Filter("in the imported files", pathways)])
+    return Sequences(pathways)

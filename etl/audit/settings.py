@@ -5,7 +5,8 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from attendb.etl.experts.settings import ExpertSource
-from attendb.etl.study.base import Section, StudyPath, suggest
+from attendb.etl.study.base import StudyPath, suggest
+from attendb.etl.tasks.settings import Selection
 
 Lens = Literal["layers", "heads", "rollout", "attention_x_gradient"]
 
@@ -22,27 +23,9 @@ def _aggregate(value: object) -> object:
     return value
 
 
-class Audit(Section):
+class Audit(Selection):
     """An attention graph, from a model on a cohort or from imported files, scored against experts."""
 
-    model: str | None = None
-    """The model to audit."""
-    dataset: str | None = None
-    """The dataset to draw the cohort from. Default: the model's."""
-    split: Literal["train", "dev", "test", "all"] = "test"
-    """Which of its pathways to use."""
-    targets: list[str] = []
-    """Codes or ranges such as `O80-O84` that the next visit must hold. For text, the labels to keep; default all."""
-    incident: list[str] | None = None
-    """Codes that no earlier visit may hold. Default: the targets."""
-    related: list[str] | None = None
-    """If set, every other top-k prediction must be one of these codes, or a target."""
-    min_history: int = Field(default=3, ge=1)
-    """Visits needed before the predicted one."""
-    sample: int | None = Field(default=None, ge=1)
-    """Audit only this many pathways, chosen by a seeded hash of their ids."""
-    top_k: int | None = Field(default=None, ge=1)
-    """A sequence is correct when a target is among this many top predictions. Default: 2, or 1 for text."""
     layer: int = -1
     """The audited layer, from 0; negative counts from the last."""
     unit: Literal["word", "token"] | None = None
@@ -84,6 +67,9 @@ class Audit(Section):
     """Where to cut G into components. Default: the lowest threshold that gives the most of three tokens or more."""
     age_bands: list[Annotated[int, Field(gt=0)]] = [18, 40, 65, 80]
     """The ages in years at which a new band begins, for attrition and recall by age."""
+
+    def on_panel(self, expert: str) -> bool:
+        return self.experts[expert].format == "pairs" if self.panel is None else expert in self.panel
 
     @model_validator(mode="after")
     def _one_origin(self) -> Self:

@@ -1,51 +1,72 @@
 """An attention audit, stage by stage."""
 
+from attendb.errors import StudyError
 from attendb.etl.audit.evaluation import components_stage, evaluation_stage
 from attendb.etl.audit.faithfulness import faithfulness_stages
 from attendb.etl.audit.graph import graph_stage, subgraph_stage
 from attendb.etl.audit.history import record_version
 from attendb.etl.audit.imports import import_stage
-from attendb.etl.audit.model_stages import infer
+from attendb.etl.audit.inference import ModelOnCohort, inference_stage
 from attendb.etl.audit.settings import Audit
-from attendb.etl.audit.subgroups import subgroups_stage
 from attendb.etl.audit.verdicts import lift_stage, verdict_stage
 from attendb.etl.experts.step import experts_stage
+from attendb.etl.kinds.kind import StoredModel
 from attendb.etl.runs.erasure import delete_sequences
 from attendb.etl.runs.unit import Unit
-from attendb.etl.visits.icd import Codes
-from attendb.etl.visits.settings import VisitsDataset
+from attendb.etl.spark.settings import Spark
+from attendb.etl.tasks.task import Task
 from attendb.schema.queries import Connection
 
 
-def build(unit: Unit, audit: Audit) -> None:
-    study = unit.study
-    dataset = study.dataset_of(audit)
-    spec = study.datasets[dataset] if dataset else None
-    codes: Codes = spec.codes if isinstance(spec, VisitsDataset) else "verbatim"
-    experts = experts_stage(unit, audit, codes)  # first, so that a bad file is refused before the long work
-    inferred = infer(unit, audit, audit.model, dataset) if audit.model and dataset else None
-    if inferred:
-        sequences = inferred.sequences
+def build(
+    unit: Unit, audit: Audit, model: StoredModel | None, task: Task | None, cluster: Spark | None
+) -> None:
+    """Without a `model` and a `task`, the attention is imported."""
+    # First, so that a bad file is refused before the long work.
+    experts = experts_stage(unit, audit.experts, task.codes if task else "verbatim")
+    described: dict[str, object] = {
+        "input": "imported",
+        "n_important": audit.important,
+        "min_pathways": audit.min_pathways,
+    }
+    asked = None
+    if model and task:
+        asked = ModelOnCohort(_as_read(unit, audit, model), task, task.cohort(unit, audit, model.splits))
+        sequences = inference_stage(unit, audit, asked, cluster)
+        described |= {"model": audit.model, "dataset": task.name, "input": task.holds, "layer": audit.layer}
+        described["targets"] = ", ".join(audit.targets) or None
     else:
         assert audit.triplets and audit.gradients
         sequences = import_stage(unit, audit.triplets, audit.gradients)
-    graph = graph_stage(unit, audit, sequences)
-    subgraph = subgraph_stage(unit, audit, graph)
+    graph = graph_stage(unit, audit, sequences, cluster)
+    subgraph = subgraph_stage(unit, audit, graph, described)
     evaluation = evaluation_stage(unit, audit, graph, subgraph, experts)
     components_stage(unit, audit, graph, experts)
     if audit.experts or audit.lenses or audit.aggregates:
-        lift_stage(unit, audit, sequences, subgraph)
-    if audit.experts:
-        verdict_stage(unit, audit, sequences)
-    if inferred:
-        faithfulness_stages(unit, audit, inferred, graph, subgraph)
-    if inferred and isinstance(spec, VisitsDataset):
-        subgroups_stage(unit, audit, inferred.cohort.result, sequences, inferred.subject.scores)
+        lift = lift_stage(unit, audit, sequences, subgraph)
+        if audit.experts:
+            verdict_stage(unit, audit, sequences, subgraph, experts, evaluation, lift)
+    if asked:
+        if audit.faithfulness:
+            faithfulness_stages(unit, audit, asked, sequences, graph, subgraph)
+        asked.task.subgroups(
+            unit, asked.cohort, sequences, asked.stored.splits, audit.age_bands, audit.min_pathways
+        )
 
     def tidy(con: Connection) -> None:
         delete_sequences(con, "audit/unused_sequences", audit=unit.name)
         record_version(
-            con, unit.name, evaluation.fingerprint, sequences.details["n_pathways"], study.keep_versions
+            con, unit.name, evaluation.fingerprint, sequences.details.n_pathways, unit.settings.keep_versions
         )
 
     unit.on_publish.append(tidy)
+
+
+def _as_read(unit: Unit, audit: Audit, model: StoredModel) -> StoredModel:
+    if audit.unit is None:
+        return model
+    if model.with_nodes is None:
+        raise StudyError(
+            f"{unit.key}.unit applies to a transformers model, and `{audit.model}` is not one. Remove it."
+        )
+    return model.with_nodes(audit.unit)

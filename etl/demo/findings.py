@@ -5,7 +5,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from attendb.etl.terminal.findings import study_findings
+from attendb.etl.pipeline.project import Project
 
 QUERY = "SELECT source, target, weight FROM subgraph_edges WHERE audit = 'childbirth' ORDER BY weight DESC LIMIT 10"
 
@@ -15,7 +15,7 @@ def demo_findings(study: Path) -> str:
     command = "attendb" if shutil.which("attendb") else f"{shlex.quote(sys.executable)} -m attendb"
     warehouse = shlex.quote(str(study.with_name("warehouse.duckdb")))
     return (
-        f"{study_findings(study)}\n\n"
+        f"{Project.open(study).findings()}\n\n"
         "All of this is synthetic: the patients, the notes and the reference graphs.\n"
         f"Open {study.with_name('report.html')} in a browser, or try a query:\n\n"
         f'  {command} sql {warehouse} "{QUERY}"'

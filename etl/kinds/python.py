@@ -3,83 +3,96 @@
 import hashlib
 import inspect
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Literal
 
-import polars as pl
+from pydantic import Field
 
 from attendb.errors import StudyError
-from attendb.etl.audit.settings import Audit
-from attendb.etl.kinds.pretrained import ALL_HELD_OUT, score_stage, text_labels
-from attendb.etl.runs.results import Result
+from attendb.etl.kinds.kind import AttentionKind, StoredModel
+from attendb.etl.kinds.pretrained import scored
+from attendb.etl.runs.stage import Draft, Stage
 from attendb.etl.runs.unit import Unit
-from attendb.etl.runs.workspace import Workspace
-from attendb.etl.study.transformers import PythonModel
-from attendb.etl.tasks.task import Subject
-from attendb.etl.visits.settings import VisitsDataset
+from attendb.etl.study.base import Function, StudyPath
+from attendb.etl.tasks.labels import Labels
+from attendb.etl.tasks.task import Task
+from attendb.models.user_code import load_function, source_files
 
 if TYPE_CHECKING:
     from attendb.models.attention.model import AuditedModel
 
 
-def build(unit: Unit, spec: PythonModel) -> None:
-    workspace = unit.workspace
-    model = cache(_loader(workspace, unit.name))
-    place = (spec.function or "").rpartition(":")[0]
-    files = [*spec.files, *([Path(place)] if place.endswith(".py") else [])]
-    inputs = workspace.hashes(files, f"{unit.key}.files")
-    if unit.name in workspace.objects or not spec.files:
-        inputs["model"] = _digest(model())  # nothing else can tell whether it has changed
+@dataclass(frozen=True)
+class Built:
+    weights_hash: str
+    has_untrained: bool
 
-    def record(result: Result) -> None:
-        from attendb.models.attention.model import AuditedModel
 
-        result.details |= {
-            "weights_hash": workspace.digest(_digest(model()), sorted(inputs.values()), spec.version),
-            "has_untrained": type(model()).untrained is not AuditedModel.untrained,
+LOAD = Stage("load", Built)
+
+
+class PythonModel(AttentionKind):
+    """A torch model of your own: a subclass of `attendb.models.attention.model.AuditedModel`."""
+
+    kind: Literal["python"]
+    """Chooses this kind of model."""
+    dataset: str
+    """The visits or texts that it reads. Whatever the dataset puts in no split counts as `test`."""
+    function: Function | None = None
+    """`file.py:name` or `package.module:name`, which is run and returns the model. Not needed where the model
+    is passed to `attendb.run` in `objects`."""
+    files: list[StudyPath] = []
+    """The files and folders that `function` reads or imports, such as its weights. If given, a run in which they
+    and its own file are unchanged does not call it. Otherwise each run builds the model, to see if it has changed."""
+    version: str = ""
+    """Change this to repeat the audits after a change that neither weights nor files show."""
+    labels: dict[str, str | int] = Field(default={})
+    """For texts: the model's label, by name or index, for each of the dataset's, where they differ."""
+
+    def weights(self, unit: Unit, task: Task) -> StoredModel:
+        """The model as it is now. Only `build` knows its hash."""
+        load = partial(
+            _load, unit.name, unit.workspace.objects.get(unit.name), self.function, unit.settings.device
+        )
+        return StoredModel("", load, Labels(unit.key, self.labels), self.labels)
+
+    def build(self, unit: Unit, task: Task) -> StoredModel:
+        workspace, stored = unit.workspace, self.weights(unit, task)
+        inside = (
+            sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else [path] for path in self.files
+        )
+        paths = [path for each in inside for path in each if path.suffix != ".pyc"]
+        files = workspace.files([*paths, *source_files(self.function or "")], f"{unit.key}.files")
+        load = files.guard(stored.load)
+        model = cache(load)
+        # Without `files`, nothing but the model itself can tell whether it has changed.
+        inputs = {"model": _digest(model())} if unit.name in workspace.objects or not self.files else {}
+
+        def record(draft: Draft) -> Built:
+            from attendb.models.attention.model import AuditedModel
+
+            hashes = sorted([*files.hashes.values(), *inputs.values()])
+            return Built(
+                workspace.digest(_digest(model()), hashes, self.version),
+                type(model()).untrained is not AuditedModel.untrained,
+            )
+
+        config = {
+            "function": (self.function or "").removeprefix(f"{workspace.path.parent}/"),
+            "version": self.version,
         }
-
-    config = {
-        "function": (spec.function or "").removeprefix(f"{workspace.path.parent}/"),
-        "version": spec.version,
-    }
-    score_stage(
-        unit, spec.dataset, unit.stage("load", record, config=config, inputs=inputs), model, spec.labels
-    )
-
-
-def subject(workspace: Workspace, name: str, audit: Audit) -> Subject:
-    spec = cast(PythonModel, workspace.study.models[name])
-    details = workspace.current("model", name)["load"].details
-    found = partial(
-        Subject,
-        details["weights_hash"],
-        _loader(workspace, name),
-        ALL_HELD_OUT,
-        spec.labels,
-        has_untrained=details["has_untrained"],
-    )
-    if isinstance(workspace.study.datasets[spec.dataset], VisitsDataset):
-        return found()
-    return found(label_indices=text_labels(workspace, name, audit, spec.labels))
-
-
-def predict(workspace: Workspace, name: str, path: Path) -> pl.DataFrame:
-    from attendb.etl.kinds.prediction import predict_new
-
-    return predict_new(workspace, name, path, _loader(workspace, name))
-
-
-def _loader(workspace: Workspace, name: str) -> "partial[AuditedModel]":
-    function = cast(PythonModel, workspace.study.models[name]).function
-    return partial(_load, name, workspace.objects.get(name), function, workspace.study.device)
+        built = unit.stage(LOAD, record, config=config, files=files, inputs=inputs).details
+        stored = replace(
+            stored, weights_hash=built.weights_hash, has_untrained=built.has_untrained, load=model
+        )
+        return replace(scored(unit, task, stored), load=load)
 
 
 def _load(name: str, model: object, function: str | None, device: str) -> "AuditedModel":
     from attendb.models.attention.model import AuditedModel
     from attendb.models.device import pick_device
-    from attendb.models.user_code import load_function
 
     key = f"models.{name}"
     if model is None:
@@ -100,14 +113,17 @@ def _load(name: str, model: object, function: str | None, device: str) -> "Audit
 
 
 def _digest(model: "AuditedModel") -> str:
-    """Of the weights, the declared attributes and, where Python still has it, the source of the class."""
+    """Of the weights, the declared attributes, `identity()` and, where Python still has it, the source of the class."""
     import torch
 
     digest = hashlib.sha256(
         repr((list(model.labels), model.n_layers, model.multi_label, model.causal)).encode()
     )
+    if (identity := model.identity()) is not None:
+        digest.update(repr(identity).encode())
     with suppress(OSError, TypeError):
-        digest.update(inspect.getsource(type(model)).encode())
+        if not type(model).__module__.startswith("attendb.models."):  # ours change with each release
+            digest.update(inspect.getsource(type(model)).encode())
     for name, value in model.state_dict().items():
         if isinstance(value, torch.Tensor):
             digest.update(f"{name}{tuple(value.shape)}".encode())

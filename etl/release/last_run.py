@@ -7,10 +7,10 @@ import polars as pl
 
 from attendb.errors import AttendbError
 from attendb.etl.release.disclosed import check_folder, ledger_mark
+from attendb.etl.release.outline import Outline
 from attendb.etl.release.postgres import write_tables
 from attendb.etl.release.tables import Table
 from attendb.etl.release.versions import Versions, read_manifest
-from attendb.etl.runs.workspace import Workspace
 
 Outcome = Literal["done", "failed", "check failed", "interrupted"]
 
@@ -32,15 +32,15 @@ def _table(outcome: Outcome, versions: Versions) -> Table:
     return Table(NAME, "The last run that was meant to publish.", _COLUMNS, rows)
 
 
-def announce(workspace: Workspace, outcome: Outcome) -> None:
+def announce(outline: Outline, outcome: Outcome) -> None:
     """Beside the versions, and in PostgreSQL. If the server does not take it, the folder says that the run failed."""
-    spec = workspace.study.release
+    workspace, spec = outline.workspace, outline.release
     assert spec is not None
-    check_folder(workspace, spec)
+    check_folder(outline, spec)
     versions = Versions.of(spec, workspace.umask)
     try:
         if spec.postgres:
-            write_tables(workspace, spec.postgres, ledger_mark(workspace).id, [_table(outcome, versions)])
+            write_tables(outline, spec.postgres, ledger_mark(workspace).id, [_table(outcome, versions)])
     except AttendbError:
         outcome = "failed" if outcome == "done" else outcome
         raise

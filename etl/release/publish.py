@@ -13,6 +13,7 @@ import duckdb
 from attendb.analytics.disclosure.control import Disclosure
 from attendb.analytics.disclosure.policy import WITHHELD
 from attendb.analytics.disclosure.rules import DIGITS
+from attendb.etl.release.outline import Outline
 from attendb.etl.release.settings import Release
 from attendb.etl.release.tables import Table, documented, manifest_table
 from attendb.etl.release.versions import Manifest, Versions, read_manifest
@@ -27,7 +28,7 @@ WRITE_ERRORS = (OSError, duckdb.OperationalError, duckdb.FatalException, sqlite3
 
 def presentation(workspace: Workspace, spec: Release) -> object:
     """All that decides a version's files, apart from its tables."""
-    study = workspace.study
+    study = workspace.settings
     return (
         sorted(set(spec.formats)),
         Versions.of(spec, workspace.umask).mode,
@@ -47,8 +48,9 @@ def is_intact(workspace: Workspace, version: Path, digest: str) -> bool:
     )
 
 
-def publish(workspace: Workspace, spec: Release, disclosure: Disclosure) -> Manifest:
+def publish(outline: Outline, spec: Release, disclosure: Disclosure) -> Manifest:
     """Make `current` hold `disclosure`, and return its manifest."""
+    workspace = outline.workspace
     versions, tables = Versions.of(spec, workspace.umask), documented(disclosure)
     hashes = {table.name: table.sha256 for table in tables}
     digest = workspace.digest(hashes, presentation(workspace, spec), disclosure.ledger.id)
@@ -57,7 +59,7 @@ def publish(workspace: Workspace, spec: Release, disclosure: Disclosure) -> Mani
         version = versions.folder(last)
         if not is_intact(workspace, version, digest):
             draft = versions.draft()
-            manifest = _write(workspace, spec, disclosure, tables, draft, last + 1)
+            manifest = _write(outline, spec, disclosure, tables, draft, last + 1)
             version = versions.seal(draft, manifest | {"digest": digest})
         versions.switch(version)
         versions.prune(spec.keep)
@@ -66,7 +68,7 @@ def publish(workspace: Workspace, spec: Release, disclosure: Disclosure) -> Mani
 
 
 def _write(
-    workspace: Workspace,
+    outline: Outline,
     spec: Release,
     disclosure: Disclosure,
     tables: Sequence[Table],
@@ -80,9 +82,9 @@ def _write(
     formats = sorted(set(spec.formats))
     for done, name in enumerate(formats, 1):
         importlib.import_module(f"attendb.etl.release.formats.{name}").write(everything, draft)
-        workspace.progress("Writing the release", done, len(formats))
+        outline.workspace.progress("Writing the release", done, len(formats))
     (draft / "data_dictionary.md").write_text(_dictionary(everything), encoding="utf-8")
-    (draft / "report.html").write_text(report_page(workspace, disclosure, release=number), encoding="utf-8")
+    (draft / "report.html").write_text(report_page(outline, disclosure, release=number), encoding="utf-8")
     return {
         "attendb": installed("attendb"),
         "version": number,

@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from typing import Self
 
-from attendb.etl.runs.files import read_json, write_json
+from attendb.models.files import read_json, write_json
 from attendb.schema.queries import Connection, scalar
 from attendb.schema.warehouse import Warehouse
 

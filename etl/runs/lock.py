@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from filelock import FileLock, Timeout
 
 from attendb.errors import InputError, WarehouseBusyError
-from attendb.etl.runs.files import read_json, write_json
+from attendb.models.files import read_json, write_json
 from attendb.schema.warehouse import Warehouse, owner_only
 
 

@@ -1,24 +1,22 @@
-"""A study together with its warehouse and private files: what every step and command starts from."""
+"""A study's top-level keys, its warehouse and its private files: what every step starts from."""
 
 import hashlib
 import json
-import os
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, is_dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any
 
 from pydantic import BaseModel
 
 from attendb.errors import InputError
-from attendb.etl.pipeline.owner import check_owner
-from attendb.etl.pipeline.study import Study
-from attendb.etl.runs.files import HashCache
-from attendb.etl.runs.results import Result, results_of
-from attendb.etl.study.loading import load_study
+from attendb.etl.runs.files import Files, HashCache
+from attendb.etl.runs.results import records_of
+from attendb.etl.runs.stage import D, ResultOf, Stage
+from attendb.etl.study.settings import Settings
 from attendb.models.progress import Progress, silent
 from attendb.schema.warehouse import Warehouse, owner_only
 
@@ -31,7 +29,7 @@ def _umask() -> int:
 @dataclass
 class Workspace:
     path: Path
-    study: Study
+    settings: Settings
     warehouse: Warehouse
     progress: Progress = silent
     objects: Mapping[str, object] = field(default_factory=dict)
@@ -41,13 +39,6 @@ class Workspace:
     """The flags of `attendb run`."""
     umask: int = field(default_factory=_umask)
     """The caller's. A run narrows it for the warehouse's sake."""
-
-    @classmethod
-    def open(cls, path: str | os.PathLike[str], wait: float | None = None) -> Self:
-        study = load_study(Path(path))
-        warehouse = Warehouse(study.warehouse, study.memory_limit, study.wait if wait is None else wait)
-        check_owner(Path(path).absolute(), warehouse)
-        return cls(Path(path).absolute(), study, warehouse)
 
     def folder(self, *parts: str) -> Path:
         """A lasting private folder, such as ("models", fingerprint). Never name one after users' text."""
@@ -67,9 +58,18 @@ class Workspace:
     def hash_cache(self) -> HashCache:
         return HashCache(self.warehouse.folder / "hashes.json")
 
-    def hashes(self, paths: Iterable[Path], key: str) -> dict[str, str]:
-        """SHA-256 of the files that the study's `key` names, by path relative to the study."""
-        return {self._relative(path): self.hash_cache.of(path, key) for path in paths}
+    def files(self, paths: Iterable[Path] | Mapping[str, Path], key: str) -> Files:
+        """The files that the study's `key` names, by path relative to the study, or by their own keys in it."""
+        named = paths if isinstance(paths, Mapping) else {self._relative(path): path for path in paths}
+
+        def state(name: str) -> list[Any]:
+            return self.hash_cache.state(named[name], f"{key}.{name}" if named is paths else key)
+
+        states = {name: state(name) for name in named}
+        return Files(
+            {name: found[-1] for name, found in states.items()},
+            lambda: next((named[name] for name in named if state(name) != states[name]), None),
+        )
 
     def describe(self, value: object) -> str:
         """Settings as canonical JSON. Paths are relative, so moving a study's folder outdates nothing."""
@@ -88,15 +88,12 @@ class Workspace:
     def digest(self, *values: object) -> str:
         return hashlib.sha256(self.describe(values).encode()).hexdigest()
 
-    def current(self, kind: str, name: str) -> dict[str, Result]:
-        """The current results of a dataset, model, audit or ablation, by stage."""
+    def current(self, kind: str, name: str, stage: Stage[D]) -> ResultOf[D]:
         with self.warehouse.read() as con:
-            found = {
-                result.stage: result for result in results_of(con, kind, name) if result.state == "current"
-            }
-        if not found:
-            raise InputError(f"The {kind} `{name}` has no result yet. Run `attendb run {self.path}` first.")
-        return found
+            for record in records_of(con, kind, name):
+                if (record.stage, record.state) == (stage.name, "current"):
+                    return stage.read(record, record.details)
+        raise InputError(f"The {kind} `{name}` has no result yet. Run `attendb run {self.path}` first.")
 
     def _relative(self, path: Path) -> str:
         return (

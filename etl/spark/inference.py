@@ -14,13 +14,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from attendb.errors import AttendbError, StudyError
-from attendb.etl.audit.inference import CHUNK_SEQUENCES, Inferrer
+from attendb.etl.inference.inferrer import CHUNK_SEQUENCES, Inferrer
 from attendb.etl.inference.store import store_chunk
 from attendb.etl.runs.unit import Unit
 from attendb.etl.spark.folder import PARTS, shared_folder, work_folder
 from attendb.etl.spark.parts import LANDING, read_chunk, write_part
 from attendb.etl.spark.session import spark_session
-from attendb.etl.tasks.task import CaseFile
+from attendb.etl.spark.settings import Spark
+from attendb.etl.tasks.cohort import CaseFile
 from attendb.schema.warehouse import owner_only
 
 if TYPE_CHECKING:
@@ -124,16 +125,18 @@ def _finished_parts(context: "SparkContext", job: Job) -> Generator[Path, None, 
         raise error
 
 
-def infer_on_spark(unit: Unit, inferrer: Inferrer, pending: CaseFile, owner: dict[str, str]) -> int:
+def infer_on_spark(
+    cluster: Spark, unit: Unit, inferrer: Inferrer, pending: CaseFile, owner: dict[str, str]
+) -> int:
     """Infer and store `pending`, and return the number of rows. Each part commits by itself."""
     workspace, label = unit.workspace, f"Inferring {unit.name} on Spark"
     packed, done, rows = pack(inferrer), 0, 0
-    with work_folder(workspace) as work, spark_session(unit.study.spark) as spark:
+    with work_folder(workspace, cluster) as work, spark_session(cluster) as spark:
         context = spark.sparkContext
         job = Job(
             name=secrets.token_hex(8),
             model=context.broadcast(packed),
-            device=unit.study.device,
+            device=unit.settings.device,
             cases=replace(pending, path=shutil.copyfile(pending.path, work / "cases.parquet")),
             task_sequences=min(CHUNK_SEQUENCES, -(-pending.count // context.defaultParallelism)),
             finished=work / "finished",
@@ -148,7 +151,7 @@ def infer_on_spark(unit: Unit, inferrer: Inferrer, pending: CaseFile, owner: dic
                 with unit.warehouse.write() as con:
                     rows += store_chunk(con, chunk, **owner)
                 shutil.rmtree(part / LANDING)
-                part.rename(shared_folder(workspace) / PARTS / part.name)
+                part.rename(shared_folder(workspace, cluster) / PARTS / part.name)
                 done += len(chunk.cases)
                 workspace.progress(label, done, pending.count)
         job.model.destroy()

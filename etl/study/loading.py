@@ -1,22 +1,24 @@
 """Reading a study file, with errors that name the key and the cure."""
 
-import codecs
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from attendb.errors import StudyError
-from attendb.etl.pipeline.study import Study
 from attendb.etl.study.base import suggest
+from attendb.etl.study.settings import Settings
+from attendb.etl.tables.encoding import encoding_of
+
+S = TypeVar("S", bound=Settings)
 
 
-def load_study(path: Path) -> Study:
+def read_study(path: Path, layout: type[S]) -> S:
     data = _parse(path)
     try:
-        return Study.model_validate(data, context={"folder": path.absolute().parent})
+        return layout.model_validate(data, context={"folder": path.absolute().parent})
     except ValidationError as error:
         problems = dict.fromkeys(_explain(problem, data) for problem in error.errors())
         raise StudyError("\n".join(f"{path}: {problem}" for problem in problems)) from None
@@ -30,10 +32,8 @@ def _parse(path: Path) -> dict[str, Any]:
             f"{path}: {error.strerror}. Name a study file, or write one with `attendb init`."
         ) from None
     try:
-        # Windows editors add a byte-order mark, and PowerShell writes UTF-16.
-        wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        text = raw.decode("utf-16" if wide else "utf-8-sig")
-    except UnicodeDecodeError:
+        text = raw.decode(encoding_of(raw)).removeprefix("\ufeff")
+    except UnicodeError:
         raise StudyError(f"{path} is not UTF-8 text. Name a study file, saved as UTF-8.") from None
     try:
         return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
@@ -70,7 +70,7 @@ def _explain(problem: ErrorDetails, data: dict[str, Any]) -> str:
             known = [choice.strip("' ") for choice in context["expected_tags"].split(",")]
             message = f"unknown {tag} `{context['tag']}`. {suggest(str(context['tag']), known)}"
         case "string_pattern_mismatch":
-            field = Study.model_fields.get(key)
+            field = Settings.model_fields.get(key)
             message = (
                 f"{problem['input']!r} is not understood. {field.description if field else problem['msg']}"
             )

@@ -12,7 +12,7 @@ import polars as pl
 import sqlalchemy as sa
 
 from attendb.errors import InputError, StudyError
-from attendb.etl.study.connections import (
+from attendb.etl.tables.connections import (
     UNSET_PASSWORD,
     Query,
     encryption_advice,

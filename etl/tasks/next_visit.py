@@ -1,128 +1,204 @@
-"""The cohort of an audit on visits: one history for each patient who goes on to have a target code."""
+"""Predicting the codes of a patient's next visit from the visits before it."""
 
-from collections.abc import Sequence
-from typing import cast
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
 import polars as pl
 
+from attendb.analytics.cautions import Topic
 from attendb.errors import StudyError
-from attendb.etl.audit.settings import Audit
-from attendb.etl.runs.queries import SQL, define_splits
-from attendb.etl.runs.results import Result
+from attendb.etl.runs.queries import SQL
+from attendb.etl.runs.stage import Draft, Result, ResultOf, Stage
 from attendb.etl.runs.unit import Unit
 from attendb.etl.tasks.attrition import Filter, refuse_empty, store_attrition
-from attendb.etl.tasks.splits import keeps_splits
-from attendb.etl.tasks.task import Case, Cohort, Subject
+from attendb.etl.tasks.cohort import Case, Cohort, Selected
+from attendb.etl.tasks.labels import Labels
+from attendb.etl.tasks.settings import Selection
+from attendb.etl.tasks.splits import ALL_HELD_OUT, Splits, define_splits
+from attendb.etl.tasks.subgroups import subgroups_stage
+from attendb.etl.tasks.task import Task
 from attendb.etl.visits.histories import Histories
 from attendb.etl.visits.icd import Codes, code_label, expand_code
+from attendb.etl.visits.reading import read_visits
 from attendb.etl.visits.settings import VisitsDataset
-from attendb.schema.queries import execute
+from attendb.etl.visits.step import LOAD
+from attendb.models.behrt.history import MIN_HISTORY
+from attendb.schema.queries import Connection, execute
+
+if TYPE_CHECKING:
+    from attendb.models.attention.model import AuditedModel
 
 DEFAULT_TOP_K = 2
+COHORT = Stage("cohort", Selected, ("etl/tasks/split_macros", "etl/tasks/visit_c*"))
 
 
-def cohort(unit: Unit, audit: Audit, subject: Subject, dataset_name: str) -> Cohort:
-    dataset = unit.workspace.current("dataset", dataset_name)["load"]
-    codes = cast(VisitsDataset, unit.study.datasets[dataset_name]).codes
-    config = audit.model_dump(include={"split", "targets", "incident", "related", "min_history", "sample"})
-    result = unit.stage(
-        "cohort",
-        lambda result: _select(unit, audit, subject, dataset, codes, result),
-        config={**config, "dataset": dataset_name, "shares": subject.split},
-        after=[dataset, *keeps_splits(subject.scores)],
-    )
-    top_k = audit.top_k or DEFAULT_TOP_K
-    return Cohort(
-        result,
-        dataset,
-        "tasks/visit_cases",
-        _cases,
-        top_k,
-        result.details["targets"],
-        result.details["related"],
-    )
+@dataclass
+class NextVisit(Task):
+    spec: VisitsDataset
+    holds, metric = "visits", "aps"
+
+    @property
+    def dataset(self) -> ResultOf[None]:
+        return self.workspace.current("dataset", self.name, LOAD)
+
+    @property
+    def codes(self) -> Codes:
+        return self.spec.codes
+
+    def cohort(self, unit: Unit, selection: Selection, splits: Splits) -> Cohort:
+        """One history for each patient who goes on to have a target code."""
+        dataset = self.dataset
+        config = selection.model_dump(
+            include={"split", "targets", "incident", "related", "min_history", "sample"}
+        )
+        result = unit.stage(
+            COHORT,
+            partial(_select, unit, selection, splits, dataset, self.codes),
+            config={**config, "dataset": self.name, "shares": splits.shares},
+            after=[dataset, *splits.kept],
+        )
+        return Cohort(result, dataset, "tasks/visit_cases", _cases, selection.top_k or DEFAULT_TOP_K)
+
+    def label_indices(
+        self, outputs: Sequence[str], labels: Labels, targets: Sequence[str]
+    ) -> Mapping[str, int]:
+        return {label: index for index, label in enumerate(outputs)}
+
+    def score_sample(
+        self, draft: Draft, model: Callable[[], "AuditedModel"], labels: Labels, size: int
+    ) -> dict[str, float]:
+        from attendb.models.behrt.scoring import score_behrt
+
+        dataset = self.dataset
+        with self.workspace.warehouse.write() as con:
+            store_scored_patients(
+                con, draft, dataset, self.workspace.settings.seed, ALL_HELD_OUT, ["test"], size
+            )
+            sample = SQL.frame(con, "tasks/scored_histories", scores=draft.id, dataset=dataset.id, every=True)
+        if sample.is_empty():
+            return {}
+        unknown = (~sample["code"].is_in(list(model().labels))).sum() / len(sample)
+        if unknown > 0.2:
+            draft.caution(
+                Topic.UNKNOWN_CODES,
+                f"{unknown:.0%} of the dataset's diagnoses are not among the model's labels. "
+                "Check that the dataset's `codes` spells them as the model's vocabulary does.",
+            )
+        return score_behrt(model(), Histories(sample))
+
+    def read_new(self, path: Path) -> tuple[pl.DataFrame, Histories]:
+        """New histories come as the dataset's did; where those were a standard layout, a plain table will do."""
+        place: dict[str, object] = {"path": path, "url": None, "query": None, "sheet": None}
+        spec = self.spec.model_copy(update=place if path.is_dir() else place | {"format": "visits"})
+        with TemporaryDirectory() as scratch:
+            visits = read_visits(spec, Path(scratch))
+        histories = Histories(visits.with_columns(ordinal=pl.col("patient_id").rle_id().cast(pl.Int64)))
+        return visits.select(pl.col("patient_id").unique(maintain_order=True)), histories
+
+    def with_descriptions(self, answers: pl.DataFrame) -> pl.DataFrame:
+        names = {code: code_label(code, self.codes) for code in answers["label"].unique()}
+        described = answers["label"].replace_strict(names, return_dtype=pl.String)
+        return answers.insert_column(3, described.alias("description"))
+
+    def subgroups(
+        self, unit: Unit, cohort: Cohort, sequences: Result, splits: Splits, bands: Sequence[int], floor: int
+    ) -> None:
+        subgroups_stage(unit, cohort, sequences, splits, bands, floor)
+
+
+def store_scored_patients(
+    con: Connection,
+    draft: Draft,
+    dataset: Result,
+    seed: int,
+    splits: Splits,
+    scored: Sequence[str],
+    size: int | None = None,
+) -> None:
+    define_splits(con)
+    parameters = {
+        "dataset": dataset.id,
+        "seed": seed,
+        "splits": scored,
+        "size": size,
+        "min_history": MIN_HISTORY,
+    }
+    SQL.store(con, "tasks/scored_patients", "scored_facts", draft.id, **parameters, **splits.parameters)
 
 
 def _expand(typed: Sequence[str], codes: Codes) -> list[str]:
     return sorted({token for code in typed for token in expand_code(code, codes)})
 
 
-def _check_codes(unit: Unit, audit: Audit, dataset: Result, codes: Codes, result: Result) -> None:
+def _check_codes(unit: Unit, selection: Selection, dataset: Result, codes: Codes, draft: Draft) -> None:
     """Refuse a code that neither ICD nor the data knows, and targets of which the data has none."""
     with unit.warehouse.read() as con:
-        present = {
-            code
-            for (code,) in con.execute(
-                "SELECT code FROM code_facts WHERE result_id = ?", [dataset.id]
-            ).fetchall()
-        }
+        present = set(
+            con.execute("SELECT code FROM code_facts WHERE result_id = ?", [dataset.id]).pl()["code"]
+        )
     for key in ("targets", "incident", "related"):
-        for typed in getattr(audit, key) or ():
+        for typed in getattr(selection, key) or ():
             tokens = expand_code(typed, codes)
             checkable = codes != "verbatim" or key == "targets"
             if checkable and not any(token in present or code_label(token, codes) for token in tokens):
                 raise StudyError(
                     f"{unit.key}.{key}: unknown code `{typed}`. Correct it; the view `visits` has the dataset's codes."
                 )
-    absent = [typed for typed in audit.targets if not present.intersection(expand_code(typed, codes))]
-    if len(absent) == len(audit.targets):
+    absent = [typed for typed in selection.targets if not present.intersection(expand_code(typed, codes))]
+    if len(absent) == len(selection.targets):
         raise StudyError(
             f"{unit.key}.targets: no visit in the dataset holds {', '.join(absent)}, so the cohort is empty. "
             "Choose targets from the view `visits`."
         )
     if absent:
-        result.cautions["absent_targets"] = f"No visit in the dataset holds the targets {', '.join(absent)}."
+        draft.caution(Topic.ABSENT_TARGETS, f"No visit in the dataset holds the targets {', '.join(absent)}.")
 
 
 def _select(
-    unit: Unit, audit: Audit, subject: Subject, dataset: Result, codes: Codes, result: Result
-) -> None:
-    _check_codes(unit, audit, dataset, codes, result)
-    targets = _expand(audit.targets, codes)
-    result.details |= {
+    unit: Unit, selection: Selection, splits: Splits, dataset: Result, codes: Codes, draft: Draft
+) -> Selected:
+    _check_codes(unit, selection, dataset, codes, draft)
+    targets = _expand(selection.targets, codes)
+    parameters = selection.model_dump(include={"split", "min_history", "sample"}) | {
+        "seed": unit.settings.seed,
         "targets": targets,
-        "related": None if audit.related is None else _expand([*audit.related, *audit.targets], codes),
+        "incident": targets if selection.incident is None else _expand(selection.incident, codes),
     }
-    parameters = {
-        "dataset": dataset.id,
-        "seed": unit.study.seed,
-        "split": audit.split,
-        "train": subject.split.train,
-        "dev": subject.split.dev,
-        "targets": targets,
-        "incident": targets if audit.incident is None else _expand(audit.incident, codes),
-        "min_history": audit.min_history,
-        "sample": audit.sample,
-    }
-    result.details["parameters"] = parameters.copy()
-    parameters["scores"] = subject.scores.id if subject.scores else None
+    bound = parameters | splits.parameters | {"dataset": dataset.id}
     with unit.warehouse.write() as con:
         define_splits(con)
-        execute(con, f"CREATE TEMP TABLE candidates AS {SQL.text('tasks/visit_candidates')}", parameters)
+        execute(con, f"CREATE TEMP TABLE candidates AS {SQL.text('tasks/visit_candidates')}", bound)
         passed = dict(con.execute("SELECT passed, count(*) FROM candidates GROUP BY passed").fetchall())
         left = [sum(count for level, count in passed.items() if level >= step) for step in range(5)]
         filters = [
             Filter("in the dataset", left[0]),
             Filter(
-                f"in the split `{audit.split}`", left[1], 'Set split = "all", or give that split a share.'
+                f"in the split `{selection.split}`", left[1], 'Set split = "all", or give that split a share.'
             ),
             Filter("has a target", left[2], 'Choose other targets, or set split = "all".'),
             Filter(
-                f"has {audit.min_history} earlier visits",
+                f"has {selection.min_history} earlier visits",
                 left[3],
                 "Lower `min_history`, or set incident = [].",
             ),
             Filter("has no earlier incident code", left[4], "Shorten `incident`."),
         ]
-        if audit.sample:
-            filters.append(Filter("in the sample", min(left[4], audit.sample)))
+        if selection.sample:
+            filters.append(Filter("in the sample", min(left[4], selection.sample)))
         refuse_empty(unit.key, filters)
-        store_attrition(con, result, filters)
-        SQL.store(con, "tasks/visit_cohort", "cohort_facts", result.id, **parameters)
-    if audit.split != "test":
-        result.cautions["not_held_out"] = (
-            f'With split = "{audit.split}", the cohort may hold patients whom the model was trained or tuned on.'
+        store_attrition(con, draft.id, filters)
+        SQL.store(con, "tasks/visit_cohort", "cohort_facts", draft.id, **bound)
+    if selection.split != "test":
+        draft.caution(
+            Topic.NOT_HELD_OUT,
+            f'With split = "{selection.split}", the cohort may hold patients whom the model was trained or tuned on.',
         )
+    related = None if selection.related is None else _expand([*selection.related, *selection.targets], codes)
+    return Selected(filters[-1].n_pathways, len(filters), targets, related, parameters)
 
 
 def _cases(rows: pl.DataFrame) -> list[Case]:

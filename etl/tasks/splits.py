@@ -4,78 +4,99 @@ The ledger keeps keyed hashes of the data that each model was trained from. They
 has a new id.
 """
 
-import json
-from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
 
 import polars as pl
 
 from attendb.analytics.disclosure.ledger import Ledger, open_ledger
 from attendb.errors import StudyError
-from attendb.etl.runs.queries import SQL, define_splits
-from attendb.etl.runs.results import Result
+from attendb.etl.runs.queries import SQL
+from attendb.etl.runs.stage import Draft, Result, ResultOf
 from attendb.etl.runs.unit import Unit
 from attendb.etl.study.base import Retrain, Split
 from attendb.models.behrt.history import MIN_HISTORY
 from attendb.schema.queries import Connection, append, execute, scalar
 from attendb.schema.warehouse import Warehouse
 
-_TRAINED = """
-    SELECT m.details ->> 'checkpoint', d.result_id, m.seed, m.config -> 'split'
-    FROM result_facts AS m JOIN results AS d ON d.kind = 'dataset' AND d.name = (m.config ->> 'dataset')
-    WHERE m.kind = 'model' AND m.stage LIKE 'train%' AND m.state <> 'building'"""
+KEEPING_SQL = ("etl/tasks/split_*", "etl/tasks/*_hashes", "etl/tasks/trained_from", "etl/tasks/whereabouts")
 
 
-def _marks(
-    con: Connection, ledger: Ledger, dataset: int, seed: int, split: Split
-) -> tuple[str, dict[str, object]]:
-    """The query that hashes a dataset, and its parameters."""
+@dataclass(frozen=True)
+class Scored:
+    weights_hash: str
+    n_kept: int
+    """How many patients or documents the model knew under other ids."""
+
+
+@dataclass(frozen=True)
+class Splits:
+    """Where a model puts each pathway."""
+
+    shares: Split
+    kept: tuple[Result, ...] = ()
+    """The result that holds the splits of those whom it knew under other ids, if there are any."""
+
+    @classmethod
+    def of(cls, shares: Split, scores: ResultOf[Scored]) -> Self:
+        return cls(shares, (scores,) if scores.details.n_kept else ())
+
+    @property
+    def parameters(self) -> dict[str, object]:
+        return {
+            "train": self.shares.train,
+            "dev": self.shares.dev,
+            "scores": self.kept[0].id if self.kept else None,
+        }
+
+
+ALL_HELD_OUT = Splits(Split.model_construct(train=0.0, dev=0.0, test=1.0))
+
+
+def define_splits(con: Connection) -> None:
+    """Give this connection the macros `seeded_draw(seed, purpose, id)` and `split_of(seed, id, train, dev)`."""
+    SQL.run(con, "tasks/split_macros")
+
+
+def _define_hashes(con: Connection, ledger: Ledger, dataset: int, **shares_and_seed: object) -> None:
     define_splits(con)
-    texts = scalar(con, "SELECT EXISTS (FROM document_facts WHERE result_id = $id)", id=dataset)
+    texts = scalar(con, "SELECT holds = 'text' FROM load_facts WHERE result_id = $id", id=dataset)
     query = (
         SQL.text("tasks/text_hashes", placed="tasks/split_documents")
         if texts
         else SQL.text("tasks/visit_hashes")
     )
-    parameters = {"dataset": dataset, "seed": seed, "key": ledger.key.hex(), "min_history": MIN_HISTORY}
-    return query, {**parameters, "train": split.train, "dev": split.dev, "scores": None}
+    parameters = {"dataset": dataset, "key": ledger.key.hex(), "min_history": MIN_HISTORY, "scores": None}
+    execute(con, f"CREATE OR REPLACE TEMP TABLE hashes AS {query}", parameters | shares_and_seed)
 
 
 def remember_training(warehouse: Warehouse) -> None:
     """Take each trained model that the ledger does not know to be trained from its dataset as it is now."""
     with warehouse.read() as con:
-        trained = con.execute(_TRAINED).fetchall()
+        trained = SQL.run(con, "tasks/trained_from").fetchall()
     if not trained:
         return
     with open_ledger(warehouse) as ledger, warehouse.read() as con:
-        for checkpoint, dataset, seed, split in trained:
+        for checkpoint, dataset, seed, train, dev in trained:
             if ledger.trained(checkpoint) is None:
-                query, parameters = _marks(con, ledger, dataset, seed, Split(**json.loads(split)))
-                latest = (
-                    f"SELECT split, with_id, without_id FROM (\n{query}\n) WHERE latest ORDER BY record_id"
-                )
-                ledger.record_trained(checkpoint, execute(con, latest, parameters).pl())
+                _define_hashes(con, ledger, dataset, seed=seed, train=train, dev=dev)
+                latest = "SELECT split, with_id, without_id FROM hashes WHERE latest ORDER BY record_id"
+                ledger.record_trained(checkpoint, con.execute(latest).pl())
 
 
 def keep_splits(
-    unit: Unit, trained: Result, dataset: Result, split: Split, retrain: Retrain, scores: Result
-) -> None:
-    """Store under `scores` the splits of those who have new ids. Stop if most of the training data is gone."""
+    unit: Unit, checkpoint: str, dataset: Result, shares: Split, retrain: Retrain, scores: Draft
+) -> int:
+    """Store the splits of those who have new ids, and count them. Stop if most of the training data is gone."""
     remember_training(unit.warehouse)
     with open_ledger(unit.warehouse) as ledger, unit.warehouse.read() as con:
-        knew = ledger.trained(trained.details["checkpoint"])
+        knew = ledger.trained(checkpoint)
         assert knew is not None
-        query, parameters = _marks(con, ledger, dataset.id, unit.study.seed, split)
-        execute(
-            con,
-            f"CREATE TEMP TABLE marks AS SELECT record_id, with_id, without_id FROM (\n{query}\n)",
-            parameters,
-        )
+        _define_hashes(con, ledger, dataset.id, seed=unit.settings.seed, **Splits(shares).parameters)
         con.register("knew", knew.with_row_index("place").to_arrow())
         found = SQL.frame(con, "tasks/whereabouts")
-    gone, total = (
-        len(found.filter(pl.col("record_id").is_null(), split="train")),
-        len(knew.filter(split="train")),
-    )
+    gone = len(found.filter(pl.col("record_id").is_null(), split="train"))
+    total = len(knew.filter(split="train"))
     if 2 * gone > total and retrain is False:
         raise StudyError(
             f"{unit.key}: {gone:,} of the {total:,} patients or documents that it was trained on are no longer in its "
@@ -85,32 +106,6 @@ def keep_splits(
     # A history may begin with several that the model knew. The one that taught it most decides.
     order = pl.col("split").cast(pl.Enum(["train", "dev", "test"]))
     kept = found.drop_nulls("record_id").group_by("record_id").agg(order.min().cast(pl.String))
-    scores.details["n_kept"] = len(kept)
     with unit.warehouse.write() as con:
         append(con, "kept_split_facts", kept, scores.id)
-
-
-def keeps_splits(scores: Result | None) -> list[Result]:
-    """`scores`, if what draws on the model's splits depends on it."""
-    return [scores] if scores and scores.details.get("n_kept") else []
-
-
-def store_scored_patients(
-    con: Connection,
-    scores: Result,
-    dataset: Result,
-    seed: int,
-    shares: Split,
-    splits: Sequence[str],
-    size: int | None = None,
-) -> None:
-    parameters = {"dataset": dataset.id, "seed": seed, "train": shares.train, "dev": shares.dev, "size": size}
-    SQL.store(
-        con,
-        "tasks/scored_patients",
-        "scored_facts",
-        scores.id,
-        **parameters,
-        splits=splits,
-        min_history=MIN_HISTORY,
-    )
+    return len(kept)

@@ -1,101 +1,71 @@
-"""What an audit needs of a model and of a cohort, whatever their kind."""
+"""A task: which of a dataset's histories or texts a model is asked about, and what the right answers are."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from functools import cached_property
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import polars as pl
 
-from attendb.etl.runs.queries import SQL
-from attendb.etl.runs.results import Result
+from attendb.etl.runs.stage import Draft, Result, ResultOf
+from attendb.etl.runs.unit import Unit
 from attendb.etl.runs.workspace import Workspace
-from attendb.etl.study.base import Split
-from attendb.schema.queries import execute, literal, scalar
+from attendb.etl.tasks.cohort import Cohort
+from attendb.etl.tasks.labels import Labels
+from attendb.etl.tasks.settings import Selection
+from attendb.etl.tasks.splits import Splits
+from attendb.etl.visits.icd import Codes
 
 if TYPE_CHECKING:
     from attendb.models.attention.model import AuditedModel
 
 
-def _own_labels(model: "AuditedModel") -> Mapping[str, int]:
-    return {label: index for index, label in enumerate(model.labels)}
+@dataclass
+class Task(ABC):
+    workspace: Workspace
+    name: str
+    """The dataset's, in the study."""
 
+    holds: ClassVar[str]
+    metric: ClassVar[str]
+    """The score that must beat guessing by frequency."""
 
-@dataclass(frozen=True)
-class Subject:
-    """A model under audit. Nothing heavy happens until `load`."""
+    @property
+    @abstractmethod
+    def dataset(self) -> ResultOf[Any]:
+        """Its current load."""
 
-    weights_hash: str
-    load: Callable[[], "AuditedModel"]
-    split: Split = field(default_factory=Split)
-    settings: object = None
-    """Whatever else decides how it reads a sequence."""
-    label_indices: Callable[["AuditedModel"], Mapping[str, int]] = _own_labels
-    """The model's output for each of the dataset's labels or codes."""
-    has_untrained: bool = True
-    """Whether its architecture can be made afresh, for the untrained baseline."""
-    scores: Result | None = None
-    """The result that holds the splits of patients whom it knew under other ids."""
+    @property
+    def codes(self) -> Codes:
+        """How its tokens are spelled."""
+        return "verbatim"
 
-    @cached_property
-    def model(self) -> "AuditedModel":
-        return self.load()
+    @abstractmethod
+    def cohort(self, unit: Unit, selection: Selection, splits: Splits) -> Cohort: ...
 
+    @abstractmethod
+    def label_indices(
+        self, outputs: Sequence[str], labels: Labels, targets: Sequence[str]
+    ) -> Mapping[str, int]:
+        """The model's output for each of the dataset's labels or codes."""
 
-@dataclass(frozen=True)
-class Case:
-    """One sequence to infer."""
+    @abstractmethod
+    def score_sample(
+        self, draft: Draft, model: Callable[[], "AuditedModel"], labels: Labels, size: int
+    ) -> dict[str, float]:
+        """The scores on a seeded sample, whose members are stored under `draft`."""
 
-    sequence_id: str
-    pathway_id: str
-    content: str
-    input: Any
-    """What the model's `encode` takes: a history or a text."""
-    targets: Sequence[str]
+    @abstractmethod
+    def read_new(self, path: Path) -> tuple[pl.DataFrame, Sequence[Any]]:
+        """A row of ids for each history or text in a file, and what a model's `encode` takes."""
 
+    def with_descriptions(self, answers: pl.DataFrame) -> pl.DataFrame:
+        """Predictions, with the name in words of each `label` that has one."""
+        return answers
 
-@dataclass(frozen=True)
-class CaseFile:
-    """Cases in a private Parquet file, to be read in slices while the warehouse is free for others."""
-
-    path: Path
-    count: int
-    parse: Callable[[pl.DataFrame], list[Case]]
-
-    def read(self, start: int, stop: int) -> list[Case]:
-        rows = pl.scan_parquet(self.path, glob=False).filter(
-            pl.col("ordinal").is_between(start, stop, "left")
-        )
-        return self.parse(rows.collect())
-
-
-@dataclass(frozen=True)
-class Cohort:
-    """The sequences that passed an audit's filters: the `cohort_facts` of `result`."""
-
-    result: Result
-    dataset: Result
-    query: str
-    """The SQL file that joins the relation `chosen` to the dataset, ordered by `ordinal`."""
-    parse: Callable[[pl.DataFrame], list[Case]]
-    top_k: int
-    targets: Sequence[str] = ()
-    related: Sequence[str] | None = None
-
-    @contextmanager
-    def cases(self, workspace: Workspace, choice: str, **parameters: object) -> Iterator[CaseFile]:
-        """The cases that the SQL file `choice` selects from `cohort_facts`, numbered from 0 as `ordinal`."""
-        parameters |= {"cohort": self.result.id, "dataset": self.dataset.id, "targets": list(self.targets)}
-        with workspace.scratch() as scratch:
-            path = scratch / "cases.parquet"
-            with workspace.warehouse.read() as con:
-                execute(con, f"CREATE TEMP TABLE chosen AS {SQL.text(choice)}", parameters)
-                execute(
-                    con,
-                    f"COPY (\n{SQL.text(self.query)}\n) TO {literal(str(path))} (FORMAT parquet)",
-                    parameters,
-                )
-                count = scalar(con, "SELECT count(*) FROM chosen")
-            yield CaseFile(path, count, self.parse)
+    def subgroups(
+        self, unit: Unit, cohort: Cohort, sequences: Result, splits: Splits, bands: Sequence[int], floor: int
+    ) -> None:
+        """Split the cohort's attrition and recall by what the dataset knows of its people."""
+        return

@@ -1,14 +1,12 @@
 """A study's current findings in a few lines, for the end of a run."""
 
-from collections.abc import Callable, Iterator
-from pathlib import Path
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from attendb.analytics.disclosure import DEFAULT_FLOOR
-from attendb.etl.pipeline.plan import plan
-from attendb.etl.runs.workspace import Workspace
 from attendb.etl.terminal.console import printable
 from attendb.etl.terminal.printing import text_table
+from attendb.schema.warehouse import Warehouse
 
 Ask = Callable[[str], list[tuple[Any, ...]]]
 """Runs a query whose one parameter is the name of the unit at hand."""
@@ -87,20 +85,18 @@ _LINES = {
 }
 
 
-def study_findings(study: Path, only: str | None = None) -> str:
-    workspace = Workspace.open(study)
+def findings(warehouse: Warehouse, units: Iterable[tuple[str, str]]) -> str:
+    """A block for each of `units`, given by kind and name."""
     blocks = []
-    with workspace.warehouse.read() as con:
-        for task in plan(workspace.study, only):
-            if task.kind not in _LINES:
+    with warehouse.read() as con:
+        for kind, name in units:
+            if kind not in _LINES:
                 continue
 
-            def ask(query: str, name: str = task.name) -> list[tuple[Any, ...]]:
+            def ask(query: str, name: str = name) -> list[tuple[Any, ...]]:
                 return con.execute(query, [name]).fetchall()
 
-            cautions = ask(
-                f"SELECT message FROM cautions WHERE kind = '{task.kind}' AND name = ? ORDER BY topic"
-            )
-            lines = [*_LINES[task.kind](ask), *(f"Caution: {message}" for (message,) in cautions)]
-            blocks.append("\n  ".join([f"{task.kind.capitalize()} {task.name}", *lines]))
+            cautions = ask(f"SELECT message FROM cautions WHERE kind = '{kind}' AND name = ? ORDER BY topic")
+            lines = [*_LINES[kind](ask), *(f"Caution: {message}" for (message,) in cautions)]
+            blocks.append("\n  ".join([f"{kind.capitalize()} {name}", *lines]))
     return printable("\n\n".join(blocks))

@@ -75,7 +75,7 @@ def _check_names(load: TextLoad) -> None:
     """A mistyped name in the study would otherwise leave a model nothing to learn."""
     dataset = load.dataset
     # A mention's type stands in a column of its own, while a label may be a note in the wrong column.
-    names = sorted(load.labels) if dataset.task == "tagging" else nameable(load.labels)
+    names = sorted(load.labels) if dataset.head == "tagging" else nameable(load.labels)
     known = f"The dataset has {', '.join(names[:20]) or 'none'}." if names or not load.labels else NOT_NAMED
     if unknown := sorted(set(dataset.types or ()) - load.labels.keys()):
         raise StudyError(f"`types`: no mention has the type {' or '.join(unknown)}. {known}")

@@ -43,6 +43,13 @@ class AuditedModel(nn.Module, ABC):
             "write one, or turn that baseline off"
         )
 
+    def identity(self) -> object:
+        """What decides its results apart from its weights and its class's source, such as a vocabulary.
+
+        Stored results are reused only while the `repr` of this stays the same.
+        """
+        return None
+
     @property
     def device(self) -> torch.device:
         return next(self.parameters()).device

@@ -4,20 +4,22 @@ Triplets belong to a sequence, and a result lists its sequences in `member_facts
 shares every unchanged sequence with the one before it, and an interrupted one has lost nothing.
 """
 
-from sqlalchemy import REAL, BigInteger, Boolean, Column, Integer, SmallInteger, String, Table
+from sqlalchemy import REAL, BigInteger, Boolean, Column, Integer, SmallInteger, String
 
-from attendb.schema.tables.base import metadata, result_table
+from attendb.schema.tables.base import result_table, table
 
-Table(
+table(
     "token_facts",
-    metadata,
+    "warehouse",
+    "compact",
     Column("token_id", Integer, nullable=False),
     Column("token", String, nullable=False),
 )
 
-Table(
+table(
     "lens_facts",
-    metadata,
+    "warehouse",
+    "aggregate",
     Column("lens_id", Integer, nullable=False),
     Column("lens", String, nullable=False),
 )
@@ -25,6 +27,7 @@ Table(
 # `content` hashes all that the model is given for the sequence. `cut` is the index of the predicted visit.
 result_table(
     "cohort_facts",
+    "outdated",
     Column("sequence_id", String, nullable=False),
     Column("pathway_id", String, nullable=False),
     Column("content", String, nullable=False),
@@ -33,15 +36,17 @@ result_table(
 
 result_table(
     "attrition_facts",
+    "aggregate",
     Column("step", Integer, nullable=False),
     Column("filter", String, nullable=False),
     Column("n_pathways", BigInteger, nullable=False),
 )
 
 # `capture` hashes the weights and the settings that the stored values depend on.
-Table(
+table(
     "sequence_facts",
-    metadata,
+    "sequence",
+    "sequence",
     Column("sequence_key", Integer, nullable=False),
     Column("audit", String, nullable=False),
     Column("dataset", String),
@@ -60,14 +65,16 @@ Table(
 # `pathway_key` numbers the result's pathways from 0, in the order of their ids.
 result_table(
     "member_facts",
+    "sequence",
     Column("sequence_key", Integer, nullable=False),
     Column("pathway_key", Integer, nullable=False),
 )
 
 # `counted` is true on exactly one row of each pair within a sequence, or NULL on them all.
-Table(
+table(
     "triplet_facts",
-    metadata,
+    "sequence",
+    "sequence",
     Column("sequence_key", Integer, nullable=False),
     Column("source_pos", SmallInteger),
     Column("target_pos", SmallInteger),
@@ -77,9 +84,10 @@ Table(
     Column("counted", Boolean),
 )
 
-Table(
+table(
     "lens_triplet_facts",
-    metadata,
+    "sequence",
+    "sequence",
     Column("sequence_key", Integer, nullable=False),
     Column("lens_id", Integer, nullable=False),
     Column("source_id", Integer, nullable=False),
@@ -88,9 +96,10 @@ Table(
     Column("counted", Boolean),
 )
 
-Table(
+table(
     "gradient_facts",
-    metadata,
+    "sequence",
+    "sequence",
     Column("sequence_key", Integer, nullable=False),
     Column("position", SmallInteger),
     Column("token_id", Integer, nullable=False),

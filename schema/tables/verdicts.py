@@ -14,6 +14,7 @@ def _figures(*names: str) -> list[Column[float]]:
 
 result_table(
     "scoring_facts",
+    "aggregate",
     Column("role", String, nullable=False),
     Column("scoring", String, nullable=False),
     Column("source", String, nullable=False),
@@ -25,6 +26,7 @@ result_table(
 # Where `consensus` is true, `expert` names the rule.
 result_table(
     "verdict_facts",
+    "aggregate",
     Column("expert", String, nullable=False),
     Column("consensus", Boolean, nullable=False),
     Column("role", String, nullable=False),
@@ -44,6 +46,7 @@ result_table(
 
 result_table(
     "band_facts",
+    "aggregate",
     Column("expert", String, nullable=False),
     Column("threshold", Double, nullable=False),
     *_figures("e_low", "e_high", "chance_mean", "chance_low", "chance_high"),
@@ -51,6 +54,7 @@ result_table(
 
 result_table(
     "baseline_evaluation_facts",
+    "aggregate",
     Column("expert", String, nullable=False),
     Column("baseline", String, nullable=False),
     Column("threshold", Double, nullable=False),

@@ -20,20 +20,18 @@ WITH sizes AS (
 
 SELECT
     r.name AS audit,
-    max(json_extract_string(r.config, '$.model')) AS model,
-    max(json_extract_string(r.config, '$.dataset')) AS dataset,
-    CASE
-        WHEN max(json_extract_string(r.config, '$.model')) IS NULL THEN 'imported'
-        WHEN max(json_extract_string(r.config, '$.min_history')) IS NULL THEN 'text'
-        ELSE 'visits'
-    END AS input,
-    nullif(max(array_to_string(json_extract_string(r.config, '$.targets[*]'), ', ')), '') AS targets,
-    min(try_cast(json_extract_string(r.config, '$.layer') AS INTEGER)) AS layer,
-    min(try_cast(json_extract_string(r.config, '$.important') AS INTEGER)) AS n_important,
-    min(try_cast(json_extract_string(r.config, '$.min_pathways') AS INTEGER)) AS min_pathways,
-    max(s.n_pathways) AS n_pathways,
-    max(r.created_at) AS updated_at
-FROM results AS r
+    f.model,
+    f.dataset,
+    f.input,
+    f.targets,
+    f.layer,
+    f.n_important,
+    f.min_pathways,
+    s.n_pathways,
+    (
+        SELECT max(stages.created_at) FROM results AS stages
+        WHERE stages.kind = 'audit' AND stages.name = r.name
+    ) AS updated_at
+FROM audit_facts AS f
+INNER JOIN results AS r ON f.result_id = r.result_id
 LEFT JOIN sizes AS s ON r.name = s.audit
-WHERE r.kind = 'audit'
-GROUP BY r.name

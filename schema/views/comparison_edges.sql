@@ -15,8 +15,8 @@
 -- column in_subgraph_b: Likewise for the second.
 SELECT
     r.name AS comparison,
-    json_extract_string(r.config, '$.audits[0]') AS audit_a,
-    json_extract_string(r.config, '$.audits[1]') AS audit_b,
+    c.audit_a,
+    c.audit_b,
     f.source,
     f.target,
     f.weight_a,
@@ -27,4 +27,5 @@ SELECT
     f.in_subgraph_a,
     f.in_subgraph_b
 FROM comparison_edge_facts AS f
+INNER JOIN comparison_facts AS c ON f.result_id = c.result_id
 INNER JOIN results AS r ON f.result_id = r.result_id

@@ -7,7 +7,7 @@ import threading
 from contextlib import contextmanager
 
 import attendb
-from attendb.etl.audit import inference
+from attendb.etl.inference import inferrer
 from attendb.etl.runs.journal import Journal
 from attendb.etl.runs.unit import Unit
 from attendb.schema.warehouse import Warehouse
@@ -50,7 +50,7 @@ def killed_run(study, phase, event, delay, counts):
             tick()
 
     Unit.__init__, Journal.working, Warehouse.write = begin_unit, begin_stage, counted_write
-    inference.CHUNK_SEQUENCES = CHUNK
+    inferrer.CHUNK_SEQUENCES = CHUNK
     sys.addaudithook(lambda name, arguments: name in ("os.rename", "os.symlink") and tick())
     attendb.run(study, log="none")
     if phase:

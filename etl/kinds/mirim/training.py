@@ -1,35 +1,35 @@
 """Train one mi-RIM model for each k, score it, and predict with it."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import polars as pl
 
-from attendb.errors import InputError
+from attendb.analytics.cautions import Topic
+from attendb.etl.kinds.checkpoints import Checkpoint, claim_folder, give_up, weights_in
+from attendb.etl.kinds.kind import Kind
 from attendb.etl.kinds.mirim.features import Features
 from attendb.etl.kinds.mirim.prediction import answer_table
-from attendb.etl.kinds.mirim.settings import MirimModel
-from attendb.etl.kinds.mirim.trained import (
-    load_model,
-    model_folder,
-    module_files,
-    score_stage,
-    settings,
-    settings_digest,
-    text_dataset,
-    train_stage,
-)
-from attendb.etl.runs.files import file_hash, read_json
-from attendb.etl.runs.results import Result
+from attendb.etl.kinds.mirim.settings import MirimSettings
+from attendb.etl.kinds.mirim.sources import hub_commits, module_files, training_settings
+from attendb.etl.runs.stage import Draft, Result, ResultOf, Stage
 from attendb.etl.runs.unit import Unit
 from attendb.etl.runs.workspace import Workspace
-from attendb.etl.tasks.splits import keep_splits, keeps_splits
+from attendb.etl.tasks.splits import KEEPING_SQL, Scored, Splits, keep_splits
+from attendb.etl.tasks.text_label import TextLabel
 from attendb.etl.texts.new_texts import read_new_texts
-from attendb.etl.texts.step import split_documents, stored_documents
+from attendb.etl.texts.step import stored_documents
 from attendb.etl.texts.tokens import Tokenizer
+from attendb.models.files import read_json, write_json
+from attendb.models.mirim.config import HeadKind
 from attendb.models.mirim.document import Document
 from attendb.schema.queries import append
+
+if TYPE_CHECKING:
+    from attendb.models.mirim.network import Mirim
 
 ALMOST_NEVER = 0.01
 """A module that is active on a smaller share of the dev tokens gets a warning."""
@@ -37,169 +37,216 @@ BATCH = 500
 """Documents run at a time. In an ablation they commit together, so this is the most that a crash loses."""
 
 
+@dataclass(frozen=True)
+class Trained(Checkpoint):
+    settings: str
+    documents: str
+    """Hashes of what it was trained with, and on."""
+    tokenizer: str
+
+    def load(self, workspace: Workspace, cached: bool = True) -> "Mirim":
+        """With `cached`, encoder vectors are kept on disk."""
+        from attendb.models.mirim.checkpoint import load_mirim
+
+        return load_mirim(
+            self.folder(workspace), workspace.settings.device, workspace.folder("vectors") if cached else None
+        )
+
+
+TRAIN = Stage("train", Trained)  # it names no SQL, since no change of ours is cause to train a model again
+SCORE = Stage("score", Scored, ("etl/texts/stored_documents", *KEEPING_SQL))
+
+
+@dataclass(frozen=True)
+class StoredMirim:
+    """What an ablation needs of a model, with its weights and splits by k."""
+
+    dataset: str
+    head: HeadKind
+    features: Callable[[], Features]
+    trained: Mapping[int, ResultOf[Trained]]
+    splits: Mapping[int, Splits]
+
+
 @dataclass
 class _Corpus:
     """The dataset as the modules read it. Each split is prepared when first needed, and once for all k."""
 
-    workspace: Workspace
-    spec: MirimModel
-    dataset: Result
-    scores: Result | None = None
-    """A stored model's result, by which documents keep their splits."""
-
-    def __post_init__(self) -> None:
-        self._prepared: dict[str, list[Document]] = {}
-
-    @cached_property
-    def features(self) -> Features:
-        return Features.of(self.spec)
+    task: TextLabel
+    features: Callable[[], Features]
+    splits: Splits
+    _prepared: dict[str, list[Document]] = field(default_factory=dict, init=False)
 
     @cached_property
     def rows(self) -> pl.DataFrame:
-        return split_documents(self.workspace, self.dataset, self.spec.split, self.scores)
+        return self.task.split_documents(self.splits)
 
     @cached_property
     def training_digest(self) -> str:
-        seen = self.rows.filter(pl.col("split") != "test")
-        return self.workspace.digest(seen.select("split", "content").rows())
+        return self.task.workspace.digest(
+            self.rows.filter(pl.col("split") != "test").select("split", "content").rows()
+        )
 
     def __getitem__(self, split: str) -> list[Document]:
         if split not in self._prepared:
-            stored = stored_documents(self.workspace, self.dataset, self.rows.filter(split=split))
-            self._prepared[split] = [self.features(document) for document in stored]
+            stored = stored_documents(self.task.workspace, self.task.dataset, self.rows.filter(split=split))
+            self._prepared[split] = list(map(self.features(), stored))
         return self._prepared[split]
 
 
-def build(unit: Unit, spec: MirimModel) -> None:
-    workspace = unit.workspace
-    dataset = workspace.current("dataset", spec.dataset)["load"]
-    corpus = _Corpus(workspace, spec, dataset)
-    inputs = workspace.hashes(module_files(spec), f"{unit.key}.modules")
-    for k in spec.ks:
-        trained = unit.stage(
-            train_stage(k),
-            partial(_train, unit, corpus, k),
-            config=settings(workspace, spec, k),
-            inputs=inputs,
-            after=[dataset] if spec.retrain is True else [],
-            recorded={"dataset": dataset.fingerprint},
-            usable=lambda result: (model_folder(workspace, result) / "model.safetensors").is_file(),
-        )
-        unit.stage(
-            score_stage(k),
-            partial(_score, unit, corpus, k, trained),
-            config=spec.score_splits,
-            inputs={"weights": trained.details["weights_hash"]},
-            after=[trained, dataset],
-        )
+class MirimModel(MirimSettings, Kind):
+    """Recurrent modules, one for each knowledge source, that compete for each token."""
 
+    reads = "text"
+    analysed_in = "ablations"
 
-def _train(unit: Unit, corpus: _Corpus, k: int, result: Result) -> None:
-    from attendb.models.mirim.training import train_mirim
-
-    workspace, spec = unit.workspace, corpus.spec
-    digest = settings_digest(workspace, unit.name, spec, k)
-    # The name depends on the settings and the documents alone, so an interrupted training is found again.
-    folder = workspace.folder("models", workspace.digest(digest, corpus.training_digest)[:32])
-    weights, log = folder / "model.safetensors", folder / "epochs.json"
-    if not (log.is_file() and weights.is_file()):
-        log.unlink(missing_ok=True)
-        train_mirim(
-            corpus["train"],
-            corpus["dev"],
-            spec.config(text_dataset(workspace, spec.dataset).task, k),
-            seed=workspace.study.seed,
-            folder=folder,
-            cache=workspace.folder("vectors"),
-            device=workspace.study.device,
-            progress=workspace.progress,
-        )
-    epochs = read_json(log, [])
-    rows = pl.DataFrame(epochs).unpivot(["loss", "dev_f1"], index="epoch", variable_name="metric")
-    with unit.warehouse.write() as con:
-        append(con, "epoch_facts", rows.with_columns(k=k, phase=pl.lit("train")), result.id)
-    result.details |= {
-        "checkpoint": folder.name,
-        "weights_hash": file_hash(weights),
-        "settings": digest,
-        "documents": corpus.training_digest,
-        "tokenizer": corpus.dataset.details["tokenizer"],
-    }
-    kept = max(reversed(epochs), key=lambda epoch: epoch["dev_f1"])
-    result.cautions |= _cautions(corpus, k, kept["activity"])
-
-
-def _cautions(corpus: _Corpus, k: int, activity: list[float]) -> dict[str, str]:
-    cautions = {
-        f"idle module {name}, k={k}": f"Module `{name}` is almost never active at k = {k} ({share:.1%} of the dev "
-        "tokens), so its ablation figures rest on few cases. Check that its source suits the texts, or raise k."
-        for name, share in zip(corpus.spec.modules, activity, strict=True)
-        if share < ALMOST_NEVER
-    }
-    for name in corpus.features.gazetteers:
-        if k == corpus.spec.ks[0] and not any(any(document.hits[name]) for document in corpus["train"]):
-            cautions[f"unmatched gazetteer {name}"] = (
-                f"Gazetteer `{name}` matches nothing in the training texts. Check its `format` and `case`."
+    def build(self, unit: Unit, task: TextLabel) -> StoredMirim:
+        corpus, trained = self._trained(unit, task)
+        splits = {}
+        for k, weights in trained.items():
+            scores = unit.stage(
+                replace(SCORE, name=f"score k={k}"),
+                partial(self._score, unit, corpus, k, weights.details),
+                config=self.score_splits,
+                inputs={"weights": weights.details.weights_hash},
+                after=[weights, task.dataset],
             )
-    return cautions
+            splits[k] = Splits.of(self.split, scores)
+        return StoredMirim(self.dataset, task.spec.head, corpus.features, trained, splits)
 
+    def predict(self, unit: Unit, task: TextLabel, path: Path) -> pl.DataFrame:
+        """The answers of each k. Nothing of the texts is stored."""
+        texts, answers = read_new_texts(path, task.spec), []
+        corpus, trained = self._trained(unit, task)
 
-def _score(unit: Unit, corpus: _Corpus, k: int, trained: Result, result: Result) -> None:
-    from attendb.models.mirim.inference import score_mirim
+        from attendb.models.mirim.explanation import explain_mirim
 
-    keep_splits(unit, trained, corpus.dataset, corpus.spec.split, corpus.spec.retrain, result)
-    if keeps_splits(result):
-        corpus = replace(corpus, scores=result)
-    model = load_model(unit.workspace, trained)
-    scored = corpus.rows.filter(pl.col("split").is_in(corpus.spec.score_splits))
-    scores = [
-        {"k": k, "split": split, "metric": metric, "value": value}
-        for split in dict.fromkeys(corpus.spec.score_splits)
-        if corpus[split]
-        for metric, value in {
-            **score_mirim(model, corpus[split], unit.workspace.progress),
-            "n_pathways": float(corpus.rows.filter(split=split)["pathway_id"].n_unique()),
-        }.items()
-    ]
-    with unit.warehouse.write() as con:
-        append(con, "score_facts", pl.DataFrame(scores), result.id)
-        append(con, "scored_facts", scored.select("split", "pathway_id", "content"), result.id)
-    labels = {document.label for split in corpus.spec.score_splits for document in corpus[split]}
-    if labels - {None, *model.head.labels}:
-        result.cautions[f"unseen labels, k={k}"] = (
-            f"Some scored documents have a label that the model with k = {k} never saw in training, "
-            "so it cannot get them right. Compare the splits' labels in the view `documents`."
-        )
-    if trained.details["documents"] != corpus.training_digest:
-        result.cautions[f"earlier data, k={k}"] = (
-            f"The model with k = {k} was trained on an earlier version of `{corpus.spec.dataset}`. "
-            "To train it on the present documents, set retrain = true."
-        )
+        for weights in trained.values():
+            model = weights.details.load(unit.workspace, cached=False)
+            # New texts are never tokenized already.
+            tokenizer: Tokenizer = "tweet" if weights.details.tokenizer == "tweet" else "abstract"
+            for start in range(0, len(texts), BATCH):
+                batch = texts[start : start + BATCH]
+                documents = [corpus.features()(replace(text, tokenizer=tokenizer)) for text in batch]
+                answers.append(answer_table(explain_mirim(model, documents), batch, documents, model.config))
+        return pl.concat(answers)
 
-
-def predict(workspace: Workspace, name: str, path: Path) -> pl.DataFrame:
-    """The answers of each k for the texts in a file. Nothing of the texts is stored."""
-    spec = workspace.study.models[name]
-    assert isinstance(spec, MirimModel)
-    texts = read_new_texts(path, text_dataset(workspace, spec.dataset))
-    results = workspace.current("model", name)
-    for k in spec.ks:
-        found = results.get(train_stage(k))
-        if found is None or found.details["settings"] != settings_digest(workspace, name, spec, k):
-            raise InputError(
-                f"The settings or module files of `{name}` have changed since it was trained. "
-                f"Run `attendb run {workspace.path}` first."
+    def _trained(self, unit: Unit, task: TextLabel) -> tuple[_Corpus, dict[int, ResultOf[Trained]]]:
+        workspace, dataset, commits = unit.workspace, task.dataset, hub_commits(self)
+        files = workspace.files(module_files(self), f"{unit.key}.modules")
+        corpus = _Corpus(task, cache(partial(files.guard(Features.of), self)), Splits(self.split))
+        trained = {}
+        for k in self.ks:
+            settings, typed = training_settings(self, task.spec, k)
+            digest = workspace.digest(settings, files.hashes, unit.settings.seed)
+            trained[k] = unit.stage(
+                replace(TRAIN, name=f"train k={k}"),
+                partial(self._train, unit, corpus, k, digest, commits),
+                config=settings,
+                asked=typed,
+                files=files,
+                recorded={"dataset": dataset.fingerprint},
+                usable=lambda old: (
+                    not _fault(workspace, old, commits)
+                    and (self.retrain is not True or old.documents == corpus.training_digest)
+                ),
             )
+        return corpus, trained
 
-    from attendb.models.mirim.explanation import explain_mirim
+    def _train(
+        self, unit: Unit, corpus: _Corpus, k: int, settings: str, commits: dict[str, str], draft: Draft
+    ) -> Trained:
+        from attendb.models.mirim.training import train_mirim
 
-    features, answers = Features.of(spec), []
-    for trained in (results[train_stage(k)] for k in spec.ks):
-        model = load_model(workspace, trained, cached=False)
-        # New texts are never tokenized already.
-        tokenizer: Tokenizer = "tweet" if trained.details["tokenizer"] == "tweet" else "abstract"
-        for start in range(0, len(texts), BATCH):
-            batch = texts[start : start + BATCH]
-            documents = [features(replace(text, tokenizer=tokenizer)) for text in batch]
-            answers.append(answer_table(explain_mirim(model, documents), batch, documents, model.config))
-    return pl.concat(answers)
+        workspace = unit.workspace
+        # The name depends on its causes alone, so a training that was interrupted, or undone, is found again.
+        name = workspace.digest(*filter(None, (settings, corpus.training_digest, commits, unit.forced)))[:32]
+        for old in (result.details for result in unit.earlier(replace(TRAIN, name=f"train k={k}"))):
+            if old.settings == settings and (fault := _fault(workspace, old, commits)):
+                give_up(unit, self.retrain, fault)
+                (old.folder(workspace) / "epochs.json").unlink(missing_ok=True)
+            elif (old.settings, old.documents) == (settings, corpus.training_digest):
+                name = old.checkpoint
+        folder = claim_folder(unit, draft, name, self.dataset, self.split)
+        if not weights_in(workspace, folder, "epochs.json"):
+            train_mirim(
+                corpus["train"],
+                corpus["dev"],
+                self.config(corpus.task.spec.head, k),
+                seed=unit.settings.seed,
+                folder=folder,
+                cache=workspace.folder("vectors"),
+                device=unit.settings.device,
+                progress=workspace.progress,
+            )
+        write_json(folder / "encoders.json", commits)
+        epochs = read_json(folder / "epochs.json", [])
+        rows = pl.DataFrame(epochs).unpivot(["loss", "dev_f1"], index="epoch", variable_name="metric")
+        with unit.warehouse.write() as con:
+            append(con, "epoch_facts", rows.with_columns(k=k, phase=pl.lit("train")), draft.id)
+        kept = max(reversed(epochs), key=lambda epoch: epoch["dev_f1"])
+        for name, share in zip(self.modules, kept["activity"], strict=True):
+            if share < ALMOST_NEVER:
+                message = (
+                    f"Module `{name}` is almost never active at k = {k} ({share:.1%} of the dev tokens), so its "
+                    "ablation figures rest on few cases. Check that its source suits the texts, or raise k."
+                )
+                draft.caution(Topic.IDLE_MODULE, message, f"{name}, k={k}")
+        for name in corpus.features().gazetteers:
+            if k == self.ks[0] and not any(any(document.hits[name]) for document in corpus["train"]):
+                message = f"Gazetteer `{name}` matches nothing in the training texts. Check its `format` and `case`."
+                draft.caution(Topic.UNMATCHED_GAZETTEER, message, name)
+        tokenizer = corpus.task.dataset.details.tokenizer
+        return Trained(
+            folder.name, weights_in(workspace, folder), settings, corpus.training_digest, tokenizer
+        )
+
+    def _score(self, unit: Unit, corpus: _Corpus, k: int, trained: Trained, draft: Draft) -> Scored:
+        from attendb.models.mirim.inference import score_mirim
+
+        if n_kept := keep_splits(
+            unit, trained.checkpoint, corpus.task.dataset, self.split, self.retrain, draft
+        ):
+            corpus = replace(corpus, splits=Splits(self.split, (Result(draft.id, draft.fingerprint),)))
+        model = trained.load(unit.workspace)
+        scored = corpus.rows.filter(pl.col("split").is_in(self.score_splits))
+        scores = [
+            {"k": k, "split": split, "metric": metric, "value": value}
+            for split in dict.fromkeys(self.score_splits)
+            if corpus[split]
+            for metric, value in {
+                **score_mirim(model, corpus[split], unit.workspace.progress),
+                "n_pathways": float(corpus.rows.filter(split=split)["pathway_id"].n_unique()),
+            }.items()
+        ]
+        with unit.warehouse.write() as con:
+            append(con, "score_facts", pl.DataFrame(scores), draft.id)
+            append(con, "scored_facts", scored.select("split", "pathway_id", "content"), draft.id)
+        if {document.label for split in self.score_splits for document in corpus[split]} - {
+            None,
+            *model.head.labels,
+        }:
+            message = (
+                f"Some scored documents have a label that the model with k = {k} never saw in training, "
+                "so it cannot get them right. Compare the splits' labels in the view `documents`."
+            )
+            draft.caution(Topic.UNSEEN_LABELS, message, f"k={k}")
+        if trained.documents != corpus.training_digest:
+            message = (
+                f"The model with k = {k} was trained on an earlier version of `{self.dataset}`. "
+                "To train it on the present documents, set retrain = true."
+            )
+            draft.caution(Topic.EARLIER_DATA, message, f"k={k}")
+        return Scored(trained.weights_hash, n_kept)
+
+
+def _fault(workspace: Workspace, trained: Trained, commits: dict[str, str]) -> str | None:
+    """Why stored weights cannot be used, if they cannot."""
+    folder = trained.folder(workspace)
+    if weights_in(workspace, folder) != trained.weights_hash:
+        return f"its files in {folder} are damaged or lost"
+    known = read_json(folder / "encoders.json", {})
+    if commits.keys() - known.keys():  # weights that name no commit are held to the first that is seen
+        write_json(folder / "encoders.json", commits | known)
+    moved = [name for name, commit in commits.items() if known.get(name, commit) != commit]
+    return f"its encoder {moved[0]} has moved on from the commit {known[moved[0]]}" if moved else None

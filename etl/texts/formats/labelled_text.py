@@ -39,9 +39,10 @@ def read_columns(
         required,
         [*optional, *tweet_id, *people],
         columns={**usual, **named},
-        as_is=["text"] if load.dataset.task == "tagging" else [],
+        as_is=["text"] if load.dataset.head == "tagging" else [],
         sheet=load.dataset.sheet,
         bad_rows=load.bad_rows,
+        encoding=load.dataset.encoding,
     )
     if "tweet_id" in table and "document_id" not in table:
         table = table.with_columns(document_id="tweet_id")

@@ -6,6 +6,7 @@ import pytest
 
 import attendb
 from attendb.errors import AttendbError, InputError, StudyError
+from attendb.etl.release.outline import Outline
 from attendb.etl.release.postgres import write_tables
 from attendb.etl.release.settings import Postgres
 from attendb.etl.release.tables import Table, manifest_table
@@ -38,8 +39,9 @@ def numbers(name, *values):
 def copy(pg, *tables, wait=5, **keys):
     spec = Postgres(**{"url": pg.url(), "password_env": "BI_PASSWORD"} | keys)
     workspace = Workspace(empty_warehouse(), None, Warehouse(empty_warehouse(), wait=wait))
+    outline = Outline(workspace, None, None, {}, {}, {}, [], lambda claims: None)
     write_tables(
-        workspace, spec, "ledger", [*tables, manifest_table(tables, 1, datetime(2026, 1, 1), 5)], "digest"
+        outline, spec, "ledger", [*tables, manifest_table(tables, 1, datetime(2026, 1, 1), 5)], "digest"
     )
 
 

@@ -16,12 +16,12 @@ import pytest
 
 import attendb
 from attendb.errors import AttendbError, InputError
+from attendb.etl.pipeline.project import Project
 from attendb.etl.release.disclosed import disclosed
 from attendb.etl.release.publish import WRITE_ERRORS, publish
 from attendb.etl.release.settings import Format
 from attendb.etl.release.tables import documented
 from attendb.etl.release.versions import Versions
-from attendb.etl.runs.workspace import Workspace
 from support.releases import AUDIT, write_patients
 from support.studies import rows, run
 from support.visit_study import copy_study, edit
@@ -45,7 +45,7 @@ def first(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def disclosure(first):
-    return disclosed(Workspace.open(first))
+    return disclosed(Project.open(first).outline)
 
 
 @pytest.fixture
@@ -64,8 +64,8 @@ def manifest(study):
 
 
 def republish(study, disclosure, **keys):
-    workspace = Workspace.open(study)
-    return publish(workspace, workspace.study.release.model_copy(update=keys), disclosure)
+    outline = Project.open(study).outline
+    return publish(outline, outline.release.model_copy(update=keys), disclosure)
 
 
 def changed(disclosure):

@@ -1,7 +1,7 @@
 import pytest
 
 import attendb
-from attendb.etl.study.loading import load_study
+from attendb.etl.pipeline.study import load_study
 
 BASE = """
 [datasets.stays]

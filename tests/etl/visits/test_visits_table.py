@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from attendb.errors import InputError
-from attendb.etl.visits import interpretation as meanings
-from attendb.etl.visits import ordering
+from attendb.etl.visits import interpretation, ordering
 from attendb.etl.visits.reading import read_visits
 from attendb.etl.visits.settings import VisitsDataset
 from reference.histories import histories
@@ -227,7 +226,7 @@ def test_a_table_with_nothing_to_load_says_why(table, text, message):
     ("module", "limit", "message"),
     [
         (ordering, "MAX_HISTORY", "more than 2 rows"),
-        (meanings, "MAX_CODES", "more than 2 distinct codes"),
+        (interpretation, "MAX_CODES", "more than 2 distinct codes"),
     ],
 )
 def test_limits(table, monkeypatch, module, limit, message):

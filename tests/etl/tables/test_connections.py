@@ -1,6 +1,6 @@
 import pytest
 
-from attendb.etl.study.connections import libpq_defaults
+from attendb.etl.tables.connections import libpq_defaults
 
 
 @pytest.mark.parametrize(
