@@ -105,12 +105,12 @@ def sql(database: StrPath, query: str, *, wait: float = 30.0) -> pl.DataFrame:
     return connect(database, wait=wait).sql(query)
 
 
-def worksheet(study: StrPath, audit: str, out: StrPath) -> Path:
-    """Write the workbook that an expert fills in for `audit`, and return its path."""
+def worksheet(study: StrPath, audit: str, out: StrPath, *, follow_up: str | None = None) -> Path:
+    """Write the workbook that an expert fills in for `audit`, or only what the expert `follow_up` left open."""
     from attendb.etl.pipeline.project import Project
     from attendb.etl.release.worksheet import write_worksheet
 
-    return write_worksheet(Project.open(study).migrated().outline, audit, Path(out))
+    return write_worksheet(Project.open(study).migrated().outline, audit, Path(out), follow_up)
 
 
 def report(study: StrPath, out: StrPath, *, private: bool = False) -> Path:

@@ -141,11 +141,14 @@ def worksheet(
     study: Study,
     audit: Annotated[str, typer.Argument(metavar="AUDIT")],
     out: Annotated[Path, typer.Argument(metavar="OUT.xlsx")],
+    follow_up: Annotated[
+        str | None, typer.Option(metavar="EXPERT", help="Ask only what this expert's answers leave open.")
+    ] = None,
 ) -> None:
     """Write the sheet that an expert fills in."""
-    print(
-        f"Wrote {attendb.worksheet(study, audit, out)}. Once it is filled in, add it to the audit's `experts`."
-    )
+    key = f"`experts.{follow_up}.follow_ups`" if follow_up else "`experts`"
+    written = attendb.worksheet(study, audit, out, follow_up=follow_up)
+    print(f"Wrote {written}. Once it is filled in, add it to the audit's {key}.")
 
 
 @app.command()

@@ -1,7 +1,7 @@
 """The kinds of caution, each with the words in which it leaves the warehouse.
 
 A stored message may quote a count or a code, so only its topic is disclosed. `{}` stands for its subject, which is
-always a name from the study.
+always a name from the study or a fixed word.
 """
 
 from enum import StrEnum
@@ -58,6 +58,10 @@ class Topic(StrEnum):
     TRUNCATED = "truncated", "The model's length limit cut some records."
     NO_UNTRAINED = "no_untrained", "There is no untrained baseline for this model."
     UNUSED_LAYER = "unused_layer", "The links in the audited layer cannot affect the prediction."
+    UNFAITHFUL = (
+        "unfaithful",
+        "The {} were not shown to move the prediction appreciably more than random ones.",
+    )
     EMPTY_GRAPH = (
         "empty_graph",
         "The graph is empty: no pair is common enough to be audited. It needs a larger cohort.",
@@ -72,16 +76,7 @@ class Topic(StrEnum):
     )
     CONTRADICTION = (
         "contradiction",
-        "The reference `{}` calls some pairs both related and unrelated. They count as related.",
-    )
-    HUBS = (
-        "hubs",
-        "Doubt the verdict `above chance` for the reference `{}`: much-linked codes, "
-        "and how often codes occur together, could explain it.",
-    )
-    RESAMPLED = (
-        "resampled",
-        "The intervals come from a sample of the cohort, so they are wider than they need be.",
+        "The reference `{}` calls some pairs both related and unrelated. They count as unsure.",
     )
     NOTHING_SHARED = "nothing_shared", "The two audits have no link in common."
     HELD_BACK = "held back"

@@ -36,7 +36,7 @@ class Expert:
     """source, target and weight, once each with the lesser token as source. A weight of 0 means unrelated, and
     null unsure."""
     anchors: frozenset[str] = frozenset()
-    """The important tokens."""
+    """The important tokens, as the expert saw them."""
     asked: Asked | None = None
     """The pairs that were put to the expert. None if nobody has said."""
     anchored: bool = False
@@ -80,7 +80,8 @@ def consensus(panel: Sequence[Expert], edges: pl.DataFrame) -> list[Expert]:
         n_confirming=pl.sum_horizontal(weight > 0 for weight in weights),
         n_asked=pl.sum_horizontal(weight.is_not_null() for weight in weights),
     ).filter(pl.col("n_asked") > 0)
-    anchors, anchored = panel[0].anchors, all(expert.anchored for expert in panel)
+    anchors = frozenset().union(*(expert.anchors for expert in panel))
+    anchored = all(expert.anchored for expert in panel)
     return [
         Expert(rule, votes.with_columns(weight=agreed.cast(pl.Float64)), anchors, "listed", anchored, True)
         for rule, agreed in _RULES.items()

@@ -2,6 +2,7 @@
 WITH trials AS (
     SELECT
         s.pathway_id,
+        cast(s.probability AS DOUBLE) AS probability,
         t.removed,
         t.change,
         t.target_drop,
@@ -21,6 +22,7 @@ pathways AS (
     SELECT
         test,
         pathway_id,
+        avg(cast(probability AS DECIMAL(18, 15))) AS probability,
         avg(cast(change AS DECIMAL(18, 15))) FILTER (WHERE NOT at_random) AS own_change,
         avg(cast(change AS DECIMAL(18, 15))) FILTER (WHERE at_random) AS other_change,
         avg(cast(target_drop AS DECIMAL(18, 15))) FILTER (WHERE NOT at_random) AS own_drop,
@@ -34,6 +36,7 @@ figures AS (
     SELECT
         test,
         count(*) AS n_pathways,
+        avg(probability ORDER BY pathway_id) AS probability,
         avg(own_change ORDER BY pathway_id) AS change,
         avg(other_change ORDER BY pathway_id) AS random_change,
         avg(own_drop ORDER BY pathway_id) AS target_drop,
@@ -68,7 +71,8 @@ SELECT
             THEN if($no_gradient, 'cannot affect the prediction', 'cannot be masked')
         WHEN t.test = 'strongest edges' AND NOT t.edges_matter THEN 'cannot affect the prediction'
         WHEN f.n_pathways IS NULL THEN 'too little data'
-        WHEN difference_low > 0 THEN 'more than random'
+        -- A model that answers everyone alike moves by millionths, and very consistently.
+        WHEN difference_low > 0 AND f.change - f.random_change >= 0.01 * f.probability THEN 'more than random'
         ELSE 'not more than random'
     END AS finding
 FROM tests AS t

@@ -36,7 +36,7 @@ class Dominated:
         rows = rows.with_columns(medians)
         if not rule.sums or self.edges.is_empty():
             return rows
-        few = pl.col("n_shared" if "n_shared" in rows else "n_edges") < FEW_EDGES
+        few = pl.col("n_shared" if "n_shared" in rows else "n_asked") < FEW_EDGES
         if "threshold" in rows:
             few &= pl.col("threshold") < self.edges["weight"].max()
         return rows.with_columns(pl.when(~few).then(pl.col(rule.sums.split())).name.keep())

@@ -13,8 +13,9 @@ from attendb.analytics.disclosure.rules import Rule
 
 _PAIR = "source target"
 _EDGES = Rule("audit", medians="weight", tokens=_PAIR, support="n_pathways")
-_TEST = "p_value verdict reason auroc average_precision"
-_VERDICT = f"{_TEST} best_threshold e beats_cooccurrence n_edges n_confirmed"
+_TEST = "p_value verdict ratio ratio_low ratio_high reason auroc average_precision"
+_ASKED = "n_edges n_asked share_asked"
+_VERDICT = f"{_TEST} {_ASKED} best_threshold e beats_cooccurrence n_confirmed"
 _BOTH_ENDS = "Only pairs whose two tokens passed the pathway filter are released."
 COARSE = "Scores and shares have one decimal from 10 pathways, two from 100, and so on."
 _RUN = "ablation model k split"
@@ -59,7 +60,7 @@ _OF_AUDITS = {
     ),
     "components": Rule("audit component threshold n_tokens n_edges"),
     "component_tokens": Rule("audit component", tokens="token"),
-    "component_scores": Rule("audit expert component n_tokens n_edges n_confirmed e_elsewhere", sums="e"),
+    "component_scores": Rule(f"audit expert component n_tokens {_ASKED} n_confirmed e_elsewhere", sums="e"),
     # An expert's list is not data, but it may have been drawn up from data, so its codes get the same filter.
     "experts": Rule("audit expert format asked n_links n_unrelated"),
     "expert_edges": Rule("audit expert weight", tokens=_PAIR, note=_BOTH_ENDS),
@@ -78,10 +79,10 @@ _OF_AUDITS = {
         people="n_pathways",
     ),
     # Scores and verdicts
-    "evaluation": Rule("audit expert threshold n_edges n_asked", sums="w_in w_out e e_asked e_weighted"),
-    "consensus_evaluation": Rule("audit rule threshold n_edges", sums="w_in w_out e"),
+    "evaluation": Rule(f"audit expert threshold {_ASKED}", sums="w_in w_out e e_weighted"),
+    "consensus_evaluation": Rule(f"audit rule threshold {_ASKED}", sums="w_in w_out e"),
     "evaluation_bands": Rule(
-        "audit expert threshold n_edges", sums="e e_low e_high chance_mean chance_low chance_high"
+        f"audit expert threshold {_ASKED}", sums="e e_low e_high chance_mean chance_low chance_high"
     ),
     "baseline_evaluation": Rule(
         "audit expert baseline threshold n_edges e",
@@ -89,7 +90,7 @@ _OF_AUDITS = {
         note="For count and pmi, E has two decimals, and is NULL under 10 edges.",
     ),
     "verdicts": Rule(
-        f"audit expert {_VERDICT} p_rewired p_shuffled p_within e_low e_high auroc_low auroc_high "
+        f"audit expert {_VERDICT} p_rewired p_shuffled e_low e_high auroc_low auroc_high "
         "average_precision_low average_precision_high rival auroc_gain auroc_gain_low auroc_gain_high"
     ),
     "consensus_verdicts": Rule(f"audit rule {_VERDICT}"),

@@ -32,7 +32,7 @@ def curve_chart(tables: Tables, audit: str, expert: str) -> Chart | None:
     score.axhline(0, color=style.MUTED, linewidth=0.7, linestyle=":")
 
     marker = "o" if len(points) < 12 else ""
-    enough = points.filter(pl.col("n_edges") >= FEWEST_EDGES)
+    enough = points.filter(pl.col("n_asked") >= FEWEST_EDGES)
     line = {"color": style.BLUE, "marker": marker, "markersize": 4, "zorder": 4}
     if len(enough):
         score.plot(enough["threshold"], enough["e"], linewidth=2.2, label="The model’s attention", **line)
@@ -50,9 +50,9 @@ def curve_chart(tables: Tables, audit: str, expert: str) -> Chart | None:
             look = {"color": colour, "linestyle": dashes, "marker": marker, "markersize": 2.5, "zorder": 3}
             score.plot(rival["threshold"], rival["e"], linewidth=1.3, label=label, **look)
 
-    edges.plot(points["threshold"], points["n_edges"], color=style.MUTED, marker=marker, markersize=3)
-    edges.set(yscale="log", ylabel="Links kept", xlabel="Threshold on attention weight")
-    decades = max(1, int(np.ceil(np.log10(points["n_edges"][0]))))
+    edges.plot(points["threshold"], points["n_asked"], color=style.MUTED, marker=marker, markersize=3)
+    edges.set(yscale="log", ylabel="Links judged", xlabel="Threshold on attention weight")
+    decades = max(1, int(np.ceil(np.log10(points["n_asked"][0]))))
     edges.set_yticks([10**power for power in range(0, decades + 1, 1 if decades < 4 else 2)])
     edges.set_ylim(0.7, 1.4 * 10**decades)
     edges.yaxis.set(major_formatter=StrMethodFormatter("{x:,.0f}"), minor_locator=NullLocator())

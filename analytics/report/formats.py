@@ -39,6 +39,14 @@ def p_value(p: float | None) -> str:
     return MISSING if p is None else "<0.001" if p < 0.001 else decimal(p, 3 if p < 0.1 else 2)
 
 
+def times_the_attention(ratio: float, low: float, high: float) -> str:
+    """A verdict's ratio. One decimal will do only well away from 1, and where it shows the interval."""
+    places = 1 if low >= 1.5 and high - low >= 0.2 else 2
+    return (
+        f"confirmed pairs get {ratio:.{places}f} times the attention ({low:.{places}f} to {high:.{places}f})"
+    )
+
+
 def count(n: int | None, noun: str = "") -> str:
     if n is None:
         return MISSING

@@ -87,13 +87,11 @@ def _graph_data(tables: Tables, audit: str, graph: Network) -> dict[str, Any]:
 
 
 def _aside(row: Row) -> str:
-    """The other forms of E, where they differ from the paper's."""
+    """What else there is to say of E."""
     sentences = []
-    if row["e_asked"] is not None and row["n_asked"] != row["n_edges"]:
-        asked = formats.count(row["n_asked"], "link")
-        sentences.append(
-            f"Over the {asked} that the reference was asked about, E is {formats.signed(row['e_asked'])}."
-        )
+    if row["share_asked"] is not None and row["share_asked"] < 1:
+        asked = f"{formats.count(row['n_asked'], 'link')} ({formats.percent(row['share_asked'])})"
+        sentences.append(f"The scores count only the {asked} that the reference was asked about.")
     if row["e_weighted"] is not None and formats.signed(row["e_weighted"]) != formats.signed(row["e"]):
         sentences.append(f"With the reference’s own weights, E is {formats.signed(row['e_weighted'])}.")
     return " ".join(sentences)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from attendb.analytics.cautions import Topic
-from attendb.analytics.report.formats import decimal, listed, p_value
+from attendb.analytics.report.formats import decimal, listed, p_value, percent, times_the_attention
 from attendb.analytics.report.tables import Row, Tables
 
 Mark = Literal["Yes", "No", "In part", "Not shown", "Not tested"]
@@ -42,9 +42,6 @@ def verdict(tables: Tables, audit: Row, token: str) -> Verdict:
         sentences, answers = ["There is too little data for a verdict."], [chance, use]
     else:
         sentences, answers = [_opening(verdicts, tested)], [chance, counting, use]
-        topics = tables.distinct("cautions", "topic", kind="audit", name=name)
-        if any(Topic.HUBS.about(row["expert"]) in topics for row in tested):
-            sentences.append("A further check puts that in doubt; see the cautions.")
         if worse := sum(_counting_does_better(row) for row in tested):
             opening = "Counting" if chance.mark == "Not shown" else "But counting"
             scope = "" if worse == len(verdicts) else f" for {worse} of the {len(verdicts)} references"
@@ -79,7 +76,17 @@ def _chance(verdicts: list[Row]) -> Answer:
     details = []
     for row in verdicts:
         p = "" if row["p_value"] is None else f" (p = {p_value(row['p_value'])})".replace("= <", "< ")
-        details.append(f"Against `{row['expert']}`: {row['verdict']}{p}. {row['reason'] or ''}".strip())
+        size = (
+            f"; {times_the_attention(row['ratio'], row['ratio_low'], row['ratio_high'])}"
+            if row["ratio"]
+            else ""
+        )
+        sentences = [f"Against `{row['expert']}`: {row['verdict']}{p}{size}.", row["reason"]]
+        if row["share_asked"] is not None and row["share_asked"] < 1:
+            sentences.append(
+                f"It was asked about {percent(row['share_asked'])} of the links, and only those count."
+            )
+        details.append(" ".join(filter(None, sentences)))
     found = _overall({marks.get(row["verdict"], "Not tested") for row in verdicts})
     return Answer("Does attention favour the links that a reference confirms?", found, details)
 
@@ -101,7 +108,7 @@ def _counting(tested: list[Row], token: str) -> Answer:
             "Yes" if row["beats_cooccurrence"] else "No" if _counting_does_better(row) else "Not shown"
         )
         finding = {"Yes": "attention does better", "No": "counting does better"}.get(
-            mark, "no clear difference"
+            mark, "attention was not shown to do better"
         )
         ours, theirs = decimal(row["auroc"]), decimal(row["auroc"] - row["auroc_gain"])
         marks.add(mark)
@@ -120,7 +127,7 @@ _USE: dict[str, tuple[Mark, str]] = {
     ),
     "not more than random": (
         "Not shown",
-        "Hiding the strongest links did not clearly move the prediction more than hiding random ones.",
+        "Hiding the strongest links was not shown to move the prediction appreciably more than hiding random ones.",
     ),
     "cannot affect the prediction": (
         "No",

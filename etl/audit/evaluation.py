@@ -21,12 +21,12 @@ class Evaluated:
     thresholds: list[float]
 
 
-EVALUATION = Stage("evaluation", Evaluated)
-COMPONENTS = Stage("components", NoneType)
+EVALUATION = Stage("evaluation", Evaluated, version=2)
+COMPONENTS = Stage("components", NoneType, version=2)
 
 
-def panel_consensus(audit: Audit, experts: list[Expert]) -> list[Expert]:
-    return consensus([expert for expert in experts if audit.on_panel(expert.name)])
+def panel_consensus(audit: Audit, experts: list[Expert], edges: pl.DataFrame) -> list[Expert]:
+    return consensus([expert for expert in experts if audit.on_panel(expert.name)], edges)
 
 
 def store(unit: Unit, draft: Draft, tables: list[tuple[str, pl.DataFrame]]) -> None:
@@ -74,11 +74,11 @@ def evaluation_stage(
                 unmatched and audit.experts[expert.name].format == "pairs"
             ):  # a grouping names every code there is
                 draft.caution(Topic.UNMATCHED, unmatched, expert.name)
-        for agreed in panel_consensus(audit, loaded):
+        for agreed in panel_consensus(audit, loaded, edges):
             rule = pl.lit(agreed.name).alias("rule")
-            curve = evaluate(edges, agreed, thresholds).drop("n_asked", "e_asked", "e_weighted")
+            curve = evaluate(edges, agreed, thresholds).drop("e_weighted")
             tables.append(("consensus_evaluation_facts", curve.with_columns(rule)))
-            tables.append(("consensus_edge_facts", agreed.pairs.drop("weight").with_columns(rule)))
+            tables.append(("consensus_edge_facts", agreed.links.drop("weight").with_columns(rule)))
         store(unit, draft, tables)
         return Evaluated(thresholds)
 
@@ -86,7 +86,7 @@ def evaluation_stage(
     return unit.stage(EVALUATION, build, config=config, after=[subgraph, experts])
 
 
-def components_stage(unit: Unit, audit: Audit, graph: Result, experts: Result) -> Result:
+def components_stage(unit: Unit, audit: Audit, graph: Result, subgraph: Result, experts: Result) -> Result:
     def build(draft: Draft) -> None:
         from attendb.analytics.components import find_components, place_edges, score_components
 
@@ -94,7 +94,7 @@ def components_stage(unit: Unit, audit: Audit, graph: Result, experts: Result) -
             query = """
                 SELECT source, target, weight FROM global_edge_facts
                 WHERE result_id = ? AND weight > 0 AND source <> target ORDER BY source, target"""
-            edges, loaded = con.execute(query, [graph.id]).pl(), load_experts(con, experts)
+            edges, loaded = con.execute(query, [graph.id]).pl(), load_experts(con, experts, subgraph)
         threshold, tokens = find_components(edges, audit.component_threshold)
         placed = place_edges(edges, tokens, threshold)
         sizes = tokens.group_by("component").len("n_tokens").with_columns(threshold=threshold)
@@ -108,6 +108,7 @@ def components_stage(unit: Unit, audit: Audit, graph: Result, experts: Result) -
         ]
         store(unit, draft, [("component_token_facts", tokens), ("component_facts", sizes), *scores])
 
-    return unit.stage(
-        COMPONENTS, build, config={"threshold": audit.component_threshold}, after=[graph, experts]
-    )
+    # The important tokens matter here only where they say what an expert was asked.
+    anchored = any(spec.asked == "important-to-other" for spec in audit.experts.values())
+    after = [graph, experts, subgraph] if anchored else [graph, experts]
+    return unit.stage(COMPONENTS, build, config={"threshold": audit.component_threshold}, after=after)

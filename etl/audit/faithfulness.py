@@ -16,7 +16,7 @@ from attendb.etl.runs.stage import Draft, Result, Stage
 from attendb.etl.runs.unit import Unit
 from attendb.etl.tasks.cohort import Case
 from attendb.etl.tasks.splits import define_splits
-from attendb.schema.queries import append, scalar
+from attendb.schema.queries import append
 
 PATHWAYS_PER_TOKEN = 5
 CHUNK_SEQUENCES = 128
@@ -29,7 +29,7 @@ class Tried:
 
 
 TRIALS = Stage("trials", Tried, ("etl/audit/*trial*", "etl/tasks/*_cases", "etl/tasks/split_macros"))
-FAITHFULNESS = Stage("faithfulness", NoneType, ("analytics/faithfulness",))
+FAITHFULNESS = Stage("faithfulness", NoneType, ("analytics/faithfulness",), version=2)
 
 
 def faithfulness_stages(
@@ -45,9 +45,12 @@ def faithfulness_stages(
             ANALYTICS.store(
                 con, "faithfulness", "faithfulness_facts", draft.id, **parameters, **vars(trials.details)
             )
-            query = "SELECT list(finding) FROM faithfulness_facts WHERE result_id = $id"
-            findings = scalar(con, query, id=draft.id)
-        if "cannot affect the prediction" in findings:
+            query = "SELECT test, finding FROM faithfulness_facts WHERE result_id = ?"
+            findings = dict(con.execute(query, [draft.id]).fetchall())
+        for test, finding in findings.items():
+            if finding == "not more than random":
+                draft.caution(Topic.UNFAITHFUL, str(Topic.UNFAITHFUL.wording).format(test), test)
+        if "cannot affect the prediction" in findings.values():
             draft.caution(
                 Topic.UNUSED_LAYER,
                 (

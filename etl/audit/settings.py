@@ -62,7 +62,7 @@ class Audit(Selection):
     aggregates: list[Annotated[float | Literal["mean"], BeforeValidator(_aggregate)]] = []
     """Also score the audited layer by these instead of the median: `"mean"`, or a quantile such as `0.9`."""
     resamples: int = Field(default=200, ge=20)
-    """How often the pathways are redrawn for the intervals and for `beats_cooccurrence`."""
+    """How often the pairs are redrawn for the intervals of AUROC and average precision."""
     component_threshold: float | None = Field(default=None, ge=0)
     """Where to cut G into components. Default: the lowest threshold that gives the most of three tokens or more."""
     age_bands: list[Annotated[int, Field(gt=0)]] = [18, 40, 65, 80]

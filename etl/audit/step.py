@@ -41,11 +41,11 @@ def build(
     graph = graph_stage(unit, audit, sequences, cluster)
     subgraph = subgraph_stage(unit, audit, graph, described)
     evaluation = evaluation_stage(unit, audit, graph, subgraph, experts)
-    components_stage(unit, audit, graph, experts)
+    components_stage(unit, audit, graph, subgraph, experts)
     if audit.experts or audit.lenses or audit.aggregates:
         lift = lift_stage(unit, audit, sequences, subgraph)
         if audit.experts:
-            verdict_stage(unit, audit, sequences, subgraph, experts, evaluation, lift)
+            verdict_stage(unit, audit, subgraph, experts, evaluation, lift)
     if asked:
         if audit.faithfulness:
             faithfulness_stages(unit, audit, asked, sequences, graph, subgraph)

@@ -13,10 +13,10 @@ from attendb.etl.audit.settings import Audit
 from attendb.etl.experts.step import load_experts
 from attendb.etl.runs.stage import Draft, Result, ResultOf, Stage
 from attendb.etl.runs.unit import Unit
+from attendb.schema.queries import scalar
 
-_TRIPLETS = ("analytics/audit_triplets", "analytics/pairs/*", "analytics/verdict/*")
-LIFT = Stage("lift", NoneType, _TRIPLETS)
-VERDICT = Stage("verdict", NoneType, _TRIPLETS)
+LIFT = Stage("lift", NoneType, ("analytics/audit_triplets", "analytics/pairs/*", "analytics/verdict/*"))
+VERDICT = Stage("verdict", NoneType, ("analytics/verdict/edge_ids",), version=2)
 
 
 def lift_stage(unit: Unit, audit: Audit, sequences: Result, subgraph: Result) -> Result:
@@ -32,27 +32,26 @@ def lift_stage(unit: Unit, audit: Audit, sequences: Result, subgraph: Result) ->
 def verdict_stage(
     unit: Unit,
     audit: Audit,
-    sequences: Result,
     subgraph: Result,
     experts: Result,
     evaluation: ResultOf[Evaluated],
     lift: Result,
 ) -> Result:
+    with unit.warehouse.read() as con:
+        query = "SELECT count(*) > 0 FROM cautions WHERE kind = 'model' AND name = $model AND topic = $topic"
+        noise = scalar(con, query, model=audit.model, topic=Topic.SMALL_TRAINING_SET.value)
+
     def build(draft: Draft) -> None:
         from attendb.analytics.verdict.findings import find
-        from attendb.analytics.verdict.judgement import DOUBT
-        from attendb.analytics.verdict.resampling import read_sample
         from attendb.analytics.verdict.subgraph import as_subgraph
 
         with unit.warehouse.read() as con:
             edges = SQL.frame(con, "verdict/edge_ids", subgraph=subgraph.id)
             scorings = con.execute("FROM scoring_facts WHERE result_id = ?", [lift.id]).pl()
-            judged = as_subgraph(edges, scorings, evaluation.details.thresholds)
+            judged = as_subgraph(edges, scorings, evaluation.details.thresholds, noise)
             loaded = load_experts(con, experts, subgraph)
-            testable = any(not judged.obstacle(expert) for expert in loaded)
-            sample = read_sample(con, sequences.id, edges, unit.settings.seed) if testable else None
         found = find(
-            judged, [*loaded, *panel_consensus(audit, loaded)], sample, audit.resamples, unit.settings.seed
+            judged, [*loaded, *panel_consensus(audit, loaded, edges)], audit.resamples, unit.settings.seed
         )
         tables = {
             "verdict_facts": found.verdicts,
@@ -64,20 +63,6 @@ def verdict_stage(
             for table, rows in tables.items()
         ]
         store(unit, draft, frames)
-        for row in found.verdicts:
-            if row.get("reason") == DOUBT and not row["consensus"]:
-                draft.caution(
-                    Topic.HUBS,
-                    (f"Doubt the verdict `above chance` for the expert `{row['expert']}`. {DOUBT}"),
-                    row["expert"],
-                )
-        if sample and sample.n_pathways < sample.n_cohort:
-            draft.caution(
-                Topic.RESAMPLED,
-                (
-                    f"The intervals come from a random {sample.n_pathways:,} of {sample.n_cohort:,} pathways, so they "
-                    "tend to be wider than the whole cohort's would be. Every other figure uses all pathways."
-                ),
-            )
 
-    return unit.stage(VERDICT, build, config={"resamples": audit.resamples}, after=[evaluation, lift])
+    config, inputs = {"resamples": audit.resamples}, {"noise": str(noise)}
+    return unit.stage(VERDICT, build, config=config, inputs=inputs, after=[evaluation, lift])

@@ -7,22 +7,15 @@ import polars as pl
 from attendb.errors import InputError
 from attendb.etl.experts.codes import as_tokens
 from attendb.etl.experts.settings import ExpertSource
+from attendb.etl.experts.sheets import GRADIENTS, OTHER, REST, WORDS, read_grid
 from attendb.etl.tables.bad_rows import BadRows
 from attendb.etl.tables.table import read_table
 from attendb.etl.tables.values import require, with_numbers
 from attendb.etl.visits.icd import Codes
 
-# The worksheet's headers. Its gradient columns are numbered, and their codes stand in the row beneath.
-OTHER, REST, GRADIENT = "other", "rest of row", "gradient code"
-_GRADIENTS = f"{GRADIENT} ?*"
 _HEADERS = {
     "source": ["source", "from", "disease_a", "cause", OTHER],
     "target": ["target", "to", "disease_b", "outcome", REST, "gradient"],
-}
-_WORDS = {
-    **dict.fromkeys(("related", "yes", "y", "true", "x"), "1"),
-    **dict.fromkeys(("unrelated", "no", "n", "false"), "0"),
-    **dict.fromkeys(("unsure", "?")),
 }
 
 
@@ -34,7 +27,7 @@ def _weights(rows: pl.DataFrame, column: str, path: Path) -> pl.DataFrame:
 
 def _answers(rows: pl.DataFrame, column: str, path: Path) -> pl.DataFrame:
     """The answers in `column` as weights; null for unsure."""
-    rows = rows.with_columns(pl.col(column).str.to_lowercase().replace(_WORDS))
+    rows = rows.with_columns(pl.col(column).str.to_lowercase().replace(WORDS))
     reason = "an answer is not understood. Write related, unrelated, unsure or a weight"
     BadRows().sift(rows, pl.col(column).str.contains(r"^\D*$"), path, reason)
     return _weights(rows, column, path)
@@ -51,39 +44,19 @@ def _listed(rows: pl.DataFrame, path: Path) -> pl.DataFrame:
     return rows.with_columns(weight=pl.when(related > 0).then(weight.fill_null(related)).otherwise(related))
 
 
-def _worksheet(rows: pl.DataFrame, path: Path) -> pl.DataFrame:
-    """`source` holds the other code, and `target` the answer for the rest of its row."""
-    if rows.is_empty() or rows["source"][0] is not None or rows[_GRADIENTS][0].has_nulls():
-        raise InputError(
-            f"{path}: the row under the header must hold each column's gradient code. "
-            "Put it back, or copy the answers into a new worksheet."
-        )
-    anchors = rows[_GRADIENTS][0].to_list()
-    answered = pl.col("target").is_not_null() | (pl.col(_GRADIENTS).list.drop_nulls().list.len() > 0)
-    rows = rows[1:]
-    labels = (pl.int_range(pl.len()) == 0) & pl.col("source").is_null()
-    rows = rows.filter(answered & ~labels)
-    require(rows.rename({"source": OTHER}), OTHER, path)
-    cells = rows.with_columns(anchor=pl.lit(anchors)).explode(_GRADIENTS, "anchor")
-    cells = cells.select(
-        "source", "_row", target="anchor", anchor="anchor", weight=pl.coalesce(_GRADIENTS, "target")
-    )
-    return _answers(cells, "weight", path)
-
-
 def read_pairs(path: Path, spec: ExpertSource, codes: Codes) -> pl.DataFrame:
-    """source, target, weight (0 for unrelated) and anchor, for each pair that has an answer."""
-    optional, columns = ["weight", "related", _GRADIENTS], _HEADERS | spec.columns
+    """source, target, weight (0 for unrelated, null for unsure) and anchor, for each pair that has an answer."""
+    optional, columns = ["weight", "related", GRADIENTS], _HEADERS | spec.columns
     rows = read_table(
-        path, ["source", "target"], optional, columns=columns, several=[_GRADIENTS], encoding=spec.encoding
+        path, ["source", "target"], optional, columns=columns, several=[GRADIENTS], encoding=spec.encoding
     )
-    if _GRADIENTS in rows:  # its codes are the audit's own tokens already
-        rows = _worksheet(rows.with_columns(pl.concat_list(_GRADIENTS)), path)
+    if GRADIENTS in rows:
+        rows = read_grid(rows.with_columns(pl.concat_list(GRADIENTS)), path)
     else:
         rows = _listed(rows, path).with_columns(anchor=pl.lit(None, pl.String))
         for column in ("source", "target"):
             rows = as_tokens(rows, column, codes, spec.icd_version)
-    rows = rows.select("source", "target", "weight", "anchor").drop_nulls("weight")
-    if rows.is_empty():
+    rows = rows.select("source", "target", "weight", "anchor")
+    if rows["weight"].is_null().all():
         raise InputError(f"{path} holds no answer. Fill it in, or remove the expert from the study.")
     return rows

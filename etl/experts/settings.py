@@ -8,7 +8,7 @@ from attendb.etl.study.base import Section, StudyPath, suggest
 from attendb.etl.tables.encoding import Encoding
 
 _KEYS = {
-    "pairs": {"path", "encoding", "unrelated", "columns", "asked", "icd_version"},
+    "pairs": {"path", "encoding", "unrelated", "follow_ups", "columns", "asked", "icd_version"},
     "icd10-blocks": set[str](),
     "ccs": {"path", "encoding", "columns", "level", "icd_version"},
     "elixhauser": {"path", "encoding", "columns", "icd_version"},
@@ -26,6 +26,8 @@ class ExpertSource(Section):
     """The table. Only `icd10-blocks` needs none."""
     unrelated: StudyPath | None = None
     """A second table, of pairs that were judged unrelated."""
+    follow_ups: list[StudyPath] = []
+    """Filled sheets of `attendb worksheet --follow-up`. A later answer replaces an earlier one."""
     columns: dict[str, str] = {}
     """The file's headers where they differ, such as `{ source = "from" }`."""
     encoding: Encoding = None

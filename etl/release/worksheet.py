@@ -1,4 +1,5 @@
 """The workbook that an expert fills in: the paper's "gradient" and "other" lists, and a grid between them.
+A follow-up lists the pairs of G′ that the expert's answers leave open.
 
 Codes stand in alphabetical order and no weight is shown, so that the model cannot lead the expert.
 """
@@ -10,10 +11,12 @@ from pathlib import Path
 
 import polars as pl
 from xlsxwriter import Workbook
+from xlsxwriter.worksheet import Worksheet
 
+from attendb.analytics.experts import NEVER_ASKED, PAIR, undirected
 from attendb.errors import InputError, StudyError
 from attendb.etl.audit.graph import SUBGRAPH
-from attendb.etl.experts.pairs import GRADIENT, OTHER, REST
+from attendb.etl.experts.sheets import FOLLOW_UP, GRADIENT, LEFT, OTHER, REST, TOP
 from attendb.etl.release.disclosed import disclosed
 from attendb.etl.release.formats.xlsx import write_text
 from attendb.etl.release.outline import Outline
@@ -24,22 +27,28 @@ from attendb.etl.visits.icd import code_label, is_category
 log = logging.getLogger("attendb")
 
 ANSWERS = ["related", "unrelated", "unsure"]
-TOP, LEFT = 3, 3  # the grid's first cell
 MOST_COLUMNS = 16_384 - LEFT
-INSTRUCTIONS = (
-    "On the sheet `links`, each row is a code of the list `other` and each column a code of the list `gradient`.",
+HOW_TO_ANSWER = (
     "Choose `related` where the two belong together in practice: by comorbidity, cause, treatment, clinical "
     "consequence or coding habit. Direction does not matter.",
     "To say how strongly, type a number instead: from just above 0 for a weak link to 1 for a certain one.",
-    f"Choose `unrelated` for a pair that you reject. The column `{REST}` answers for every cell that you leave "
-    "empty in that row.",
+    "Choose `unrelated` for a pair that you reject.",
     "An empty cell, or `unsure`, counts as never asked. It is not taken for a no.",
+)
+HOW_TO_USE_THE_GRID = (
+    "On the sheet `links`, each row is a code of the list `other` and each column a code of the list `gradient`. "
+    "The last rows pair the codes of `gradient` with one another; skip their dark cells.",
+    f"The column `{REST}` answers for every cell that you leave empty in that row.",
     "Keep the first three rows as they are.",
 )
+TEXT = {"num_format": "@", "valign": "top", "text_wrap": True}  # or else a retyped 007 becomes 7
+FAINT = TEXT | {"font_color": "#595959", "bg_color": "#EFEFEF"}
+STRONG = TEXT | {"bold": True, "bg_color": "#EFEFEF"}
+
+Tables = Mapping[str, pl.DataFrame]
 
 
-def _lists(outline: Outline, audit: str) -> tuple[list[str], list[str], dict[str, str]]:
-    """The important nodes of G′, its other nodes, and their labels."""
+def _tables(outline: Outline, audit: str) -> Tables:
     workspace = outline.workspace
     if audit not in outline.audits:
         raise StudyError(f"{workspace.path} has no audit `{audit}`. {suggest(audit, outline.audits)}")
@@ -51,53 +60,18 @@ def _lists(outline: Outline, audit: str) -> tuple[list[str], list[str], dict[str
                 f"A worksheet leaves the warehouse, and the audit `{audit}` may not yet. {reason}"
             )
         log.warning("The worksheet asks about the audit's earlier figures. %s", reason)
-    edges = tables["subgraph_edges"]
-    nodes = (
-        pl.concat([edges["source"], edges["target"]])
-        .unique()
-        .sort()
-        .to_frame("token")
-        .join(tables["token_importance"].select("token", "important"), "token", "left", maintain_order="left")
-        .fill_null(False)
-    )
-    labels = dict(tables["tokens"].select("token", "label").drop_nulls().iter_rows())
-    if audit not in outline.codes:  # imported tokens get ICD-10's names if most have one
-        named = {token: code_label(token, "icd10") for token in nodes["token"] if is_category(token, "icd10")}
-        labels = named if 2 * len(named) > len(nodes) else {}
-    gradient, other = (nodes.filter(pl.col("important") == side)["token"].to_list() for side in (True, False))
-    if not gradient:
-        raise InputError(
-            f"The audit `{audit}` has an empty G′, so there is nothing to ask. See its cautions."
-        )
-    if not other or len(gradient) > MOST_COLUMNS:
-        raise InputError(
-            f"audits.{audit}.important: G′ has {len(gradient):,} important tokens and {len(other):,} others, "
-            "which makes no worksheet. Lower it, and run again."
-        )
-    return gradient, other, labels
+    return tables
 
 
-def _grid(book: Workbook, gradient: Sequence[str], other: Sequence[str], labels: Mapping[str, str]) -> None:
-    sheet = book.add_worksheet("links")
-    text = {"num_format": "@", "valign": "top", "text_wrap": True}  # or else a retyped 007 becomes 7
-    faint = book.add_format(text | {"font_color": "#595959", "bg_color": "#EFEFEF"})
-    strong = book.add_format(text | {"bold": True, "bg_color": "#EFEFEF"})
-    sheet.write_row(0, 0, [OTHER, "label", REST], strong)
-    for column, token in enumerate(gradient, LEFT):
-        write_text(sheet, 0, column, f"{GRADIENT} {column - LEFT + 1}")
-        write_text(sheet, 1, column, token)
-        write_text(sheet, 2, column, labels.get(token, token))
-    for row, token in enumerate(other, TOP):
-        write_text(sheet, row, 0, token)
-        write_text(sheet, row, 1, labels.get(token, ""))
-    sheet.set_row(0, None, faint)
-    sheet.set_row(1, None, strong)
-    sheet.set_row(2, 80, faint, {"hidden": not labels})
-    sheet.set_column(0, 0, 12, strong)
-    sheet.set_column(1, 1, 48 if labels else 8, faint)
-    sheet.set_column(2, LEFT + len(gradient) - 1, 17)
-    sheet.freeze_panes(TOP, LEFT)
-    cells = (TOP, LEFT - 1, TOP + len(other) - 1, LEFT + len(gradient) - 1)
+def _labels(tables: Tables, tokens: Sequence[str], imported: bool) -> dict[str, str]:
+    """Imported tokens get ICD-10's names if most have one."""
+    if not imported:
+        return dict(tables["tokens"].select("token", "label").drop_nulls().iter_rows())
+    named = {token: code_label(token, "icd10") for token in tokens if is_category(token, "icd10")}
+    return named if 2 * len(named) > len(tokens) else {}
+
+
+def _offer_answers(book: Workbook, sheet: Worksheet, *cells: int) -> None:
     sheet.data_validation(*cells, {"validate": "list", "source": ANSWERS, "show_error": False})
     linked = book.add_format({"bg_color": "#CFE2F3"})
     sheet.conditional_format(
@@ -105,27 +79,96 @@ def _grid(book: Workbook, gradient: Sequence[str], other: Sequence[str], labels:
     )
 
 
-def _workbook(gradient: Sequence[str], other: Sequence[str], labels: Mapping[str, str]) -> bytes:
-    content = io.BytesIO()
-    with Workbook(content, {"in_memory": True}) as book:
-        _grid(book, gradient, other, labels)
-        for name, tokens in (("gradient", gradient), ("other", other)):
-            sheet = book.add_worksheet(name)
-            sheet.write_row(0, 0, ["code", "label"], book.add_format({"bold": True}))
-            for row, token in enumerate(tokens, 1):
-                write_text(sheet, row, 0, token)
-                write_text(sheet, row, 1, labels.get(token, ""))
-            sheet.autofit()
-        sheet = book.add_worksheet("instructions")
-        sheet.set_column(0, 0, 110)
-        sheet.write_column(0, 0, INSTRUCTIONS, book.add_format({"text_wrap": True}))
-        sheet.activate()
-    return content.getvalue()
+def _grid(book: Workbook, gradient: Sequence[str], other: Sequence[str], labels: Mapping[str, str]) -> None:
+    sheet = book.add_worksheet("links")
+    faint, strong, dark = (book.add_format(look) for look in (FAINT, STRONG, {"bg_color": "#8C8C8C"}))
+    sheet.write_row(0, 0, [OTHER, "label", REST], strong)
+    for column, token in enumerate(gradient, LEFT):
+        write_text(sheet, 0, column, f"{GRADIENT} {column - LEFT + 1}")
+        write_text(sheet, 1, column, token)
+        write_text(sheet, 2, column, labels.get(token, token))
+    rows = [*other, *gradient[:-1]]
+    for row, token in enumerate(rows, TOP):
+        write_text(sheet, row, 0, token)
+        write_text(sheet, row, 1, labels.get(token, ""))
+        sheet.write_row(row, LEFT, [None] * (row - TOP - len(other) + 1), dark)
+    sheet.set_row(0, None, faint)
+    sheet.set_row(1, None, strong)
+    sheet.set_row(2, 80, faint, {"hidden": not labels})
+    sheet.set_column(0, 0, 12, strong)
+    sheet.set_column(1, 1, 48 if labels else 8, faint)
+    sheet.set_column(2, LEFT + len(gradient) - 1, 17)
+    sheet.freeze_panes(TOP, LEFT)
+    _offer_answers(book, sheet, TOP, LEFT - 1, TOP + len(rows) - 1, LEFT + len(gradient) - 1)
 
 
-def write_worksheet(outline: Outline, audit: str, out: Path) -> Path:
+def _first(
+    book: Workbook, tables: Tables, audit: str, nodes: Sequence[str], labels: Mapping[str, str]
+) -> None:
+    important = set(tables["token_importance"].filter("important")["token"])
+    gradient, other = ([token for token in nodes if (token in important) == side] for side in (True, False))
+    if not gradient or len(nodes) < 2:
+        raise InputError(
+            f"The audit `{audit}` has an empty G′, so there is nothing to ask. See its cautions."
+        )
+    if len(gradient) > MOST_COLUMNS:
+        raise InputError(
+            f"audits.{audit}.important: G′ has {len(gradient):,} important tokens, more than a worksheet has "
+            "columns. Lower it, and run again."
+        )
+    _grid(book, gradient, other, labels)
+    for name, tokens in (("gradient", gradient), ("other", other)):
+        sheet = book.add_worksheet(name)
+        sheet.write_row(0, 0, ["code", "label"], book.add_format({"bold": True}))
+        for row, token in enumerate(tokens, 1):
+            write_text(sheet, row, 0, token)
+            write_text(sheet, row, 1, labels.get(token, ""))
+        sheet.autofit()
+
+
+def _follow_up(book: Workbook, tables: Tables, audit: str, expert: str, labels: Mapping[str, str]) -> None:
+    experts = tables["experts"]["expert"].to_list()
+    if expert not in experts:
+        raise StudyError(
+            f"The last run of the audit `{audit}` had no expert `{expert}`. Add the filled sheet to its `experts`, "
+            f"and run again. {suggest(expert, experts)}"
+        )
+    edges = tables["judged_edges"].filter(
+        pl.col("source") != pl.col("target"), expert=expert, answer=NEVER_ASKED
+    )
+    pairs = undirected(edges.select(PAIR)).unique().sort(PAIR)
+    if pairs.is_empty():
+        raise InputError(f"`{expert}` has answered for every pair of G′, so there is nothing left to ask.")
+    sheet, last = book.add_worksheet("pairs"), len(FOLLOW_UP) - 1
+    faint, strong = book.add_format(FAINT), book.add_format(STRONG)
+    sheet.write_row(0, 0, FOLLOW_UP, strong)
+    for column, tokens in zip((0, 2), pairs, strict=True):
+        sheet.set_column(column, column, 12, strong)
+        sheet.set_column(column + 1, column + 1, 48 if labels else 12, faint)
+        for row, token in enumerate(tokens, 1):
+            write_text(sheet, row, column, token)
+            write_text(sheet, row, column + 1, labels.get(token, ""))
+    sheet.set_column(last, last, 17)
+    sheet.freeze_panes(1, 0)
+    _offer_answers(book, sheet, 1, last, len(pairs), last)
+
+
+def write_worksheet(outline: Outline, audit: str, out: Path, follow_up: str | None = None) -> Path:
     if out.suffix.lower() != ".xlsx":
         raise InputError(f"{out}: a worksheet is an Excel file. Give it a name that ends in .xlsx.")
     check_output(outline, out)
-    write_outputs(outline, {out: _workbook(*_lists(outline, audit))})
+    tables, content = _tables(outline, audit), io.BytesIO()
+    nodes = sorted({*tables["subgraph_edges"]["source"], *tables["subgraph_edges"]["target"]})
+    labels = _labels(tables, nodes, imported=audit not in outline.codes)
+    with Workbook(content, {"in_memory": True}) as book:
+        if follow_up:
+            _follow_up(book, tables, audit, follow_up, labels)
+        else:
+            _first(book, tables, audit, nodes, labels)
+        sheet = book.add_worksheet("instructions")
+        sheet.set_column(0, 0, 110)
+        instructions = HOW_TO_ANSWER if follow_up else (*HOW_TO_USE_THE_GRID, *HOW_TO_ANSWER)
+        sheet.write_column(0, 0, instructions, book.add_format({"text_wrap": True}))
+        sheet.activate()
+    write_outputs(outline, {out: content.getvalue()})
     return out

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from attendb.analytics.disclosure import DEFAULT_FLOOR
+from attendb.analytics.report.formats import percent, times_the_attention
 from attendb.etl.terminal.console import printable
 from attendb.etl.terminal.printing import text_table
 from attendb.schema.warehouse import Warehouse
@@ -54,16 +55,18 @@ def _audit(ask: Ask) -> Iterator[str]:
     yield from _table(ask, header, verdicts) or [
         "no expert yet: `attendb worksheet` writes the sheet for one"
     ]
-    for expert, reason in ask(
-        "SELECT expert, reason FROM verdicts WHERE audit = ? AND reason IS NOT NULL ORDER BY ALL"
-    ):
-        yield f"{expert}: {reason}"
-    # The finding that is left out here comes as a caution.
-    tested = (
-        "SELECT statement FROM faithfulness WHERE audit = ? AND finding <> 'cannot affect the prediction'"
-    )
-    for (statement,) in ask(f"{tested} ORDER BY test"):
-        yield statement
+    query = "SELECT expert, ratio, ratio_low, ratio_high, share_asked, reason FROM verdicts WHERE audit = ?"
+    for expert, ratio, low, high, asked, reason in ask(f"{query} ORDER BY expert"):
+        if ratio:
+            yield f"{expert}: {times_the_attention(ratio, low, high)}"
+        if asked is not None and asked < 1:
+            yield f"{expert}: asked about {percent(asked)} of the edges; `attendb worksheet --follow-up` asks the rest"
+        if reason:
+            yield f"{expert}: {reason}"
+    for (statement,) in ask("""
+        SELECT statement FROM faithfulness
+        WHERE audit = ? AND finding NOT IN ('cannot affect the prediction', 'not more than random') ORDER BY test"""):
+        yield statement  # the two findings left out come as cautions
 
 
 def _ablation(ask: Ask) -> Iterator[str]:

@@ -24,13 +24,14 @@ result_table(
     Column("asked", String),
 )
 
-# A weight of 0 says that the pair is unrelated. `anchor` is the end that stood on a worksheet's gradient list.
+# A weight of 0 says that the pair is unrelated, and NULL that the expert is unsure.
+# `anchor` is an end that stood on a worksheet's gradient list.
 result_table(
     "expert_pair_facts",
     "aggregate",
     Column("expert", String, nullable=False),
     *_pair(),
-    Column("weight", Double, nullable=False),
+    Column("weight", Double),
     Column("anchor", String),
 )
 
@@ -48,7 +49,6 @@ result_table(
     Column("expert", String, nullable=False),
     *_curve(),
     Column("n_asked", BigInteger, nullable=False),
-    Column("e_asked", Double),
     Column("e_weighted", Double),
 )
 
@@ -61,7 +61,13 @@ result_table(
     Column("n_asked", Integer, nullable=False),
 )
 
-result_table("consensus_evaluation_facts", "aggregate", Column("rule", String, nullable=False), *_curve())
+result_table(
+    "consensus_evaluation_facts",
+    "aggregate",
+    Column("rule", String, nullable=False),
+    *_curve(),
+    Column("n_asked", BigInteger),
+)
 
 result_table(
     "component_token_facts",
@@ -85,6 +91,7 @@ result_table(
     Column("expert", String, nullable=False),
     Column("component", Integer, nullable=False),
     Column("n_confirmed", BigInteger, nullable=False),
-    Column("e", Double, nullable=False),
+    Column("e", Double),
     Column("e_elsewhere", Double),
+    Column("n_asked", BigInteger),
 )

@@ -35,13 +35,16 @@ result_table(
     Column("reason", String),
     Column("n_edges", BigInteger, nullable=False),
     Column("n_confirmed", BigInteger, nullable=False),
-    *_figures("z", "p_value", "p_rewired", "p_shuffled", "p_within", "p_corrected"),
+    *_figures("z", "p_value", "p_rewired", "p_shuffled", "p_corrected"),
     *_figures("best_threshold", "e", "e_low", "e_high"),
     *_figures("auroc", "auroc_low", "auroc_high"),
     *_figures("average_precision", "average_precision_low", "average_precision_high"),
     Column("rival", String),
     *_figures("auroc_gain", "auroc_gain_low", "auroc_gain_high"),
     Column("beats_cooccurrence", Boolean),
+    Column("n_asked", BigInteger),
+    *_figures("ratio", "ratio_low", "ratio_high"),
+    Column("large", Boolean),  # whether the ratio is of the size that `above chance` needs
 )
 
 result_table(

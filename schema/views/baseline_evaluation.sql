@@ -1,4 +1,5 @@
--- E for a baseline's strongest edges, as many as attention keeps at one threshold.
+-- E for a baseline's strongest edges, as many as attention keeps at one threshold. Only those that the expert
+-- was asked about count.
 -- rows: aggregate
 -- column audit: The audit's name in the study.
 -- column expert: The expert's name in the study.

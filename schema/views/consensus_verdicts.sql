@@ -7,12 +7,16 @@
 --     lowest, if several tie.
 -- column e: E at best_threshold.
 -- column p_value: The larger p of the two nulls, as in verdicts.
--- column verdict: above chance (p_value under 0.05), not above chance, or too little data.
--- column beats_cooccurrence: Whether the 95% interval of attention's AUROC minus that of the better of pair
---     count and PMI lies above zero.
--- column reason: Why there is no test, why it could not have succeeded, or why to doubt it. Otherwise NULL.
+-- column verdict: above chance, not above chance or too little data, as in verdicts.
+-- column ratio: How many times the lift of other pairs a confirmed pair gets, as in verdicts.
+-- column ratio_low: Lower end of the 95% interval of ratio.
+-- column ratio_high: Its upper end.
+-- column beats_cooccurrence: Whether it does better than counting, as in verdicts.
+-- column reason: Why there is no test, why it could not have succeeded, or that the ratio is too small.
 -- column n_edges: Edges of G′.
--- column n_confirmed: Those of them that are confirmed.
+-- column n_asked: Those of them that any expert was asked about, which alone count.
+-- column share_asked: n_asked as a share of n_edges.
+-- column n_confirmed: Edges that are confirmed.
 -- column auroc: The chance that a confirmed edge of G′ weighs more than an unconfirmed one; ties count half.
 -- column average_precision: Average precision of edge weight for confirmed edges. By chance it is near their
 --     share of the edges.
@@ -23,9 +27,14 @@ SELECT
     f.e,
     f.p_value,
     f.verdict,
+    f.ratio,
+    f.ratio_low,
+    f.ratio_high,
     f.beats_cooccurrence,
     f.reason,
     f.n_edges,
+    f.n_asked,
+    f.n_asked / nullif(f.n_edges, 0) AS share_asked,
     f.n_confirmed,
     f.auroc,
     f.average_precision

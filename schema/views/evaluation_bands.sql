@@ -1,13 +1,15 @@
 -- One point of the E curve, with its interval and what chance would give. Bands hold point by point, not for
--- the whole curve at once. They are NULL where fewer than 10 edges are kept or the verdict is too little
+-- the whole curve at once. They are NULL where fewer than 10 edges count or the verdict is too little
 -- data.
 -- rows: aggregate
 -- column audit: The audit's name in the study.
 -- column expert: The expert's name in the study.
 -- column threshold: Only edges that weigh strictly more are kept.
 -- column n_edges: Edges kept.
+-- column n_asked: Those of them that the expert was asked about, which alone count.
+-- column share_asked: n_asked as a share of n_edges.
 -- column e: E, as in evaluation.
--- column e_low: Lower end of the 95% interval of e, from resampling pathways.
+-- column e_low: Lower end of the 95% interval of e, over pairs.
 -- column e_high: Its upper end.
 -- column chance_mean: Mean E over the rewirings of the expert's graph.
 -- column chance_low: The lower of the two nulls' 2.5th percentiles of E.
@@ -25,6 +27,8 @@ SELECT
     f.expert,
     f.threshold,
     f.n_edges,
+    f.n_asked,
+    f.n_asked / nullif(f.n_edges, 0) AS share_asked,
     f.e,
     b.e_low,
     b.e_high,

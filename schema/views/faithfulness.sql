@@ -11,7 +11,8 @@
 -- column difference_high: Its upper end.
 -- column target_drop: Mean fall in the original target's probability. Negative if it rose.
 -- column random_target_drop: The same at random.
--- column finding: `more than random`, `not more than random`, `cannot affect the prediction`,
+-- column finding: `more than random` (difference_low is above zero, and the difference is at least 1% of the
+--     target's mean probability), `not more than random`, `cannot affect the prediction`,
 --     `cannot be masked` or `too little data`.
 -- column statement: The finding as a sentence.
 SELECT
@@ -34,7 +35,7 @@ SELECT
         WHEN 'cannot be masked' THEN 'This model shows its attention but does not let edges be masked.'
         WHEN 'too little data' THEN 'Too few pathways could be tested for the ' || f.test || '.'
         WHEN 'more than random' THEN 'The ' || f.test || ' move the prediction more than random ones.'
-        ELSE 'The ' || f.test || ' were not shown to move the prediction more than random ones.'
+        ELSE 'The ' || f.test || ' were not shown to move the prediction appreciably more than random ones.'
     END AS statement
 FROM faithfulness_facts AS f
 INNER JOIN results AS r ON f.result_id = r.result_id

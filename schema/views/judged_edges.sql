@@ -7,8 +7,8 @@
 -- column weight: Exact median attention over all occurrences of the pair.
 -- column lift: The median of weight over the mean weight in its sequence. Uniform attention gives 1.
 -- column n_pathways: Distinct pathways that hold the pair.
--- column answer: confirmed; unrelated; never asked; or not listed, where the expert's file holds only links
---     and the study does not say what was asked.
+-- column answer: confirmed; unrelated; never asked, which includes unsure; or not listed, where the
+--     expert's file holds only links and the study does not say what was asked.
 SELECT
     r.name AS audit,
     f.expert,

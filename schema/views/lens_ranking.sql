@@ -10,8 +10,11 @@
 -- column z: Standard deviations by which its best cut exceeds chance, under the less favourable null.
 -- column p_value: Its p as if it were the only lens tried.
 -- column p_corrected: Its p against the best of all the lenses in each draw, which pays for trying them.
--- column verdict: above chance (p_corrected under 0.05), not above chance, or too little data.
--- column reason: Why there is no test, or why it could not have succeeded. Otherwise NULL.
+-- column verdict: As in verdicts, but by p_corrected.
+-- column ratio: How many times the lift of other pairs a confirmed pair gets, as in verdicts.
+-- column ratio_low: Lower end of the 95% interval of ratio.
+-- column ratio_high: Its upper end.
+-- column reason: Why there is no test, why it could not have succeeded, or that the ratio is too small.
 -- column auroc: The chance that a confirmed edge of G′ weighs more than an unconfirmed one; ties count half.
 -- column average_precision: Average precision of edge weight for confirmed edges. By chance it is near their
 --     share of the edges.
@@ -29,9 +32,12 @@ SELECT
     f.p_corrected,
     CASE
         WHEN f.p_corrected IS NULL THEN f.verdict
-        WHEN f.p_corrected < 0.05 THEN 'above chance'
+        WHEN f.p_corrected < 0.05 AND f.large THEN 'above chance'
         ELSE 'not above chance'
     END AS verdict,
+    f.ratio,
+    f.ratio_low,
+    f.ratio_high,
     f.reason,
     f.auroc,
     f.average_precision

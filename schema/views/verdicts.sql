@@ -7,28 +7,32 @@
 --     lowest, if several tie.
 -- column e: E at best_threshold. It describes the curve; the test is on lift.
 -- column p_value: The larger of p_rewired and p_shuffled.
--- column verdict: above chance (p_value under 0.05), not above chance, or too little data.
--- column beats_cooccurrence: Whether the 95% interval of attention's AUROC minus that of the better of pair
---     count and PMI lies above zero.
--- column reason: Why there is no test, why it could not have succeeded, or why to doubt it. Otherwise NULL.
+-- column verdict: above chance (p_value under 0.05, and ratio over 1.02 with 95% confidence), not above
+--     chance, or too little data.
+-- column ratio: How many times the lift of other pairs a confirmed pair gets, given its two tokens.
+-- column ratio_low: Lower end of the 95% interval of ratio.
+-- column ratio_high: Its upper end.
+-- column beats_cooccurrence: Whether it is above chance, keeps that ratio among pairs that are equally
+--     common, and has an auroc_gain_low above zero.
+-- column reason: Why there is no test, why it could not have succeeded, or that the ratio is too small.
 -- column n_edges: Edges of G′.
--- column n_confirmed: Those of them that are confirmed.
--- column p_rewired: p against 999 rewirings of the expert's graph that keep each token's number of links.
+-- column n_asked: Those of them that the expert was asked about, which alone count.
+-- column share_asked: n_asked as a share of n_edges.
+-- column n_confirmed: Edges that are confirmed.
+-- column p_rewired: p against 999 rewirings among the edges asked that keep each token's number of links.
 -- column p_shuffled: p against 999 shuffles of lift among edges that occur in about as many pathways.
--- column p_within: A check on a verdict of above chance, and otherwise NULL: p against 999 rewirings that
---     move links only among the edges of G′. From 0.05 up, hubs and co-occurrence together could explain it.
--- column e_low: Lower end of the 95% interval of e, from resampling pathways.
+-- column e_low: Lower end of the 95% interval of e, over pairs.
 -- column e_high: Its upper end.
 -- column auroc: The chance that a confirmed edge of G′ weighs more than an unconfirmed one; ties count half.
--- column auroc_low: Lower end of the 95% interval of auroc, from resampling pathways.
+-- column auroc_low: Lower end of the 95% interval of auroc, over pairs.
 -- column auroc_high: Its upper end.
 -- column average_precision: Average precision of edge weight for confirmed edges. By chance it is near their
 --     share of the edges.
--- column average_precision_low: Lower end of the 95% interval of average_precision, from resampling pathways.
+-- column average_precision_low: Lower end of the 95% interval of average_precision, over pairs.
 -- column average_precision_high: Its upper end.
 -- column rival: count or pmi, whichever has the higher AUROC.
 -- column auroc_gain: Attention's AUROC minus the rival's.
--- column auroc_gain_low: Lower end of the 95% interval of auroc_gain, from resampling pathways.
+-- column auroc_gain_low: Lower end of the 95% interval of auroc_gain, over pairs.
 -- column auroc_gain_high: Its upper end.
 SELECT
     r.name AS audit,
@@ -37,13 +41,17 @@ SELECT
     f.e,
     f.p_value,
     f.verdict,
+    f.ratio,
+    f.ratio_low,
+    f.ratio_high,
     f.beats_cooccurrence,
     f.reason,
     f.n_edges,
+    f.n_asked,
+    f.n_asked / nullif(f.n_edges, 0) AS share_asked,
     f.n_confirmed,
     f.p_rewired,
     f.p_shuffled,
-    f.p_within,
     f.e_low,
     f.e_high,
     f.auroc,

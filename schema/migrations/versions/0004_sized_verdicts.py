@@ -1,0 +1,29 @@
+"""Give verdicts a size, count the edges that an expert was asked about, and keep their unsure pairs."""
+
+from alembic import op
+
+from attendb.schema.migration import add_columns
+
+revision = "0004"
+down_revision = "0003"
+
+
+def upgrade() -> None:
+    add_columns(
+        "verdict_facts",
+        "n_asked BIGINT",
+        "ratio DOUBLE",
+        "ratio_low DOUBLE",
+        "ratio_high DOUBLE",
+        "large BOOLEAN",
+    )
+    add_columns("consensus_evaluation_facts", "n_asked BIGINT")
+    add_columns("component_score_facts", "n_asked BIGINT")
+    op.execute("ALTER TABLE component_score_facts ALTER e DROP NOT NULL")
+    op.execute("ALTER TABLE expert_pair_facts ALTER weight DROP NOT NULL")
+    op.execute("ALTER TABLE evaluation_facts DROP e_asked")
+    op.execute("ALTER TABLE verdict_facts DROP p_within")
+    # Until the next run the old figures stand, in which every edge counted and no size was needed.
+    op.execute("UPDATE verdict_facts SET n_asked = n_edges, large = TRUE")
+    op.execute("UPDATE consensus_evaluation_facts SET n_asked = n_edges")
+    op.execute("DELETE FROM caution_facts WHERE topic IN ('hubs', 'resampled')")
