@@ -12,22 +12,20 @@ def _curve() -> list[Columns]:
 
 result_table("expert_facts", "aggregate", required(String, "expert format"), optional(String, "asked"))
 
-# A weight of 0 says that the pair is unrelated. `anchor` is the end that stood on a worksheet's gradient list.
+# A weight of 0 says that the pair is unrelated, and NULL that the expert is unsure.
+# `anchor` is an end that stood on a worksheet's gradient list.
 result_table(
     "expert_pair_facts",
     "aggregate",
-    required(String, "expert"),
-    required(String, "source target"),
-    required(Double, "weight"),
+    required(String, "expert source target"),
+    optional(Double, "weight"),
     optional(String, "anchor"),
 )
 
 result_table(
     "answer_facts",
     "aggregate",
-    required(String, "expert"),
-    required(String, "source target"),
-    required(String, "answer"),
+    required(String, "expert source target answer"),
 )
 
 result_table(
@@ -36,18 +34,23 @@ result_table(
     required(String, "expert"),
     *_curve(),
     required(BigInteger, "n_asked"),
-    optional(Double, "e_asked e_weighted"),
+    optional(Double, "e_weighted"),
 )
 
 result_table(
     "consensus_edge_facts",
     "aggregate",
-    required(String, "rule"),
-    required(String, "source target"),
+    required(String, "rule source target"),
     required(Integer, "n_confirming n_asked"),
 )
 
-result_table("consensus_evaluation_facts", "aggregate", required(String, "rule"), *_curve())
+result_table(
+    "consensus_evaluation_facts",
+    "aggregate",
+    required(String, "rule"),
+    *_curve(),
+    optional(BigInteger, "n_asked"),
+)
 
 result_table("component_token_facts", "aggregate", required(Integer, "component"), required(String, "token"))
 
@@ -65,6 +68,6 @@ result_table(
     required(String, "expert"),
     required(Integer, "component"),
     required(BigInteger, "n_confirmed"),
-    required(Double, "e"),
-    optional(Double, "e_elsewhere"),
+    optional(Double, "e e_elsewhere"),
+    optional(BigInteger, "n_asked"),
 )

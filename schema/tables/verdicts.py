@@ -23,12 +23,15 @@ result_table(
     required(String, "role scoring verdict"),
     optional(String, "reason"),
     required(BigInteger, "n_edges n_confirmed"),
-    optional(Double, "z p_value p_rewired p_shuffled p_within p_corrected best_threshold e e_low e_high"),
+    optional(Double, "z p_value p_rewired p_shuffled p_corrected best_threshold e e_low e_high"),
     optional(Double, "auroc auroc_low auroc_high"),
     optional(Double, "average_precision average_precision_low average_precision_high"),
     optional(String, "rival"),
     optional(Double, "auroc_gain auroc_gain_low auroc_gain_high"),
     optional(Boolean, "beats_cooccurrence"),
+    optional(BigInteger, "n_asked"),
+    optional(Double, "ratio ratio_low ratio_high"),
+    optional(Boolean, "large"),  # whether the ratio is of the size that `above chance` needs
 )
 
 result_table(
