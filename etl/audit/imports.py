@@ -17,9 +17,8 @@ from attendb.etl.runs.queries import SQL
 from attendb.etl.runs.results import Result
 from attendb.etl.runs.unit import Unit
 from attendb.etl.tables.bad_rows import BadRows
-from attendb.etl.tables.headers import as_text
 from attendb.etl.tables.table import scan_table
-from attendb.etl.tables.values import require, with_numbers
+from attendb.etl.tables.values import as_text, require, with_numbers
 from attendb.etl.tasks.attrition import Filter, store_attrition
 from attendb.models.progress import Progress
 from attendb.schema.facts import claim_keys

@@ -1,24 +1,49 @@
 """From a code or a range as an expert typed it to the audit's tokens."""
 
 import re
+from pathlib import Path
 
 import polars as pl
 
-from attendb.etl.visits.icd import VERSION, Codes, expand_code, likely_version, normalise_code
+from attendb.etl.visits.icd import NOT_ICD, VERSION, Codes, expand_code, normalise_code
+from attendb.etl.visits.spellings import read_cells
 
 
-def _tokens(typed: str, codes: Codes, version: int | None) -> list[str]:
-    if codes == "verbatim":
+def _range_tokens(typed: str, codes: Codes, version: int | None) -> list[str]:
+    if version == NOT_ICD:
         return [typed]
-    version = version or likely_version(re.split("[-–—]", typed)[0], codes)
-    if version == VERSION[codes]:
-        return expand_code(typed, codes)
     inside = expand_code(typed, "icd9" if version == 9 else "icd10")
-    return sorted({normalise_code(code, codes, version) for code in (inside if len(inside) > 1 else [typed])})
+    if version == VERSION[codes] or len(inside) > 1:
+        return sorted(
+            {code if version == VERSION[codes] else normalise_code(code, codes, version) for code in inside}
+        )
+    return [normalise_code(typed, codes, version)]
 
 
-def as_tokens(rows: pl.DataFrame, column: str, codes: Codes, version: int | None) -> pl.DataFrame:
-    """The rows with `column` normalised, each repeated for every category of a range."""
-    meanings = [(typed, token) for typed in rows[column].unique() for token in _tokens(typed, codes, version)]
-    table = pl.DataFrame(meanings, {column: pl.String, "_token": pl.String}, orient="row")
-    return rows.join(table, column, maintain_order="left").drop(column).rename({"_token": column})
+def as_tokens(
+    rows: pl.DataFrame, columns: list[str], codes: Codes, version: int | None, path: Path
+) -> pl.DataFrame:
+    """The rows with `columns` normalised, each repeated for every category of a range."""
+    if codes == "verbatim":
+        return rows
+    # A range is of the version of its first code.
+    firsts = {
+        typed: re.split("[-–—]", typed)[0].strip() for column in columns for typed in rows[column].unique()
+    }
+
+    def locate(cells: list[str]) -> str:
+        typed = [typed for typed, first in firsts.items() if first in cells]
+        return f"{path}, row {rows.filter(pl.any_horizontal(pl.col(columns).is_in(typed)))['_row'][0]}"
+
+    read = read_cells({(first, None) for first in firsts.values()}, codes, version, locate)
+    tokens = [
+        (typed, token)
+        for typed, first in firsts.items()
+        for code, its_version in read[first, None]
+        for token in _range_tokens(code if typed == first else typed, codes, its_version)
+    ]
+    table = pl.DataFrame(tokens, {"_typed": pl.String, "_token": pl.String}, orient="row")
+    for column in columns:
+        joined = rows.join(table, left_on=column, right_on="_typed", maintain_order="left")
+        rows = joined.drop(column).rename({"_token": column})
+    return rows

@@ -15,11 +15,22 @@ from attendb.etl.visits.icd import VERSION, Codes, code_block, expand_code
 MOST_LINKS = 5_000_000
 
 
+def _table(spec: ExpertSource, path: Path, columns: dict[str, list[str]], *optional: str) -> pl.DataFrame:
+    return read_table(
+        path,
+        ["group", "code"],
+        optional,
+        columns=columns | spec.columns,
+        encoding=spec.encoding,
+        offers=["columns.group", "columns.code"],
+    )
+
+
 def _members(
     spec: ExpertSource, path: Path, columns: dict[str, list[str]], codes: Codes, version: int | None
 ) -> pl.DataFrame:
     """group and code. A cell may list several codes."""
-    rows = read_table(path, ["group", "code"], columns=columns | spec.columns, encoding=spec.encoding)
+    rows = _table(spec, path, columns)
     listed = pl.col("code").str.extract_all(r"[^|;]+" if codes == "verbatim" else r"[^|;,]+")
     # "Heart", "heart" and "heart." are one group, or else its codes would go unlinked without a word.
     group = pl.col("group").str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ")
@@ -29,7 +40,7 @@ def _members(
         .explode("code")
         .with_columns(pl.col("code").str.strip_chars())
     )
-    return as_tokens(rows.filter(pl.col("code") != ""), "code", codes, version)
+    return as_tokens(rows.filter(pl.col("code") != ""), ["code"], codes, version, path)
 
 
 def _groups(spec: ExpertSource, path: Path, codes: Codes) -> pl.DataFrame:
@@ -47,12 +58,12 @@ def _ccs(spec: ExpertSource, path: Path, codes: Codes) -> pl.DataFrame:
     version = spec.icd_version or 9
     levels = {"group": [f"ccs_level{spec.level}", f"ccs lvl {spec.level}"]}
     coarser = [f"ccs_level{level}" for level in range(spec.level - 1, 1, -1)]
-    columns = levels | {"code": [f"icd{version}_code", f"icd-{version}-cm code"]} | spec.columns
-    rows = read_table(path, ["group", "code"], coarser, columns=columns, encoding=spec.encoding)
+    columns = levels | {"code": [f"icd{version}_code", f"icd-{version}-cm code"]}
+    rows = _table(spec, path, columns, *coarser)
     rows = rows.with_columns(pl.exclude("_row").str.strip_chars("' ").replace("", None))
     # Not every branch goes down to every level. One that ends at the first is the residual codes: no group.
     rows = rows.with_columns(group=pl.coalesce("group", *(name for name in coarser if name in rows)))
-    rows = as_tokens(require(rows, "code", path).drop_nulls("group"), "code", codes, version)
+    rows = as_tokens(require(rows, "code", path).drop_nulls("group"), ["code"], codes, version, path)
     votes = rows.group_by("code", "group").len().sort("len", "group", descending=[True, False])
     return votes.unique("code", keep="first")
 

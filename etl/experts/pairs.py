@@ -16,8 +16,10 @@ from attendb.etl.visits.icd import Codes
 OTHER, REST, GRADIENT = "other", "rest of row", "gradient code"
 _GRADIENTS = f"{GRADIENT} ?*"
 _HEADERS = {
-    "source": ["source", "from", "disease_a", "cause", OTHER],
-    "target": ["target", "to", "disease_b", "outcome", REST, "gradient"],
+    "source": ["from", "disease_a", "cause", OTHER],
+    "target": ["to", "disease_b", "outcome", REST, "gradient"],
+    "weight": ["strength"],
+    "related": ["is_related", "linked", "answer"],
 }
 _WORDS = {
     **dict.fromkeys(("related", "yes", "y", "true", "x"), "1"),
@@ -71,18 +73,32 @@ def _worksheet(rows: pl.DataFrame, path: Path) -> pl.DataFrame:
     return _answers(cells, "weight", path)
 
 
-def read_pairs(path: Path, spec: ExpertSource, codes: Codes) -> pl.DataFrame:
-    """source, target, weight (0 for unrelated) and anchor, for each pair that has an answer."""
-    optional, columns = ["weight", "related", _GRADIENTS], _HEADERS | spec.columns
+def read_pairs(
+    path: Path, spec: ExpertSource, codes: Codes, unused: dict[str, None] | None = None
+) -> pl.DataFrame:
+    """source, target, weight (0 for unrelated) and anchor, for each pair that has an answer.
+
+    `unused` gains the headers of a list's other columns.
+    """
+    others: dict[str, None] = {}
     rows = read_table(
-        path, ["source", "target"], optional, columns=columns, several=[_GRADIENTS], encoding=spec.encoding
+        path,
+        ["source", "target"],
+        ["weight", "related", _GRADIENTS],
+        columns=spec.columns,
+        usual=_HEADERS,
+        several=[_GRADIENTS],
+        encoding=spec.encoding,
+        offers=[f"columns.{name}" for name in _HEADERS],
+        unused=others,
     )
     if _GRADIENTS in rows:  # its codes are the audit's own tokens already
         rows = _worksheet(rows.with_columns(pl.concat_list(_GRADIENTS)), path)
     else:
         rows = _listed(rows, path).with_columns(anchor=pl.lit(None, pl.String))
-        for column in ("source", "target"):
-            rows = as_tokens(rows, column, codes, spec.icd_version)
+        rows = as_tokens(rows, ["source", "target"], codes, spec.icd_version, path)
+        if unused is not None:
+            unused |= others
     rows = rows.select("source", "target", "weight", "anchor").drop_nulls("weight")
     if rows.is_empty():
         raise InputError(f"{path} holds no answer. Fill it in, or remove the expert from the study.")

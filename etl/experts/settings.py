@@ -35,7 +35,7 @@ class ExpertSource(Section):
     codes: Literal["icd10", "icd9", "verbatim"] | None = None
     """What to turn the codes into. Default: as the dataset's. Set it for imported tokens that are ICD categories."""
     icd_version: Literal[9, 10] | None = None
-    """The version of the file's codes. Default: what each code's shape shows, or else that of `codes`."""
+    """The version of the file's codes. Default: what each code's shape shows, or else the file's other codes."""
     level: int = Field(default=2, ge=1, le=4)
     """For `ccs`: the level of the multi-level categories."""
 

@@ -28,7 +28,7 @@ class BadRows:
         if self.policy != "reject":
             offer = ' To set such rows aside and go on, set bad_rows = "reject".' if self.policy else ""
             raise InputError(f"{source}, row {rows[0]}: {reason}.{offer}")
-        frame = pl.DataFrame({"row": rows}).unique(maintain_order=True)
+        frame = pl.DataFrame({"row": rows})
         self._rejected.append(frame.select(file=pl.lit(str(source)), row="row", reason=pl.lit(reason)))
 
     def sift(
@@ -37,7 +37,7 @@ class BadRows:
         """Report the rows where `bad` is true, and return the others."""
         rows = frame.filter(bad)["_row"]
         self.report(source, rows, reason)
-        return frame.filter(~pl.col("_row").is_in(rows.implode())) if len(rows) else frame
+        return frame.filter(~bad.fill_null(False)) if len(rows) else frame
 
     def take(self) -> pl.DataFrame:
         """The rows rejected since the last call: file, row, reason."""

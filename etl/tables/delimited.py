@@ -12,9 +12,10 @@ import polars as pl
 import pyarrow as pa
 from pyarrow.csv import ConvertOptions, ParseOptions, ReadOptions, read_csv
 
+from attendb.errors import InputError
 from attendb.etl.tables.bad_rows import BadRows
 from attendb.etl.tables.files import MAX_LINE, read_blocks
-from attendb.etl.tables.headers import HEADER_ROWS, Wanted, header_key, used
+from attendb.etl.tables.headers import HEADER_ROWS, MAX_COLUMNS, Wanted, header_key, used
 
 BLOCK = 2 << 20
 """Characters parsed at a time."""
@@ -22,7 +23,7 @@ BLOCK = 2 << 20
 _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\x1f"  # for a single column, in which a comma is part of the text
 _SEP_LINE = re.compile(r'"?sep=([\t!#-~])"?[,;\t| ]*', re.IGNORECASE)
-_LONGEST_HEADER = csv.field_size_limit()
+_SEARCHED = 1 << 20  # characters above the header
 _OPENED = '"(?:[^"]|"")*'
 _UNCLOSED = "a quotation mark is not closed. Quote the whole cell and double the marks inside it"
 _TOO_MANY = "it has {} cells and the header {}. Quote cells that hold the separator"
@@ -34,22 +35,52 @@ class _Header:
     line: int
     separator: str
     cells: list[str]
+    padded: bool = False
+    """A space follows every separator, so it is no part of a cell even where cells keep their spaces."""
+
+
+def _split(line: str, separator: str) -> list[str]:
+    try:
+        return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    except csv.Error:  # a cell too long for any header
+        return []
+
+
+def _header(line: int, separator: str, cells: list[str], below: list[str]) -> _Header:
+    # R's write.table starts each row with its number, quoted or not, and gives that column no header.
+    numbered = len(below) > 1 and all(
+        re.match(rf'({number}|"\d+"){re.escape(separator)}', text)
+        and len(row := _split(text, separator)) == len(cells) + 1
+        and row[-1]
+        for number, text in enumerate(below, 1)
+    )
+    padded = all(re.sub(f'{_OPENED}"', "", text).count(f"{separator} ") == len(cells) - 1 for text in below)
+    return _Header(line, separator, [""] * numbered + cells, padded and bool(below))
 
 
 def _find_header(lines: list[str], wanted: Wanted, path: Path) -> _Header:
     declared = _SEP_LINE.fullmatch(lines[0]) if lines else None
-    seen = []
+    seen, above = [], 0
     for number, line in enumerate(lines[:HEADER_ROWS], 1):
-        if (declared and number == 1) or not line.strip(_SEPARATORS + ' "'):
+        if (declared and number == 1) or not line.strip(_SEPARATORS + ' "') or above > _SEARCHED:
             continue
+        above += len(line)
         rows = {
-            separator: next(csv.reader([line[:_LONGEST_HEADER]], delimiter=separator, skipinitialspace=True))
-            for separator in (declared[1] if declared else _SEPARATORS)
+            separator: _split(line, separator) for separator in (declared[1] if declared else _SEPARATORS)
         }
         seen += [max(rows.values(), key=len)]
+        if len(seen[-1]) > MAX_COLUMNS:
+            raise InputError(
+                f"{path}, row {number}: it has more than {MAX_COLUMNS:,} columns, the limit. Export fewer."
+            )
         if fitting := [separator for separator, cells in rows.items() if not wanted.missing(cells)]:
             separator = max(fitting, key=lambda separator: len(rows[separator]))
-            return _Header(number, separator if len(rows[separator]) > 1 else _NO_SEPARATOR, rows[separator])
+            cells, below = rows[separator], [line for line in lines[number:] if line.strip()][:20]
+            return (
+                _header(number, separator, cells, below)
+                if cells[1:]
+                else _Header(number, _NO_SEPARATOR, cells)
+            )
     raise wanted.not_found(seen, path)
 
 
@@ -79,8 +110,8 @@ def _rows(blocks: Iterator[str], header: _Header, skip_spaces: bool) -> Iterator
                 frame = frame.select(lines.explode().drop_nulls())
             quoted = '"' + text.str.head(-1).str.replace_all('"', '""').str.replace_all(sep, '"$0"') + '"\n'
             frame = frame.select(text=pl.when(full & ~paired).then(quoted).otherwise(text))
-        if skip_spaces and frame["text"].str.contains(f'(?:^|{sep}) +"').any():
-            frame = frame.select(text.str.replace_all(f'(^|{sep}) *({_OPENED}")', "$1$2"))
+        if skip_spaces and (header.padded or frame["text"].str.contains(f'(?:^|{sep}) +"').any()):
+            frame = frame.select(text.str.replace_all(f'(^|{sep}) *({_OPENED}")|({sep}) ', "$1$2$3"))
         heights = frame["text"].str.count_matches("\n", literal=True)
         frame = frame.with_columns(_row=line + heights.cum_sum() - heights, paired=paired)
         line += int(heights.sum())
@@ -149,8 +180,8 @@ def scan_delimited(
     header = _find_header(top, wanted, path)
     places = wanted.places(header.cells, path)
     keep = used(places)
-    needed = max((places[name][0] + 1 for name in wanted.required), default=0)
+    needed = max((places[name][0] + 1 for name in wanted.required if name in places), default=0)
     blocks = chain(["".join(f"{line}\n" for line in top[header.line :]) + rest or "\n"], blocks)
-    for rows in _rows(blocks, header, skip_spaces=not wanted.as_is):
+    for rows in _rows(blocks, header, skip_spaces=header.padded or not wanted.as_is):
         frame = _cells(rows, header, needed, keep, path, bad_rows)
         yield wanted.pick(_without_repeats(frame, header, keep), places)

@@ -24,12 +24,17 @@ EXPANSION_FLOOR = 64 << 20
 SAMPLE = 1 << 20
 """Bytes from which the encoding is told."""
 
-_SET_ENCODING = "Save it as UTF-8, or name its encoding in the study, as in encoding = "
+_NOT_TEXT = (
+    "It is binary, or in another encoding. Save it as UTF-8 text, or a table also as Parquet, xlsx or SAS. "
+    'A dataset, expert or gazetteer may instead name its encoding, as in encoding = "windows-1250".'
+)
 
 
 def is_hidden(path: Path) -> bool:
-    """Whether this is what an editor, Spark or a Mac leaves beside the data."""
-    return path.name.startswith((".", "~$", "_"))
+    """Whether this is what an editor, Spark or a Mac leaves beside the data. `_2019.csv` is data."""
+    marker = path.name.startswith("_") and not path.suffix  # such as _SUCCESS
+    scraps = {"__MACOSX", "_temporary", "_delta_log"}.intersection(path.parts)
+    return path.name.startswith((".", "~$")) or marker or bool(scraps)
 
 
 def find_files(pattern: Path) -> list[Path]:
@@ -40,7 +45,7 @@ def find_files(pattern: Path) -> list[Path]:
     root = next(folder for folder in (pattern, *pattern.parents) if folder.is_dir())
     rest = "**/*" if root == pattern else str(pattern.relative_to(root))
     matches = (root / name for name in glob.glob(rest, root_dir=root, recursive=True))  # noqa: PTH207
-    found = sorted(path for path in matches if path.is_file() and not is_hidden(path))
+    found = sorted(path for path in matches if path.is_file() and not is_hidden(path.relative_to(root)))
     if not found:
         what = "the folder is empty" if root == pattern else "no such file"
         raise InputError(f"{pattern}: {what}. Check the path; in a study it is relative to the study file.")
@@ -125,16 +130,12 @@ def _decoded(
                     )
                 if "\0" in block:
                     row = lines + block.count("\n", 0, block.index("\0")) + 1
-                    raise InputError(
-                        f'{path}, row {row}: this is not text (a zero byte). {_SET_ENCODING}"utf-16-le".'
-                    )
+                    raise InputError(f"{path}, row {row}: this is not text (a zero byte). {_NOT_TEXT}")
                 yield block if lines else block.removeprefix("\ufeff")
                 lines += block.count("\n")
     except UnicodeError:
         tried = encoding or "UTF-8, UTF-16 or Windows-1252"
-        raise InputError(
-            f'{path} cannot be read as {tried} from start to end. {_SET_ENCODING}"windows-1252".'
-        ) from None
+        raise InputError(f"{path} cannot be read as {tried} from start to end. {_NOT_TEXT}") from None
 
 
 def read_blocks(path: Path, encoding: str | None, size: int = 1 << 20) -> Iterator[str]:

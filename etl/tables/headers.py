@@ -2,22 +2,27 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
 import polars as pl
 
 from attendb.errors import InputError
 from attendb.etl.tables.bad_rows import Source
+from attendb.etl.tables.values import NULLS, as_id, as_text
 
 HEADER_ROWS = 200
 """How far down a file the header may be."""
+MAX_COLUMNS = 100_000
+"""The widest tables that people bring, such as UK Biobank's, have about 30,000."""
 
 Columns = Mapping[str, str | Sequence[str]]
 """Our name for a column, and the file's header for it, or headers of which the first found is taken."""
 
 _NAME_LIKE = re.compile(r"(?!.*\d\d)[^\W\d]\w{0,29}( \w{1,15}){0,2}")
+_NOTE = re.compile(r"[(\[]|[:?]\s|\s(y(es)? ?/ ?no?|\d+ ?(-|–|to) ?\d+)\s*$", re.IGNORECASE)
 _SPACE = " \t\n\r\u00a0\u2007\u202f\u3000\u200b\ufeff"
 
 
@@ -26,63 +31,96 @@ def header_key(header: str) -> str:
     return re.sub(r"[^\w*?]|_", "", unicodedata.normalize("NFKD", header).casefold())
 
 
-def _fitting(cells: Sequence[str], header: str, numbered: bool) -> list[int]:
+def _index(cells: Iterable[tuple[int, str]]) -> dict[str, list[int]]:
+    places = defaultdict(list)
+    for place, cell in cells:
+        places[re.sub(r"[*?]", "", header_key(cell)) or cell.strip()].append(place)
+    return places
+
+
+def _fitting(index: Mapping[str, list[int]], header: str, numbered: bool) -> list[int]:
     """The places of the cells that are this header or, if there is none, that add a number to it."""
-    keys, pattern = [re.sub(r"[*?]", "", header_key(cell)) for cell in cells], header_key(header)
-    if not pattern:  # a header of punctuation alone, such as #
-        return [i for i, cell in enumerate(cells) if cell.strip() == header]
-    found = [i for i, key in enumerate(keys) if key and fnmatchcase(key, pattern)]
-    return found or [i for i, key in enumerate(keys) if numbered and key.rstrip("0123456789") == pattern]
-
-
-def as_text(column: pl.Series) -> pl.Series:
-    """A typed column as a person would type it: a whole float has no `.0`."""
-    if column.dtype.is_float():
-        return column.cast(pl.String).str.strip_suffix(".0")
-    if column.dtype.is_decimal():
-        return column.cast(pl.String).str.replace(r"\.0+$", "")
-    return column.cast(pl.String)
+    pattern = header_key(header) or header  # a header may be punctuation alone, such as #
+    keys = [key for key in index if key and fnmatchcase(key, pattern)] if {*"*?"} & {*pattern} else [pattern]
+    if numbered and pattern not in index:
+        keys += [key for key in index if key.rstrip("0123456789") == pattern]
+    return sorted({place for key in keys for place in index.get(key, ())})
 
 
 @dataclass(frozen=True)
 class Wanted:
-    """The columns that a reader asks for. `scan_table` describes the fields."""
+    """The columns that a reader asks for."""
 
     required: Sequence[str]
-    optional: Sequence[str]
-    columns: Columns
+    optional: Sequence[str] = ()
+    otherwise: Sequence[Sequence[str]] = ()
+    """Other sets of these columns that will do in place of the required ones."""
+    columns: Columns = field(default_factory=dict)
+    """The headers that the study or the format gives."""
+    partial: bool = False
+    """Whether the table is one of several, so that it may lack an optional column of `columns`."""
+    usual: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """What else people call a column, for where `columns` does not name it."""
     as_is: Sequence[str] = ()
+    """Columns that keep their spaces and their `NA`, and stay numbers where the file types them so."""
     several: Sequence[str] = ()
+    """Columns that may match many headers (`["main", "other*"]`, or `dx` for dx1 and dx2), and are then lists."""
+    nulls: Collection[str] = NULLS
+    """What stands for an empty cell, except in the columns of `prose`."""
+    prose: Sequence[str] = ()
+    offers: Collection[str] = ()
+    """The keys that the study has for this table, such as `sheet` and `columns.date`, which an error may advise."""
+    unused: dict[str, None] = field(default_factory=dict)
+    """Gains the headers of the columns that were not asked for."""
 
     def headers(self, name: str) -> Sequence[str]:
-        header = self.columns.get(name, name)
+        header = self.columns.get(name) or [name, *self.usual.get(name, ())]
         return [header] if isinstance(header, str) else header
 
-    def _found(self, name: str, cells: Sequence[str]) -> dict[str, list[int]]:
-        return {header: _fitting(cells, header, name in self.several) for header in self.headers(name)}
+    def _match(self, cells: Sequence[str]) -> dict[str, dict[str, list[int]]]:
+        """The places that fit each header of each column. `Weight (0-1)` is `weight` if no other column is."""
 
-    def missing(self, cells: Sequence[str]) -> list[str]:
-        """The headers that the row lacks. An optional column that the user named has to be there."""
-        lacking = []
-        for name in (*self.required, *(name for name in self.optional if name in self.columns)):
-            absent = [header for header, found in self._found(name, cells).items() if not found]
-            if name in self.several:
-                lacking += absent
-            elif len(absent) == len(self.headers(name)):
-                lacking.append(absent[0])
-        return lacking
+        def fits(name: str, index: Mapping[str, list[int]]) -> dict[str, list[int]]:
+            return {header: _fitting(index, header, name in self.several) for header in self.headers(name)}
+
+        index = _index(enumerate(cells))
+        exact = {name: fits(name, index) for name in (*self.required, *self.optional)}
+        taken = {place for found in exact.values() for places in found.values() for place in places}
+        notes = ((place, _NOTE.search(cell)) for place, cell in enumerate(cells) if place not in taken)
+        index = _index((place, cells[place][: note.start()]) for place, note in notes if note)
+        return {name: found if any(found.values()) else fits(name, index) for name, found in exact.items()}
+
+    def missing(self, cells: Sequence[str]) -> dict[str, str]:
+        """The headers that the row lacks, each with its column."""
+        match = self._match(cells)
+        named = [] if self.partial else [name for name in match if name in self.columns]
+
+        def lacking(names: Sequence[str]) -> dict[str, str]:
+            absent: dict[str, str] = {}
+            for name in (*names, *named):
+                headers = [header for header, places in match[name].items() if not places]
+                if name in self.several and name in self.columns:
+                    absent |= dict.fromkeys(headers, name)
+                elif len(headers) == len(match[name]):
+                    absent[headers[0]] = name
+            return absent
+
+        return lacking(self.required) if all(map(lacking, self.otherwise)) else {}
 
     def places(self, cells: Sequence[str], source: Source) -> dict[str, list[int]]:
         """Where each column is in this header row."""
         if self.missing(cells):
             raise self.not_found([cells], source)
+        match, needed = self._match(cells), set(self.required).intersection(*self.otherwise)
         places: dict[str, list[int]] = {}
         # The user's choices go first: with columns = { patient_id = "date" }, that column is no date.
-        for name in sorted([*self.required, *self.optional], key=lambda name: name not in self.columns):
-            each = [found for found in self._found(name, cells).values() if found]
-            found = sorted(set().union(*(each if name in self.several else each[:1])))
-            if name not in self.columns and name not in self.required:
-                found = [i for i in found if not any(i in taken for taken in places.values())]
+        for name in sorted(match, key=lambda name: name not in self.columns):
+            each = [found for found in match[name].values() if found]
+            found = sorted(
+                set().union(*(each if name in self.several and name in self.columns else each[:1]))
+            )
+            if name not in self.columns and name not in needed:
+                found = sorted(set(found).difference(*places.values()))
             if len(found) > 1 and name not in self.several:
                 found = [i for i in found if cells[i] in self.headers(name)] or found
             if len(found) > 1 and name not in self.several:
@@ -90,7 +128,9 @@ class Wanted:
                 raise InputError(f"{source}: columns {numbers} could each be `{name}`. Rename all but one.")
             if found:
                 places[name] = found
-        return {name: places[name] for name in (*self.required, *self.optional) if name in places}
+        taken = set(used(places))
+        self.unused.update({cell.strip(): None for i, cell in enumerate(cells) if i not in taken})
+        return {name: places[name] for name in match if name in places}
 
     def not_found(self, rows: Iterable[Sequence[str]], source: Source) -> InputError:
         """The error for a table in which none of these rows is the header."""
@@ -99,14 +139,19 @@ class Wanted:
             return InputError(f"{source} is empty. It needs a header row with {', '.join(self.required)}.")
         best = min(filled, key=lambda row: (len(self.missing(row)), -len(row)))
         missing = self.missing(best)
+        absent = f"{source} has no column {' or '.join(f'`{header}`' for header in missing)}."
         # A file without a header starts with somebody's data, which no message may repeat.
         names_only = [row for row in filled if len(row) == len(best) and all(map(_NAME_LIKE.fullmatch, row))]
-        is_header = len(missing) < len(self.missing([])) or names_only == [best]
-        seen = f" Its columns are {', '.join(best[:40])}." if is_header else ""
-        name = next(n for n in (*self.required, *self.optional) if missing[0] in self.headers(n))
+        if len(missing) == len(self.missing([])) and names_only != [best]:
+            return InputError(
+                f"{absent} Its header row seems to be missing. Add a row that names the columns."
+            )
+        keys = [
+            f'{name} = "..."' for name in dict.fromkeys(missing.values()) if f"columns.{name}" in self.offers
+        ]
+        offer = f", or name yours in the study: columns = {{ {', '.join(keys)} }}" if keys else ""
         return InputError(
-            f"{source} has no column {' or '.join(f'`{header}`' for header in missing)}.{seen} "
-            f'Add or rename the header, or name yours in the study: columns = {{ {name} = "..." }}.'
+            f"{absent} Its columns are {', '.join(best[:40])}. Add or rename the header{offer}."
         )
 
     def pick(self, frame: pl.DataFrame, places: Mapping[str, Sequence[int]]) -> pl.DataFrame:
@@ -120,19 +165,26 @@ class Wanted:
         return pl.DataFrame([*picked, frame["_row"].cast(pl.Int64)])
 
     def _tidy(self, cells: pl.Series, name: str) -> pl.Series:
-        if name in self.as_is and cells.dtype.is_numeric():
-            return cells
+        if name in self.as_is:
+            return cells if cells.dtype.is_numeric() else as_text(cells).replace("", None)
+        empty = [""] if name in self.prose else ["", *self.nulls]
         if name in self.several and cells.dtype == pl.List:
             return cells.cast(pl.List(pl.String)).list.eval(
-                pl.element().str.strip_chars(_SPACE).replace("", None)
+                pl.element().str.strip_chars(_SPACE).replace(dict.fromkeys(empty))
             )
-        text = as_text(cells)
-        if name not in self.as_is:
-            text = text.str.strip_chars(_SPACE)
-            # A Mac may store é as two characters. The check spares plain columns the slow step.
-            text = text.str.normalize("NFC") if text.str.contains(r"\p{Mn}").any() else text
-        return text.replace("", None)
+        text = as_text(cells).str.strip_chars(_SPACE)
+        # A Mac may store é as two characters. The check spares plain columns the slow step.
+        text = text.str.normalize("NFC") if text.str.contains(r"\p{Mn}").any() else text
+        text = text.set(text.is_in(empty), None)
+        return as_id(text) if name.endswith("_id") else text
 
 
 def used(places: Mapping[str, Sequence[int]]) -> list[int]:
     return sorted({place for found in places.values() for place in found})
+
+
+def unused_caution(headers: Iterable[str], table: str = "") -> str | None:
+    """The words that name a table's unused columns. Those without a header, such as R's row names, are no news."""
+    names = [f"`{header[:60]}`" for header in headers if header]
+    more = f" and {len(names) - 100:,} more" if len(names) > 100 else ""
+    return f"Columns{table} that were not used: {', '.join(names[:100])}{more}." if names else None

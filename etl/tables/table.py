@@ -9,7 +9,7 @@ import polars as pl
 from attendb.etl.tables.bad_rows import BadRows
 from attendb.etl.tables.delimited import scan_delimited
 from attendb.etl.tables.files import check_whole, reading
-from attendb.etl.tables.headers import Columns, Wanted
+from attendb.etl.tables.headers import Wanted
 from attendb.etl.tables.typed_tables import scan_parquet, scan_sas, scan_workbook
 
 
@@ -34,23 +34,18 @@ def scan_table(
     required: Sequence[str],
     optional: Sequence[str] = (),
     *,
-    columns: Columns | None = None,
-    as_is: Sequence[str] = (),
-    several: Sequence[str] = (),
     sheet: str | None = None,
     bad_rows: BadRows | None = None,
     encoding: str | None = None,
+    **wishes: Any,
 ) -> Iterator[pl.DataFrame]:
     """The table in one or more batches of bounded size.
 
     Columns come under the names asked for, as text without the spaces around it; an empty cell is null and an
-    absent optional column is absent. `_row` is the row's number as its author would find it.
-
-    `columns` gives the file's header for a name. Columns in `as_is` keep their spaces, and stay numbers where
-    the file types them so. A name in `several` may match many headers (`["main", "other*"]`, or `dx` for
-    dx1, dx2 and so on), and is then a list.
+    absent optional column is absent. A column whose name ends in `_id` passes `as_id`. `_row` is the row's
+    number as its author would find it. `wishes` are further fields of `Wanted`.
     """
-    wanted = Wanted(required, optional, columns or {}, as_is, several)
+    wanted = Wanted(required, optional, **wishes)
     match table_kind(path):
         case "parquet":
             return scan_parquet(path, wanted)

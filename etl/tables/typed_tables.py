@@ -1,13 +1,13 @@
 """Tables whose cells carry a type: Parquet, workbooks and SAS data sets."""
 
-import fnmatch
 import re
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import reduce
 from itertools import count
 from pathlib import Path
+from typing import IO
 
 import polars as pl
 import pyarrow as pa
@@ -18,10 +18,9 @@ from attendb.etl.tables.headers import HEADER_ROWS, Wanted, used
 
 BATCH_ROWS = 100_000
 MAX_SHEET_CELLS = 50_000_000
-"""From A1 to a sheet's furthest value. The reader sets memory aside for every one, empty or not."""
+"""From A1 to the furthest value, over all sheets. The reader sets memory aside for every one, empty or not."""
 
-_STATED_SIZE = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
-_FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*>')
+_FILLED_CELL = re.compile(rb"""<(?:\w+:)?c(?: [^<>]*?)? r=["']([A-Z]{1,9})(\d{1,9})["'][^<>]*(?<!/)>""")
 
 
 @contextmanager
@@ -78,13 +77,16 @@ def scan_sas(path: Path, wanted: Wanted) -> Iterator[pl.DataFrame]:
                 return
 
 
-def _area(corners: Iterable[tuple[bytes, bytes]]) -> int:
-    """The cells from A1 to the furthest of these (column, row) references."""
-    width = height = 0
-    for letters, row in corners:
-        width = max(width, reduce(lambda number, letter: 26 * number + letter - ord("A") + 1, letters, 0))
-        height = max(height, int(row))
-    return width * height
+def _area(sheet: IO[bytes]) -> int:
+    """The cells from A1 to the furthest value. The size that a sheet states is optional, and may be false."""
+    columns, height, rest = set[bytes](), 0, b""
+    while block := sheet.read(1 << 20):
+        if cells := _FILLED_CELL.findall(block := rest + block):
+            letters, rows = zip(*cells, strict=True)
+            columns, height = columns.union(letters), max(height, *map(int, set(rows)))
+        rest = block[-1000:]
+    widths = (reduce(lambda n, letter: 26 * n + letter - ord("A") + 1, letters, 0) for letters in columns)
+    return max(widths, default=0) * height
 
 
 def _check_size(path: Path) -> None:
@@ -92,18 +94,11 @@ def _check_size(path: Path) -> None:
         size = sum(member.file_size for member in archive.infolist())
         check_expansion(path, size)
         check_whole(path, size)
-        for name in fnmatch.filter(archive.namelist(), "xl/worksheets/*.xml"):
-            with archive.open(name) as sheet:
-                start = sheet.read(4096)
-                # The stated size counts cells that are only formatted, so a large one needs a closer look.
-                if _area(_STATED_SIZE.findall(start)) <= MAX_SHEET_CELLS:
-                    continue
-                filled = ((cell[1], cell[2]) for cell in _FILLED_CELL.finditer(start + sheet.read()))
-            if _area(filled) > MAX_SHEET_CELLS:
-                raise InputError(
-                    f"{path} has a sheet that spans more than {MAX_SHEET_CELLS:,} cells, the limit. "
-                    "Clear stray cells far from the table, or save it as CSV."
-                )
+        if sum(_area(archive.open(member)) for member in archive.infolist()) > MAX_SHEET_CELLS:
+            raise InputError(
+                f"{path} spans more than {MAX_SHEET_CELLS:,} cells, the limit. "
+                "Clear stray cells far from the table, or save it as CSV."
+            )
 
 
 def _header_row(sheet: pl.DataFrame, wanted: Wanted) -> int | None:
@@ -138,10 +133,8 @@ def scan_workbook(path: Path, wanted: Wanted, sheet: str | None) -> Iterator[pl.
             (row for cells in sheets.values() for row in cells.head(HEADER_ROWS).rows()), path
         )
     if len(found) > 1:
-        raise InputError(
-            f"{path}: the sheets {' and '.join(found)} each have the columns. "
-            'Keep one of them, or choose in the dataset: sheet = "...".'
-        )
+        offer = ', or choose in the dataset: sheet = "..."' if "sheet" in wanted.offers else ""
+        raise InputError(f"{path}: the sheets {' and '.join(found)} each have the columns. Keep one{offer}.")
     [(name, row)] = found.items()
     places = wanted.places(sheets[name].row(row), path)
     rows = _by_place(sheets[name], sheets[name].columns, 1)

@@ -4,14 +4,40 @@ import polars as pl
 
 from attendb.etl.tables.bad_rows import BadRows, Source
 
+NULLS = ("NA", "NULL", "<NA>", "\\N", "#N/A")
+"""What R, pandas, databases and spreadsheets write for an empty cell."""
+NULL_WORDS = (*NULLS, "NaN", "nan", "NaT", "None", "null", "N/A", ".")
+"""With those that could be a label or a faulty weight, but not an id, a date or a code."""
+ROUNDED_ID = r"^-?\d(?:[.,]\d+)?[eE]\+\d\d$"
+
 _GROUP = "[ '’\u00a0\u202f]"
+
+
+def as_text(column: pl.Series) -> pl.Series:
+    """A typed column as a person would type it: a whole float has no `.0`."""
+    if column.dtype.is_float():
+        return column.cast(pl.String).str.strip_suffix(".0")
+    if column.dtype.is_decimal():
+        return column.cast(pl.String).str.replace(r"\.0+$", "")
+    return column.cast(pl.String)
+
+
+def as_id(cells: pl.Series) -> pl.Series:
+    """Whole numbers as they were before pandas made them `7.0`, or R `1e+05`.
+
+    Past 15 digits, and in Excel's `1.23457E+11`, digits are lost. Those cells stay, and fit `ROUNDED_ID`.
+    """
+    if not cells.str.contains(r"[.,+]").any():
+        return cells
+    exact = cells.str.extract(r"^(-?\d(?:[.,]\d+)?e\+(?:0\d|1[0-4]))$").str.replace(",", ".", literal=True)
+    whole = exact.cast(pl.Float64).round().cast(pl.Int64).cast(pl.String)
+    return whole.fill_null(cells.str.replace(r"^(-?\d+)[.,]0$", "$1"))
 
 
 def require(frame: pl.DataFrame, column: str, path: Source, bad_rows: BadRows | None = None) -> pl.DataFrame:
     """Refuse the rows in which `column` is empty, and return the others."""
-    return (bad_rows or BadRows()).sift(
-        frame, pl.col(column).is_null(), path, f"`{column}` is empty. Fill it in"
-    )
+    reason = f"`{column}` is empty, or a mark for that such as NA. Fill it in"
+    return (bad_rows or BadRows()).sift(frame, pl.col(column).is_null(), path, reason)
 
 
 def _local_numbers(text: pl.Series) -> tuple[pl.Series, pl.Series]:
@@ -48,6 +74,7 @@ def with_numbers(
     values = cells.cast(pl.Float64, strict=False)
     unclear = pl.repeat(False, len(frame), eager=True)
     if values.null_count() > cells.null_count():
+        cells = cells.set(cells.str.strip_chars().is_in(NULLS), None)
         values, unclear = _local_numbers(cells)
     bad = cells.is_not_null() & ~values.is_finite().fill_null(False)
     frame = frame.with_columns(values.alias(column), _unclear=unclear)

@@ -55,7 +55,7 @@ def read_documents(load: TextLoad) -> Iterator[RawDocument]:
                     files.texts / f"{document.document_id}.txt" if dataset.format == "brat" else files.texts
                 )
                 if len(document.text) > LONGEST_DOCUMENT:
-                    load.bad(path, document.row, TOO_LONG)
+                    _reject(document, path, TOO_LONG, load)
                 elif name := ids.claim(document, split):
                     load.names_people &= bool(document.pathway_id) and dataset.format != "conll"
                     pathway = document.pathway_id or (
@@ -63,12 +63,17 @@ def read_documents(load: TextLoad) -> Iterator[RawDocument]:
                     )
                     yield _settled(replace(document, document_id=name, pathway_id=pathway, split=split), load)
                 else:
-                    load.bad(path, document.row, "an earlier document has its id. Give each its own")
+                    _reject(document, path, "an earlier document has its id. Give each its own", load)
         if load.counts["documents"] == before:
             rejected = load.bad_rows.take()
             why = " Row {1} was the first rejected: {2}.".format(*rejected.row(0)) if len(rejected) else ""
             raise InputError(f"{given.texts} holds no usable document of format {dataset.format!r}.{why}")
     _check_names(load)
+
+
+def _reject(document: RawDocument, path: Path, reason: str, load: TextLoad) -> None:
+    load.bad(path, document.row, reason)
+    load.counts["mentions of rejected documents"] += len(document.spans)
 
 
 def _check_names(load: TextLoad) -> None:

@@ -6,9 +6,13 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from attendb.etl.study.base import Section, StudyPath
 from attendb.etl.tables.encoding import Encoding
+from attendb.etl.tables.values import NULLS
 from attendb.models.mirim.config import HeadKind
 
+TextColumn = Literal["text", "label", "document_id", "pathway_id", "start", "end", "span"]
+
 _FORMATS_OF_KEY = {
+    "missing": ("text", "biocreative"),
     "columns": ("text", "biocreative"),
     "sheet": ("text", "biocreative"),
     "flags": ("text",),
@@ -47,7 +51,7 @@ class TextDataset(Section):
     """The documents that pick the best epoch. Without it, a model holds out a share of `train`."""
     test: Files | None = None
     """The held-out documents."""
-    columns: dict[Literal["text", "label", "document_id", "pathway_id", "start", "end", "span"], str] = {}
+    columns: dict[TextColumn, str] = {}
     """Your headers, where they differ from ours. `pathway_id` says whose document it is."""
     one_document_per_person: bool = Field(default=False, exclude=True)  # so it is no part of a fingerprint
     """For files that do not say whose each document is: states that no two are one person's. Until then,
@@ -67,8 +71,14 @@ class TextDataset(Section):
     bad_rows: Literal["stop", "reject"] = "stop"
     """Whether a row that cannot be used stops the load, or is listed in `rejected_rows` and left out."""
     encoding: Encoding = None
+    missing: list[str] | None = Field(default=None, exclude_if=lambda marks: marks is None)
+    """All that a table writes for an empty cell. Unset: `NA`, `NULL` and the like. With `[]`, `NA` can be a label."""
     sheet: str | None = None
     """The sheet to read, where several in a workbook have the columns."""
+
+    @property
+    def nulls(self) -> list[str]:
+        return list(NULLS) if self.missing is None else self.missing
 
     @property
     def task(self) -> HeadKind:

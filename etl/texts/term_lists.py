@@ -90,7 +90,7 @@ def _ncbi_gene(source: TermList) -> Iterator[Term]:
 
     symbols = ["Symbol", "Synonyms"]
     names = ["description", "Full_name_from_nomenclature_authority", "Other_designations"]
-    table = read_table(source.path, symbols, names, encoding=source.encoding)
+    table = read_table(source.path, symbols, names, encoding=source.encoding, nulls=())
     for column in table.drop("_row").columns:
         texts = {
             text for cell in table[column] for text in _values(cell, "|") if len(text) > 1

@@ -1,5 +1,6 @@
 """What every text reader works with: the dataset's settings, its bad rows, and the counts of the load."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -7,6 +8,9 @@ from pathlib import Path
 
 from attendb.etl.tables.bad_rows import BadRows
 from attendb.etl.texts.settings import TextDataset
+
+_BLANK = re.compile(r"[\s\ufeff]")
+BROKEN_TAGS = "tags that break their sequence"
 
 
 @dataclass
@@ -16,6 +20,7 @@ class TextLoad:
     counts: Counter[str] = field(default_factory=Counter)
     labels: Counter[str] = field(default_factory=Counter)
     """The labels or mention types seen so far, as the files spell them."""
+    unused_columns: dict[str, None] = field(default_factory=dict)
     names_people: bool = True
     """Whether the files have said of every document so far whose it is."""
 
@@ -33,7 +38,7 @@ def offset_fault(text: str, ranges: Sequence[tuple[int, int]], quoted: str | Non
             f"the offsets do not lie in order within the text, which has {len(text)} characters. Correct them"
         )
     found = "".join(text[start:end] for start, end in ranges)
-    if quoted is not None and "".join(found.split()) != "".join(quoted.split()):
+    if quoted is not None and _BLANK.sub("", found) != _BLANK.sub("", quoted):
         return (
             "the offsets disagree with the text: the characters there are not the mention that the row quotes. "
             "Correct them, or restore the text that was annotated"

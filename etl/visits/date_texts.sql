@@ -1,6 +1,17 @@
--- One row for each distinct text among the visit dates, and among the birth dates.
-SELECT DISTINCT
-    kind,
-    written
-FROM written_dates
-WHERE written IS NOT NULL
+-- One row for each file, with its distinct visit dates; and one with its birth dates.
+SELECT
+    date_scope(source, day) AS scope,
+    'date' AS kind,
+    list(DISTINCT day) AS texts
+FROM staged
+WHERE day IS NOT NULL
+GROUP BY ALL
+UNION ALL
+SELECT
+    date_scope(source, birth) AS scope,
+    'birth' AS kind,
+    list(DISTINCT birth) AS texts
+FROM staged
+WHERE birth IS NOT NULL
+GROUP BY ALL
+ORDER BY scope, kind

@@ -1,7 +1,7 @@
--- The first row that has one of these texts for a date.
+-- The first row of a file that has one of these texts for a date.
 SELECT
     source,
     line
-FROM written_dates
-WHERE written IN (SELECT unnest($texts))
-ORDER BY source, line LIMIT 1
+FROM staged
+WHERE source = $source AND (day IN (SELECT unnest($texts)) OR birth IN (SELECT unnest($texts)))
+ORDER BY line LIMIT 1

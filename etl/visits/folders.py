@@ -1,4 +1,4 @@
-"""Find a standard layout's tables by name, in any letter case, file type and depth."""
+"""Find a dataset's tables; a standard layout's by name, in any letter case, file type and depth."""
 
 import re
 from pathlib import Path
@@ -8,7 +8,12 @@ from attendb.etl.tables.files import find_files
 from attendb.etl.visits.settings import VisitsDataset
 
 _TYPE = re.compile(
-    r"(\.snappy|\.zstd)?\.(csv|tsv|txt|parquet|xlsx|sas7bdat|xpt|zip)(\.(gz|bz2|xz|zip))?$", re.I
+    r"((\.snappy|\.zstd)?\.(csv|[tp]sv|tab|txt|parquet|parq|pq|xls[xmb]?|ods|sas7bdat|xpt|zip)"
+    r"|^part-\d+[^.]*|^\d{6}_\d+)(\.(gz|bz2|xz|zst|zip))?$",  # Spark and Hive may give their parts no suffix
+    re.IGNORECASE,
+)
+_NO_DATA = re.compile(
+    r"(?i)\.(toml|md|pdf|docx?|html?|log|py|r|sql|part|lock|crc|md5|sha\d*)$|\.duckdb|^[^.]*$"
 )
 
 
@@ -17,10 +22,13 @@ def dataset_files(dataset: VisitsDataset) -> list[Path]:
 
 
 def table_files(paths: list[Path]) -> list[Path]:
-    """The tables among these files. One that lies there both packed and unpacked counts once."""
-    return list(
-        {path.parent / _TYPE.sub("", path.name): path for path in paths if _TYPE.search(path.name)}.values()
-    )
+    """The tables among these files. A packed copy is read too: its name cannot show that it is one."""
+    return [path for path in paths if _TYPE.search(path.name)]
+
+
+def other_files(paths: list[Path]) -> list[Path]:
+    """The files that are of no type that we read, but could hold data."""
+    return [path for path in paths if not _TYPE.search(path.name) and not _NO_DATA.search(path.name)]
 
 
 def find_table(dataset: VisitsDataset, name: str, *, needed: bool = True, spread: bool = False) -> list[Path]:
@@ -28,20 +36,30 @@ def find_table(dataset: VisitsDataset, name: str, *, needed: bool = True, spread
 
     Unless it may be `spread` over folders, a table found in two is taken for two exports and refused.
     """
-    fits = re.compile(rf"{name}([._-]?\d+)*", re.IGNORECASE).fullmatch
-    found = [
-        path
-        for path in table_files(dataset_files(dataset))
-        if fits(_TYPE.sub("", path.name)) or (fits(path.parent.name) and path.parent != dataset.path)
-    ]
-    if needed and not found:
+    fits = re.compile(rf"{name}([\W_]*(part|chunk|shard|batch)?[\W_]*\d.*)?", re.IGNORECASE).fullmatch
+    homes = {}
+    for path in table_files(dataset_files(dataset)):
+        # A folder of parts may be divided further, as in year=2020.
+        home = next(folder for folder in path.parents if "=" not in folder.name or folder == dataset.path)
+        if fits(_TYPE.sub("", path.name)) or (fits(_TYPE.sub("", home.name)) and home != dataset.path):
+            homes[path] = home
+    if needed and not homes:
         raise InputError(
             f'{dataset.path} has no table {name.replace(".*", "*")}, which format "{dataset.format}" needs. '
             "Give the folder that holds the tables, as CSV or Parquet."
         )
-    folders = sorted({path.parent for path in found})
+    folders = sorted(set(homes.values()))
     if len(folders) > 1 and not spread:
         raise InputError(
             f"{folders[0]} and {folders[1]} both hold a table {name}. Give the path of one export."
         )
-    return found
+    return list(homes)
+
+
+def namesakes(dataset: VisitsDataset, read: list[Path]) -> list[Path]:
+    """The files that were not read, though their names start like that of one that was: `conditions_b.csv`."""
+    stems = tuple(
+        {stem for path in read if (stem := re.split(r"[\W_]*[\d.]", path.name.lower())[0])} - {"concept"}
+    )
+    others = sorted(set(dataset_files(dataset)).difference(read))
+    return [path for path in others if path.name.lower().startswith(stems) and not _NO_DATA.search(path.name)]

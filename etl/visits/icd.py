@@ -25,32 +25,42 @@ _SHAPES = {
         r"([A-Z]\d[\dA-Z])(?:[.,]?(?![A-Z]\d\d$)([\dA-Z]{0,5})| (\d\d?))[-+*†!#.]*(?: [A-Z]){0,2}"
     ),
 }
+_OIDS = {"2": 9, "42": 9, "103": 9, "3": 10, "90": 10, "94": 10, "135": 10}  # under HL7's 2.16.840.1.113883.6
 _MAPS = {9: "icd9toicd10cmgem.csv", 10: "icd10cmtoicd9gem.csv"}
 _TITLES = {
     9: "ICD_9_CM_v32_master_descriptions/CMS32_DESC_LONG_DX.txt",
     10: "ICD_10_CM_2024_release/icd10cm-codes-2024.txt",
 }
+_MOVED = ("G45", "H54")  # ICD-9 has transient ischaemia and poor sight in other chapters
+# Categories of ICD-10-CM outside the WHO's blocks, each with a category of the block that it extends.
+_FELLOWS = {
+    "A90": "A92", "A91": "A92", "C4A": "C43", "D3A": "D37", "E08": "E10", "E09": "E10", "G65": "G64",
+    "G89": "G90", "I16": "I15", "I1A": "I15", "I5A": "I51", "J4A": "J44", "K68": "K67", "K94": "K93",
+    "K95": "K93", "L49": "L50", "M1A": "M10", "N52": "N51", "N53": "N51", "O76": "O75", "O77": "O75",
+    "O9A": "O99", "P19": "P15", "P84": "P83", "Y37": "Y36", "Y38": "Y36", "Z3A": "Z36",
+}  # fmt: skip
 _RETIRED = {"I84": "Haemorrhoids"}  # gone from both lists, but common in older records
+# Each chapter's first code, with the letters of its counterpart in ICD-10 and its title.
 _ICD9_CHAPTERS = {
-    "001": "Infectious and parasitic diseases",
-    "140": "Neoplasms",
-    "240": "Endocrine, nutritional and metabolic diseases, and immunity disorders",
-    "280": "Diseases of the blood and blood-forming organs",
-    "290": "Mental disorders",
-    "320": "Diseases of the nervous system and sense organs",
-    "390": "Diseases of the circulatory system",
-    "460": "Diseases of the respiratory system",
-    "520": "Diseases of the digestive system",
-    "580": "Diseases of the genitourinary system",
-    "630": "Complications of pregnancy, childbirth and the puerperium",
-    "680": "Diseases of the skin and subcutaneous tissue",
-    "710": "Diseases of the musculoskeletal system and connective tissue",
-    "740": "Congenital anomalies",
-    "760": "Certain conditions originating in the perinatal period",
-    "780": "Symptoms, signs and ill-defined conditions",
-    "800": "Injury and poisoning",
-    "E00": "External causes of injury and poisoning",
-    "V01": "Factors influencing health status and contact with health services",
+    "001": ("AB", "Infectious and parasitic diseases"),
+    "140": ("CD", "Neoplasms"),
+    "240": ("ED", "Endocrine, nutritional and metabolic diseases, and immunity disorders"),
+    "280": ("D", "Diseases of the blood and blood-forming organs"),
+    "290": ("F", "Mental disorders"),
+    "320": ("GH", "Diseases of the nervous system and sense organs"),
+    "390": ("I", "Diseases of the circulatory system"),
+    "460": ("J", "Diseases of the respiratory system"),
+    "520": ("K", "Diseases of the digestive system"),
+    "580": ("N", "Diseases of the genitourinary system"),
+    "630": ("O", "Complications of pregnancy, childbirth and the puerperium"),
+    "680": ("L", "Diseases of the skin and subcutaneous tissue"),
+    "710": ("M", "Diseases of the musculoskeletal system and connective tissue"),
+    "740": ("Q", "Congenital anomalies"),
+    "760": ("P", "Certain conditions originating in the perinatal period"),
+    "780": ("R", "Symptoms, signs and ill-defined conditions"),
+    "800": ("ST", "Injury and poisoning"),
+    "E00": ("VWXY", "External causes of injury and poisoning"),
+    "V01": ("Z", "Factors influencing health status and contact with health services"),
 }
 
 
@@ -61,8 +71,9 @@ def _data(name: str) -> list[str]:
 def _plain(code: str, version: int) -> str | None:
     """The code in capitals without its dot, if it has the shape of that version."""
     match = _SHAPES[version].fullmatch(code.strip().upper())
-    if match is None:
-        return None
+    if match is None:  # M01X69 looks like two codes run together
+        undotted = code.strip().upper().replace(".", "")
+        return undotted if version == 10 and undotted in listed_codes(10) else None
     category, *rest = filter(None, match.groups())
     return category.zfill(3) + "".join(rest)  # a spreadsheet turns 038.9 into 38.9
 
@@ -79,12 +90,35 @@ def _equivalents(version: int) -> dict[str, str | None]:
         no_map, scenario, choice_list = flags[1], flags[3], flags[4]
         if scenario <= "1" and choice_list <= "1":  # of a combination, only the code that leads it
             choices[source.upper()][None if no_map == "1" else _category(target.upper(), 19 - version)] += 1
-    votes: defaultdict[str, Counter[str | None]] = defaultdict(Counter)
-    for source, targets in choices.items():
-        [(category, _)] = targets.most_common(1)
-        for length in range(len(_category(source, version)), len(source) + 1):
-            votes[source[:length]][category] += 1
-    return {start: targets.most_common(1)[0][0] for start, targets in votes.items()}
+    found: dict[str, str | None] = {}
+    under: defaultdict[str, list[str]] = defaultdict(list)
+    for code, votes in choices.items():
+        found[code] = max(votes, key=lambda target: (_same_chapter(code, version, target), votes[target]))
+        # A shortened code means an injury itself, and not its aftercare or sequela.
+        later = len(code) == 7 and code[0] in "MSTVWXY" and code[6] not in "ABC" and f"{code[:6]}A" in choices
+        for length in () if later else range(len(_category(code, version)), len(code)):
+            under[code[:length]].append(code)
+    return found | {start: _elected(start, codes, found) for start, codes in under.items()}
+
+
+def _elected(start: str, codes: list[str], found: dict[str, str | None]) -> str | None:
+    """Where most codes under `start` go. One finely divided branch does not decide, unless it is the first or
+    the last: juvenile arthritis has four codes under 714, and rheumatoid arthritis itself has one."""
+    votes = Counter(found[code] for code in codes)
+    branches = Counter(target for target, _ in {(found[code], code[len(start)]) for code in codes})
+    branches.update([found[codes[0]], found[codes[-1]]])
+    return max(votes, key=lambda target: (target is not None, branches[target] > 1, votes[target]))
+
+
+def _same_chapter(code: str, version: int, other: str | None) -> bool:
+    if other is None:
+        return False
+    nine, ten = (code, other) if version == 9 else (other, code)
+    return ten in _MOVED or ten[0] in _ICD9_CHAPTERS[_icd9_chapter(nine)][0]
+
+
+def _icd9_chapter(code: str) -> str:
+    return max(start for start in _ICD9_CHAPTERS if start <= code)
 
 
 def possible_versions(code: str) -> list[int]:
@@ -92,10 +126,25 @@ def possible_versions(code: str) -> list[int]:
     return [version for version in _SHAPES if _plain(code, version)]
 
 
-def likely_version(code: str, codes: Codes) -> int:
-    """The version that the code's shape gives away, or else the one that `codes` names."""
-    possible = possible_versions(code)
-    return possible[0] if len(possible) == 1 else VERSION.get(codes, 10)
+@cache
+def listed_codes(version: int) -> frozenset[str]:
+    """The finest codes of the US clinical modification, without their dots."""
+    return frozenset(code for titles in _titles(version).values() for code in titles)
+
+
+def is_listed(code: str, version: int) -> bool:
+    """Whether that version has this code or finer ones. Of ICD-10, which nations extend, four characters count."""
+    plain = _plain(code, version) or "?"
+    finer = _titles(version).get(_category(plain, version), {})
+    return any(other.startswith(plain[: 4 if version == 10 else None]) for other in finer)
+
+
+def system_version(name: str) -> int:
+    """The ICD version of a coding system, from its name, URL or OID. Procedures and ICD-11 are `NOT_ICD`."""
+    if oid := re.fullmatch(r"(?:urn:oid:)?2\.16\.840\.1\.113883\.6\.(\d+)(\.\d+)*", name):
+        return _OIDS.get(oid[1], NOT_ICD)
+    found = re.search(r"(?i)(?:icd|cim|cie)[\W_]*(9|10)(?!\d|.*(pcs|proc))|^KCD\d", name)
+    return int(found[1] or 10) if found else NOT_ICD
 
 
 def normalise_code(code: str, codes: Codes, version: int | None = None) -> str:
@@ -103,14 +152,21 @@ def normalise_code(code: str, codes: Codes, version: int | None = None) -> str:
     code = code.strip()
     if codes == "verbatim" or version == NOT_ICD:
         return code
-    wanted, version = VERSION[codes], version or likely_version(code, codes)
+    wanted = VERSION[codes]
+    version = version or (possible[0] if len(possible := possible_versions(code)) == 1 else wanted)
     plain = _plain(code, version)
     if plain is None:
         # Under the wrong version's name, I10 must not pass for the category.
         return f"ICD{version}:{code.upper()}" if version != wanted and _plain(code, wanted) else code
     if version == wanted:
         return _category(plain, version)
-    return _equivalents(version).get(plain) or f"ICD{version}:{plain}"
+    # ICD-10-CM gains codes every year, and the map is of 2018. A newer code goes where its parent goes.
+    equivalents = _equivalents(version)
+    starts = (plain[:length] for length in range(len(plain), 2 if version == 10 else len(plain) - 1, -1))
+    return (
+        next((equivalents[start] for start in starts if start in equivalents), None)
+        or f"ICD{version}:{plain}"
+    )
 
 
 @cache
@@ -174,11 +230,11 @@ def code_label(code: str, codes: Codes) -> str | None:
 
 
 def _who_ancestors(code: str) -> list[str]:
-    """Blocks and then the chapter. A national category, such as Z3A, takes those of the one before it."""
+    """Blocks and then the chapter. A national category, such as D78, takes those of the one before it."""
     import simple_icd_10
 
     categories = _who_categories()
-    nearest = categories[bisect_right(categories, code) - 1]
+    nearest = categories[bisect_right(categories, max(code, f"{code[:1]}01")) - 1]
     if _plain(code, 10) != code or len(code) != 3 or nearest[0] != code[0]:
         return []
     return list(simple_icd_10.get_ancestors(nearest))
@@ -190,11 +246,16 @@ def code_chapter(code: str, codes: Codes) -> str | None:
     import simple_icd_10
 
     if codes == "icd9" and code in _titles(9):
-        return _ICD9_CHAPTERS[max(start for start in _ICD9_CHAPTERS if start <= code)]
+        return _ICD9_CHAPTERS[_icd9_chapter(code)][1]
     ancestors = _who_ancestors(code) if codes == "icd10" else []
     return str(simple_icd_10.get_description(ancestors[-1])) if ancestors else None
 
 
 def code_block(code: str) -> str | None:
-    """The narrowest block that an ICD-10 category lies in, such as `I10-I15`."""
-    return next(iter(_who_ancestors(code)), None)
+    """The narrowest of the WHO's blocks that an ICD-10 category lies in, such as `I10-I15`. O09 lies in none."""
+    code = _FELLOWS.get(code, code)
+    block = next(iter(_who_ancestors(code)), "")
+    fits = (
+        code[1:].isdigit() and code != "R97"
+    )  # tumour markers, numbered among the ill-defined causes of death
+    return block if fits and block[:3] <= code <= block[-3:] else None

@@ -6,28 +6,30 @@ from attendb.errors import InputError
 from attendb.etl.tables.dates import read_days
 from attendb.etl.visits import icd
 from attendb.etl.visits.settings import VisitsDataset
+from attendb.etl.visits.spellings import read_cells
 from attendb.etl.visits.staging import Staging
 
 MAX_CODES = 1_000_000
 """Distinct codes in a dataset. SNOMED CT has about 370,000."""
 
+_IF_MIXED = {"omop": ", or add the CONCEPT table", "visits": ", or give each row an icd_version column"}
+
 
 def settle_dates(staging: Staging, dataset: VisitsDataset) -> None:
-    """Fill the table `days`, and report the rows whose dates cannot be read."""
-    texts = staging.run("date_texts").pl()
-    columns = {kind: texts.filter(kind=kind)["written"].to_list() for kind in ("date", "birth")}
+    """Fill the table `days` with the dates that can be read."""
+    names = {"date": "onset" if staging.loose_dates else "date", "birth": "birth"}
+    columns = {(scope, names[kind]): texts for scope, kind, texts in staging.run("date_texts").fetchall()}
     days = read_days(
-        columns, dataset.date_format, lambda found: staging.locate("first_date", texts=list(found))
+        columns,
+        dataset.date_format,
+        lambda file, texts: staging.locate("first_date", source=file, texts=list(texts)),
     )
-    rows = [(kind, text, day.date, day.short_year) for kind in days for text, day in days[kind].items()]
-    schema = pl.Schema(
-        {"kind": pl.String(), "written": pl.String(), "day": pl.Date(), "short_year": pl.Boolean()}
-    )
+    rows = [
+        (scope, "birth" if kind == "birth" else "date", text, day.date, day.short_year, day.slack)
+        for (scope, kind), text, day in days
+    ]
+    schema = ["scope", "kind", "written", "day", "short_year", "slack"]
     staging.insert("days", pl.DataFrame(rows, schema=schema, orient="row"))
-    if len(rows) < len(texts):
-        for batch in staging.run("unreadable_dates").to_arrow_reader():
-            staging.report(pl.DataFrame(batch))
-        staging.keep_rejected()
 
 
 def staged_codes(staging: Staging) -> list[tuple[str, int | None]]:
@@ -41,38 +43,35 @@ def staged_codes(staging: Staging) -> list[tuple[str, int | None]]:
     return found
 
 
-def _refuse_open_versions(
-    staging: Staging, found: list[tuple[str, int | None]], dataset: VisitsDataset
-) -> None:
-    other = 19 - icd.VERSION[dataset.codes]
-    possible = [(code, icd.possible_versions(code) if given is None else [given]) for code, given in found]
-    either = [code for code, versions in possible if len(versions) == 2]
-    if either and any(versions == [other] for _, versions in possible):
-        column = (
-            "add the CONCEPT table" if dataset.format == "omop" else "give each row an icd_version column"
-        )
-        raise InputError(
-            f"{staging.locate('first_code', codes=either)}: this V or E code could be ICD-9 or ICD-10 "
-            f"(V103 is in both), and other codes can only be ICD-{other}. Set icd_version = 9 or 10; "
-            f"if the versions are mixed, {column}."
-        )
-
-
 def settle_codes(staging: Staging, dataset: VisitsDataset) -> pl.DataFrame:
     """Fill the table `tokens` with each spelling of a code, and return its token, label and chapter."""
-    found, codes = staged_codes(staging), dataset.codes
-    if codes != "verbatim" and dataset.icd_version is None:
-        _refuse_open_versions(staging, found, dataset)
+    codes, cure = dataset.codes, _IF_MIXED.get(dataset.format, "")
+    cells = read_cells(
+        staged_codes(staging),
+        codes,
+        dataset.icd_version,
+        lambda found: staging.locate("first_code", codes=found),
+        cure,
+    )
     labels = dict(staging.run("code_labels").fetchall()) | staging.labels
-    rows = []
-    for code, given in found:
-        version = dataset.icd_version if given is None else given
-        version = icd.likely_version(code, codes) if version is None else version
-        token = icd.normalise_code(code, codes, version)
-        unmapped = codes != "verbatim" and not icd.is_category(token, codes)
-        mapped = codes != "verbatim" and not unmapped and version != icd.VERSION[codes]
-        label = icd.code_label(token, codes) or labels.get(code)
-        rows.append((code, given, token, label, icd.code_chapter(token, codes), unmapped, mapped))
+    rows, is_known = [], not cells
+    for (written, given), parts in cells.items():
+        for code, version in parts:
+            token = icd.normalise_code(code, codes, version)
+            unmapped = codes != "verbatim" and (version == icd.NOT_ICD or not icd.is_category(token, codes))
+            mapped = codes != "verbatim" and not unmapped and version != icd.VERSION[codes]
+            if version == icd.NOT_ICD and icd.is_category(
+                token, codes
+            ):  # ICPC's K86 is no disease of the pancreas
+                token = f"OTHER:{token}"
+            label = icd.code_label(token, codes) or (labels.get(written) if len(parts) == 1 else None)
+            rows.append((written, given, token, label, icd.code_chapter(token, codes), unmapped, mapped))
+            is_known |= not unmapped or version == icd.NOT_ICD
+    if not is_known:
+        raise InputError(
+            f"{staging.locate('first_code', codes=[rows[0][0]])}: neither this code nor any other is of ICD-9 or "
+            'ICD-10. If they are of another system, set codes = "verbatim"; otherwise check the column.'
+        )
     text, flag = pl.String(), pl.Boolean()
     schema = pl.Schema(
         {"written": text, "icd_version": pl.Int8(), "code": text, "label": text, "chapter": text}

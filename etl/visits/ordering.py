@@ -7,22 +7,13 @@ from pathlib import Path
 import polars as pl
 
 from attendb.errors import InputError
+from attendb.etl.visits.placing import placed
 from attendb.etl.visits.staging import Staging
 
 MAX_HISTORY = 200_000
 """Rows of one patient. More than that is an id that stands for many people, such as `unknown`."""
 
 BATCH_ROWS = 100_000
-
-_YEAR = 365.24
-_FAULTS = {
-    "the diagnosis has no date, nor a visit of this patient that has one. Add the date or the visit": (
-        pl.col("moment").is_null()
-    ),
-    "the age is negative, or the date lies before the birth. Correct it": pl.col("age") < 0,
-    "the age is over 130 years. Correct the age or the birth date, or leave it empty": pl.col("age")
-    > 130 * _YEAR,
-}
 
 
 def _deal(staging: Staging) -> list[Path]:
@@ -56,62 +47,33 @@ def _whole_patients(pile: Path, staging: Staging) -> pl.DataFrame:
     return rows.sort("patient_id")
 
 
-def _with_ages(rows: pl.DataFrame, masks_old_age: bool) -> pl.DataFrame:
-    """The diagnoses, each with what the patient's other rows say. Dates and `moment` count in days."""
-    birth, visit_id, is_diagnosis = pl.col("birth"), pl.col("visit_id"), pl.col("spelling").is_not_null()
-    encounter = (
-        pl.when(~is_diagnosis & visit_id.is_not_null()).then("dated_at").min().over("patient", "visit_id")
-    )
-    born = pl.when(pl.col("short_year") & (birth.cast(pl.Int32) > pl.col("dated_at")))
-    age = pl.col("age")
-    masked = (age > 290 * _YEAR) & masks_old_age  # MIMIC-III shows 300 where MIMIC-IV shows 91
-    return (
-        rows.lazy()
-        .with_columns(patient=pl.col("patient_id").rle_id())
-        .with_columns(
-            pl.col("birth", "sex").min().over("patient"),
-            pl.col("short_year").any().over("patient"),
-            births_differ=(birth.min() < birth.max()).over("patient"),
-            dated_at=pl.coalesce(encounter, "dated_at"),
-        )
-        .filter(is_diagnosis)
-        .with_columns(born=born.then(birth.dt.offset_by("-100y")).otherwise(birth).cast(pl.Int32))
-        .with_columns(
-            moment=pl.coalesce("dated_at", "age_days"),
-            age=pl.coalesce("age_days", pl.col("dated_at") - pl.col("born")).floor(),
-        )
-        .with_columns(age=pl.when(masked).then(age - 209 * _YEAR).otherwise(age))
-        .with_columns(
-            age_days=age.cast(pl.Int32, strict=False),
-            visit_day=pl.when(visit_id.is_null()).then(pl.col("moment").floor()),
-            reason=pl.coalesce(pl.when(fault).then(pl.lit(reason)) for reason, fault in _FAULTS.items()),
-        )
-        .collect()
-    )
-
-
 def usable_diagnoses(staging: Staging) -> Iterator[pl.DataFrame]:
     """The diagnoses that have a place in a history, in batches of whole patients. The others are reported."""
     for pile in staging.each(_deal(staging), "batches of patients"):
-        rows = _with_ages(_whole_patients(pile, staging), staging.masks_old_age)
-        staging.report(rows.drop_nulls("reason"))
-        if len(usable := rows.filter(pl.col("reason").is_null())):
-            yield usable
+        if len(rows := placed(_whole_patients(pile, staging), staging)):
+            yield rows
 
 
-def ordered_visits(rows: pl.DataFrame) -> pl.DataFrame:
-    """Visits in order of time, then of id; each code once a visit, in order of its text."""
-    visit = ("patient", "visit_id", "visit_day")
+def ordered_visits(rows: pl.DataFrame, staging: Staging) -> pl.DataFrame:
+    """Visits in order of time; each code once a visit, in order of its text.
+
+    Visits of one day stay apart only if the clock orders them all. Else each would pass for another's history.
+    """
+    day, has_id = pl.col("moment").floor(), pl.col("visit_id").is_not_null()
+    times = pl.col("patient_id").first(), pl.col("moment", "instant", "age_days").min()
+    given = rows.group_by("patient", "visit_id", day=pl.when(~has_id).then(day)).agg(*times, "code")
+    clocked = (has_id & (pl.col("moment") > day)).all().over("patient", day)
+    keyed = given.with_columns(day=day, tick=pl.when(clocked).then("instant"))
+    visits = keyed.group_by("patient", "day", "tick").agg(*times, pl.col("code").explode())
+    staging.counts["visits joined to another of their day"] += len(given) - len(visits)
     place = pl.int_range(pl.len(), dtype=pl.Int32)
 
     def count_within(group: pl.Expr, counter: pl.Expr) -> pl.Expr:
         return counter - pl.when(group.is_first_distinct()).then(counter).forward_fill()
 
     return (
-        rows.lazy()
-        .group_by(visit)
-        .agg(pl.col("patient_id").first(), pl.col("moment", "age_days").min(), pl.col("code"))
-        .sort("patient", "moment", pl.col("visit_id").str.len_bytes(), "visit_id")
+        visits.lazy()
+        .sort("patient", "instant", "day")
         .with_columns(pl.col("code").list.unique().list.sort(), visit=place)
         .with_columns(visit_index=count_within(pl.col("patient"), place))
         .select("patient_id", "visit", "visit_index", "age_days", "code")

@@ -10,7 +10,8 @@ from typing import Literal, Protocol, cast
 import polars as pl
 
 from attendb.errors import InputError
-from attendb.etl.tables.bad_rows import BadRows
+from attendb.etl.visits.cautions import CODE_KEYS, cautions
+from attendb.etl.visits.folders import namesakes
 from attendb.etl.visits.interpretation import settle_codes, settle_dates
 from attendb.etl.visits.ordering import BATCH_ROWS, ordered_visits, usable_diagnoses
 from attendb.etl.visits.settings import VisitsDataset
@@ -41,15 +42,20 @@ def _histories(staging: Staging, tokens: pl.DataFrame) -> Iterator[tuple[Part, p
     code = pl.Enum(tokens["code"].unique().sort())
     spellings = tokens.select(pl.col("code").cast(code), "mapped", "unmapped")
     holders = pl.DataFrame(schema={"code": code, "n_patients": pl.UInt32})
+    listing = (
+        staging.staged["patients"] and staging.dataset.format != "meds"
+    )  # whose patients are in no table
     for batch in usable_diagnoses(staging):
         rows = batch.hstack(spellings[batch["spelling"]])
-        visits = ordered_visits(rows)
-        patients = rows.group_by("patient_id", maintain_order=True).agg(pl.col("sex", "births_differ").max())
+        visits = ordered_visits(rows, staging)
+        patients = rows.group_by("patient_id").agg(pl.col("sex", "is_listed").first()).sort("patient_id")
         starts = visits.filter(code_index=0)
         staging.counts.update(
             {
                 "patients": len(patients),
-                "patients with several birth dates": int(patients["births_differ"].sum()),
+                "patients without a sex": patients["sex"].null_count(),
+                "patients who are not listed": int((~patients["is_listed"]).sum()) if listing else 0,
+                "diagnoses dated by a year or a month": int((rows["slack"] > 0).sum()),
                 "visits": len(starts),
                 "visits without an age": starts["age_days"].null_count(),
                 "diagnoses read": len(rows),
@@ -70,10 +76,13 @@ def _histories(staging: Staging, tokens: pl.DataFrame) -> Iterator[tuple[Part, p
 def _refuse_empty(staging: Staging, dataset: VisitsDataset) -> None:
     counts, where = staging.counts, dataset.path or "the query"
     if not counts["visits"]:
-        reasons = "".join(f"; {item}: {n:,}" for item, n in counts.items() if n)
+        reasons = "".join(f"; {item}: {n:,}" for item, n in counts.items() if n and item != "rows read")
         first = staging.run("rejected_rows").fetchone()
         example = f" The first rejected row is {first[0]}, row {first[1]}: {first[2]}." if first else ""
-        raise InputError(f"{where} holds no diagnosis{reasons}. Check the data and the settings.{example}")
+        keys = f" and {CODE_KEYS[dataset.format]}" if dataset.format in CODE_KEYS else ""
+        raise InputError(f"{where} holds no diagnosis{reasons}. Check the data{keys}.{example}")
+    for source in sorted(staging.if_unused.keys() - staging.sources_in_use):
+        raise InputError(staging.if_unused[source])
 
 
 def load_histories(
@@ -81,6 +90,7 @@ def load_histories(
     scratch: Path,
     memory_limit: str = "1GB",
     progress: Progress = silent,
+    notes: dict[str, str] | None = None,
 ) -> Iterator[tuple[Part, pl.DataFrame]]:
     """The dataset in batches, each with the name of the part that it belongs to.
 
@@ -90,36 +100,37 @@ def load_histories(
     rejected: file, row, reason
     counts: item, n
 
-    Working files go in a private folder under `scratch`, which is removed at the end. The rows of a
-    database must have been fetched into `scratch`.
+    `notes` gains the cautions, by topic. Working files go in a private folder under `scratch`, which is
+    removed at the end. The rows of a database must have been fetched into `scratch`.
     """
     with (
         TemporaryDirectory(prefix="load-", dir=scratch) as folder,
         spilling_database(folder, memory_limit) as connection,
     ):
-        staging = Staging(
-            connection, Path(folder), BadRows(dataset.bad_rows), progress, scratch, dataset.encoding
-        )
+        staging = Staging(connection, Path(folder), dataset, progress, scratch)
         _format(dataset).read(dataset, staging)
+        if dataset.format not in ("visits", "meds", "fhir"):  # these read files of any name
+            staging.passed_over += namesakes(dataset, source_files(dataset))
         settle_dates(staging, dataset)
         yield from _histories(staging, settle_codes(staging, dataset))
         staging.keep_rejected()
         for batch in staging.run("rejected_rows").to_arrow_reader(BATCH_ROWS):
-            staging.counts["rows rejected"] += len(batch)
             yield "rejected", pl.DataFrame(batch)
         _refuse_empty(staging, dataset)
+        if notes is not None:
+            notes |= cautions(staging)
         yield "counts", pl.DataFrame(sorted(staging.counts.items()), schema=["item", "n"], orient="row")
 
 
 def read_visits(dataset: VisitsDataset, scratch: Path) -> pl.DataFrame:
     """The visits of a dataset that fits in memory, in order. With no view to list them, rows left out are logged."""
-    batches = []
-    for part, frame in load_histories(dataset, scratch):
+    batches, notes = [], dict[str, str]()
+    for part, frame in load_histories(dataset, scratch, notes=notes):
         if part == "visits":
             batches.append(frame)
         elif part == "rejected":
             for rejected in frame.iter_rows():
                 log.warning("%s, row %d is left out: %s.", *rejected)
-        elif part == "counts" and (n := dict(frame.iter_rows()).get("rows without a code")):
-            log.warning("%s: rows without a code are left out: %d.", dataset.path, n)
+    for topic in sorted(notes.keys() - {"rows_rejected", "diagnoses_unmapped"}):  # these two point to views
+        log.warning("%s: %s", dataset.path, notes[topic])
     return pl.concat(batches).sort("patient_id", maintain_order=True)

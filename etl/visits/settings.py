@@ -7,7 +7,9 @@ from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
 from attendb.etl.study.base import Section, StudyPath
 from attendb.etl.study.connections import PasswordVariable, Query, without_password
+from attendb.etl.tables.dates import ORDERS
 from attendb.etl.tables.encoding import Encoding
+from attendb.etl.tables.values import NULL_WORDS
 
 Format = Literal["visits", "mimic", "synpuf", "omop", "meds", "synthea", "fhir"]
 """Each is read by the module of that name in `formats`."""
@@ -17,10 +19,10 @@ VisitColumn = Literal[
 ]
 
 _FORMAT_OF_KEY = {
-    **dict.fromkeys(("columns", "code_separator", "missing", "sheet"), "visits"),
+    **dict.fromkeys(("columns", "code_separator", "sheet"), "visits"),
     **dict.fromkeys(("url", "query", "password_env", "timeout", "allow_unencrypted"), "visits"),
-    **dict.fromkeys(("omop_codes", "condition_types"), "omop"),
-    "code_prefixes": "meds",
+    **dict.fromkeys(("omop_codes", "condition_types", "condition_statuses"), "omop"),
+    **dict.fromkeys(("code_prefixes", "birth_code", "sex_prefix"), "meds"),
     "code_system": "fhir",
 }
 _FILE_URL = re.compile(r"((?:sqlite|duckdb)(?:\+\w+)?:///)(?!file:)(.+)")
@@ -33,8 +35,10 @@ def _safe_url(url: str, info: ValidationInfo) -> str:
 
 
 def _date_format(value: str) -> str:
-    if value not in ("day-first", "month-first", "excel", "sas") and "%" not in value:
-        raise ValueError('write "day-first", "month-first", "excel", "sas" or a pattern such as "%y%m%d"')
+    if value not in (*ORDERS, "excel", "sas") and "%" not in value:
+        raise ValueError(
+            'write "day-first", "month-first", "year-first", "excel", "sas" or a pattern like "%y%m%d"'
+        )
     return value
 
 
@@ -54,7 +58,7 @@ class VisitsDataset(Section):
     """The ICD version of the input, for rows that do not give their own. Unset, each code's shape decides,
     and the load stops to ask if both versions occur and a code could be of either."""
     date_format: Annotated[str, AfterValidator(_date_format)] | None = None
-    """How to read dates that the column leaves open: `day-first` or `month-first` for 01/02/2020, `excel` or
+    """How to read dates that a file leaves open: `day-first`, `month-first` or `year-first` for 01/02/20, `excel` or
     `sas` for day numbers, or a pattern such as `%y%m%d`."""
     bad_rows: Literal["stop", "reject"] = "stop"
     """Whether a row that cannot be used stops the load, or is listed in `rejected_rows` and left out."""
@@ -64,8 +68,9 @@ class VisitsDataset(Section):
     and `code = ["main", "other*"]` takes what each name or pattern matches."""
     code_separator: str | None = Field(default=None, min_length=1)
     """What stands between the codes, where one cell holds several."""
-    missing: list[str] = Field(default_factory=list)
-    """What the table writes for an empty cell, such as `["NA"]` from R or `["."]` from SAS."""
+    missing: list[str] | None = None
+    """All that the tables write for an empty cell, such as `["NA", "-"]`. Unset: `NA`, `NULL`, `NaN`, `.` and the
+    like. With `[]`, only an empty cell is one."""
     sheet: str | None = None
     """The sheet to read, where several in a workbook have the columns."""
     url: Annotated[str, AfterValidator(_safe_url)] | None = None
@@ -84,11 +89,24 @@ class VisitsDataset(Section):
     condition_types: list[int] | None = Field(default=None, min_length=1)
     """For `omop`: the values of `condition_type_concept_id` to keep, such as 32821 for billing records.
     Unset, all are kept."""
-    code_prefixes: list[str] = Field(default=["DIAGNOSIS//", "ICD9CM/", "ICD10CM/", "ICD10/"], min_length=1)
+    condition_statuses: list[int] | None = Field(default=None, min_length=1)
+    """For `omop`: the values of `condition_status_concept_id` to keep, with 0 for none. Unset, all are kept but
+    those that are ruled out or yet to be diagnosed."""
+    code_prefixes: list[str] = Field(
+        default=["DIAGNOSIS//", "ICD9/", "ICD9CM/", "ICD10/", "ICD10CM/", "ICD10GM/"], min_length=1
+    )
     """For `meds`: how the codes of the events that are diagnoses start."""
+    birth_code: str | None = None
+    """For `meds`: the code of the birth event. Unset: `MEDS_BIRTH`, `DOB` and the like."""
+    sex_prefix: str | None = None
+    """For `meds`: what stands before the sex in its event's code. Unset: `GENDER//`, `SEX/` and the like."""
     code_system: str | None = None
     """For `fhir`: the system to take where a condition has several codings. Unset, ICD if `codes` asks
-    for it, otherwise the first."""
+    for it, otherwise the first. With `icd_version`, it declares that system to be ICD."""
+
+    @property
+    def nulls(self) -> list[str]:
+        return list(NULL_WORDS) if self.missing is None else self.missing
 
     @property
     def database(self) -> Query | None:

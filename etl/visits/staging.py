@@ -2,10 +2,10 @@
 
 import glob
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import duckdb
 import polars as pl
@@ -14,7 +14,8 @@ from attendb.etl.runs.queries import SQL
 from attendb.etl.tables.bad_rows import BadRows, Source
 from attendb.etl.tables.dates import split_clock
 from attendb.etl.tables.table import scan_table
-from attendb.etl.tables.values import require
+from attendb.etl.tables.values import ROUNDED_ID, as_id, require
+from attendb.etl.visits.settings import VisitsDataset
 from attendb.models.progress import Progress
 from attendb.schema.queries import append, scalar
 
@@ -28,17 +29,19 @@ _OUTSIDE_DUCKDB = 400_000_000
 _LEAST_FOR_DUCKDB = 100_000_000
 _A_THREAD = 50_000_000
 
-# `source` numbers the file and `line` is the row in it. `day` and `birth` are as written, less the clock.
-_ROW = {"source": pl.Int32(), "line": pl.Int64(), "patient_id": pl.String()}
-_VISIT = {"visit_id": pl.String(), "day": pl.String(), "seconds": pl.Int32()}
-_PERSON = {"birth": pl.String(), "sex": pl.String()}
-_CODE = {"age_days": pl.Float64(), "code": pl.String(), "label": pl.String(), "icd_version": pl.Int8()}
-_SCHEMAS: dict[Staged, pl.Schema] = {
-    "diagnoses": pl.Schema(_ROW | _VISIT | _PERSON | _CODE),
-    "encounters": pl.Schema(_ROW | _VISIT),
-    "patients": pl.Schema(_ROW | _PERSON),
-}
-_SEXES = {"f": "F", "female": "F", "woman": "F", "m": "M", "male": "M", "man": "M"}
+UNUSED = "rows of visits or patients without a diagnosis"
+UNDATED = "rows without a date"
+
+# `source` numbers the file, `line` is the row in it, and `record` numbers all rows, since a line of FHIR may hold
+# many. `day` and `birth` are as written, less the clock.
+_SCHEMA = pl.Schema(
+    {"source": pl.Int32(), "line": pl.Int64(), "record": pl.Int64()}
+    | dict.fromkeys(("patient_id", "visit_id", "day", "birth", "sex", "code", "label"), pl.String())
+    | {"seconds": pl.Int32(), "ahead": pl.Int32(), "age_days": pl.Float64(), "icd_version": pl.Int8()}
+)
+_SEXES = dict.fromkeys(("f", "female", "woman", "8532"), "F") | dict.fromkeys(
+    ("m", "male", "man", "8507"), "M"
+)
 
 
 def spilling_database(folder: str, memory_limit: str) -> duckdb.DuckDBPyConnection:
@@ -52,43 +55,63 @@ def spilling_database(folder: str, memory_limit: str) -> duckdb.DuckDBPyConnecti
     )
 
 
-class Staging:
-    """Takes frames with `_row` and these columns, of which only `patient_id` and `code` are needed:
+def _with_clock(frame: pl.DataFrame) -> pl.DataFrame:
+    clock = split_clock(frame["date"])
+    if "datetime" in frame and frame["datetime"].count():
+        # The date is the required one of OMOP's pair. Its datetime may be a placeholder such as 1900-01-01.
+        other = split_clock(frame["datetime"])
+        digits = [part["day"].str.replace_all(r"\D", "") for part in (clock, other)]
+        agrees = (digits[0] == digits[1]).fill_null(digits[0].is_null())
+        clock = pl.DataFrame([other[name].zip_with(agrees, clock[name]) for name in clock.columns])
+    return frame.hstack(clock).drop("date", "datetime", strict=False)
 
-    diagnoses: patient_id, code (one, or a list), label, icd_version, visit_id, date, age_days, birth, sex
-    encounters: patient_id, visit_id, date; the date of an encounter prevails over that of its diagnoses
+
+class Staging:
+    """Takes frames with `_row` and these columns, of which only the first two of each table are needed:
+
+    diagnoses: patient_id, code (one, or a list), label, icd_version, and those of the other two
+    encounters: patient_id, visit_id, date, datetime, age_days; these prevail over its diagnoses' own
     patients: patient_id, birth, sex
+
+    Every row that is read ends in `counts`: as `rows kept`, or under a reason that starts with `rows`.
     """
 
     def __init__(
         self,
         connection: duckdb.DuckDBPyConnection,
         folder: Path,
-        bad_rows: BadRows,
+        dataset: VisitsDataset,
         progress: Progress,
         scratch: Path,
-        encoding: str | None,
     ) -> None:
-        self.connection, self.bad_rows, self.scratch, self.encoding = connection, bad_rows, scratch, encoding
+        self.connection, self.dataset, self.scratch = connection, dataset, scratch
         self.folder, self._progress, self._parts = folder, progress, count()
+        self.bad_rows = BadRows(dataset.bad_rows)
         self.counts: Counter[str] = Counter()
         self.labels: dict[str, str] = {}
         """Names for codes from a vocabulary that came with the data."""
         self.sources: list[str] = []
         self.staged: Counter[Staged] = Counter()
+        self.unused_columns: dict[str, None] = {}
+        self.passed_over: list[Path] = []
+        self.sources_in_use: set[int] = set()
+        """Those with a visit or a patient that some diagnosis refers to."""
+        self.if_unused: dict[int, str] = {}
+        """The error for a source that was taken for visits or patients, should it not be in use."""
         self.masks_old_age = False
         """Whether ages over 89 were moved to 300, as in MIMIC-III."""
-        for table, schema in _SCHEMAS.items():
-            self._write(table, pl.DataFrame(schema=schema))
+        self.loose_dates = False
+        """Whether the format allows a diagnosis to have only a year or a month, or no date at all."""
+        for table in get_args(Staged):
+            self._write(table, pl.DataFrame(schema=_SCHEMA))
         connection.execute("SET VARIABLE folder = ?", [glob.escape(str(folder))])
         self.run("create_staging")
 
     def _write(self, table: Staged, frame: pl.DataFrame) -> None:
         # Parquet parts are quicker than inserts and take no memory. The suffix keeps them from passing for
         # input where the study lies in the dataset's folder.
-        whole = frame.cast({name: _SCHEMAS[table][name] for name in frame.columns})
-        whole = whole.match_to_schema(_SCHEMAS[table], missing_columns="insert")
-        whole.write_parquet(
+        whole = frame.cast({name: _SCHEMA[name] for name in frame.columns})
+        whole.match_to_schema(_SCHEMA, missing_columns="insert").write_parquet(
             self.folder / f"{table}-{next(self._parts)}.part", compression="lz4", statistics=False
         )
 
@@ -104,47 +127,69 @@ class Staging:
             yield path
         self._progress(label, len(paths), len(paths))
 
+    def batches(
+        self, paths: Sequence[Path], required: Sequence[str], optional: Sequence[str], **options: Any
+    ) -> Iterator[tuple[Path, pl.DataFrame]]:
+        """Batches of these tables, as `scan_table` gives them."""
+        options |= {"bad_rows": self.bad_rows, "encoding": self.dataset.encoding, "nulls": self.dataset.nulls}
+        for path in self.each(paths):
+            for frame in scan_table(path, required, optional, **options):
+                self.counts["rows read"] += len(frame) + self.keep_rejected()
+                yield path, frame
+                self.keep_rejected()
+
     def scan(
         self, paths: Sequence[Path], required: Sequence[str], optional: Sequence[str] = (), **options: Any
     ) -> Iterator[tuple[Path, pl.DataFrame]]:
-        """Batches of these tables, with each optional column present, if only as nulls."""
-        for path in self.each(paths):
-            for frame in scan_table(
-                path, required, optional, bad_rows=self.bad_rows, encoding=self.encoding, **options
-            ):
-                absent = (
-                    pl.lit(None, pl.String).alias(name) for name in optional if name not in frame.columns
-                )
-                yield path, frame.with_columns(absent)
+        """The same with every column present, if only as nulls."""
+        for path, frame in self.batches(paths, required, optional, **options):
+            absent = {name: pl.lit(None, pl.String) for name in (*required, *optional) if name not in frame}
+            yield path, frame.with_columns(**absent)
 
     def leave_out(self, frame: pl.DataFrame, unwanted: pl.Expr, item: str) -> pl.DataFrame:
-        """The frame less the rows that are no diagnosis for us, which are counted as `item`."""
+        """The frame less the rows that are of no use to us, which are counted as `item`."""
         kept = frame.filter(~unwanted.fill_null(True))
-        self.counts[item] += len(frame) - len(kept)
+        if len(kept) < len(frame):
+            self.counts[item] += (
+                frame["record"].n_unique() - kept["record"].n_unique()
+                if "record" in frame
+                else len(frame) - len(kept)
+            )
         return kept
+
+    def source(self, source: Source) -> int:
+        if str(source) not in self.sources:
+            self.sources.append(str(source))
+        return self.sources.index(str(source))
 
     def add(self, table: Staged, source: Source, frame: pl.DataFrame) -> None:
         if table == "diagnoses":
-            frame = self.with_a_code(frame)
-            frame = frame if frame["code"].dtype == pl.String else frame.explode("code")
-        frame = require(frame, "patient_id", source, self.bad_rows)
-        too_long = pl.any_horizontal(pl.col(pl.String).exclude("label").str.len_bytes() > MAX_CELL)
+            frame = require(self.with_a_code(frame), "patient_id", source, self.bad_rows)
+        else:
+            keys = ["patient_id", "visit_id"] if table == "encounters" else ["patient_id"]
+            frame = self.leave_out(frame, pl.any_horizontal(pl.col(keys).is_null()), UNUSED)
+        lengths = [pl.col(pl.String).exclude("label").str.len_bytes()]
+        lengths += [pl.col(pl.List(pl.String)).list.eval(pl.element().str.len_bytes()).list.max()]
         reason = f"an id, code or date is longer than {MAX_CELL} bytes, the limit. Check the columns"
-        frame = self.bad_rows.sift(frame, too_long, source, reason)
-        if "date" in frame.columns:
-            frame = frame.hstack(split_clock(frame["date"])).drop("date")
-        if "birth" in frame.columns:
-            frame = frame.with_columns(birth=split_clock(frame["birth"])["day"])
-        if "sex" in frame.columns:
-            known = (
-                pl.col("sex").str.to_lowercase().replace_strict(_SEXES, default=None, return_dtype=pl.String)
-            )
-            frame = frame.with_columns(sex=pl.coalesce(known, "sex"))
-        if str(source) not in self.sources:
-            self.sources.append(str(source))
-        self._write(
-            table, frame.rename({"_row": "line"}).with_columns(source=self.sources.index(str(source)))
+        frame = self.bad_rows.sift(frame, pl.max_horizontal(lengths) > MAX_CELL, source, reason)
+        rounded = pl.any_horizontal(pl.col("^.*_id$").str.contains(ROUNDED_ID))
+        reason = (
+            "an id was saved as a rounded number, like 1.23457E+17, and may be another's. Export ids as text"
         )
+        frame = self.bad_rows.sift(frame, rounded, source, reason).with_row_index(
+            "record", self.staged.total()
+        )
+        if table == "diagnoses" and frame["code"].dtype != pl.String:
+            frame = frame.explode("code")
+        if "date" in frame:
+            frame = _with_clock(frame)
+        if "birth" in frame:
+            frame = frame.with_columns(birth=split_clock(frame["birth"])["day"])
+        if "sex" in frame:
+            sex = as_id(frame["sex"])
+            known = sex.str.to_lowercase().replace_strict(_SEXES, default=None, return_dtype=pl.String)
+            frame = frame.with_columns(sex=known.fill_null(sex))
+        self._write(table, frame.rename({"_row": "line"}).with_columns(source=self.source(source)))
         self.staged[table] += len(frame)
         self.keep_rejected()
 
@@ -157,16 +202,23 @@ class Staging:
             )
         return self.leave_out(frame, empty, "rows without a code")
 
-    def keep_rejected(self) -> None:
+    def keep_rejected(self) -> int:
+        """Store and count the rows that were rejected since the last call."""
         if len(rejected := self.bad_rows.take()):
             self.insert("rejected", rejected.rename({"row": "line"}))
+            self.counts["rows rejected"] += len(rejected)
+        return len(rejected)
 
-    def report(self, rows: pl.DataFrame) -> None:
-        """Treat staged rows (source, line, reason) as bad, the earliest first."""
-        for (source, reason), lines in rows.sort("source", "line").group_by(
-            "source", "reason", maintain_order=True
-        ):
-            self.bad_rows.report(self.sources[source], lines["line"], reason)
+    def sift(self, rows: pl.DataFrame, faults: Mapping[str, pl.Expr]) -> pl.DataFrame:
+        """Treat the staged rows that have one of these faults as bad, the earliest first, and return the others."""
+        bad = pl.any_horizontal(fault.fill_null(False) for fault in faults.values())
+        if (found := rows.filter(bad)).is_empty():
+            return rows
+        reason = pl.coalesce(pl.when(fault).then(pl.lit(reason)) for reason, fault in faults.items())
+        found = found.with_columns(reason=reason).unique("record").sort("source", "line")
+        for (source, reason), lines in found.group_by("source", "reason", maintain_order=True):
+            self.bad_rows.report(self.sources[source], lines["line"], str(reason))
+        return rows.filter(~bad)
 
     def locate(self, name: str, **values: Any) -> str:
         """The file and row that the query of this name finds."""

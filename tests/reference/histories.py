@@ -2,18 +2,19 @@
 
 
 def histories(rows):
-    """`rows` are (patient, visit id or None, date, birth date, code); a visit comes out as (age, codes)."""
+    """`rows` are (patient, visit id or None, date, birth date, code); a visit comes out as (age, codes).
+
+    A visit is dated by its first row, unless its rows span over 90 days. Visits of one day are one.
+    """
+    days = {}
+    for patient, visit_id, day, _, _ in rows:
+        days.setdefault((patient, visit_id), []).append(day)
     visits = {}
     for patient, visit_id, day, birth, code in rows:
-        visit = visits.setdefault(
-            (patient, visit_id or day), {"ages": [], "codes": set(), "id": visit_id or ""}
-        )
-        visit["ages"].append((day - birth).days)
-        visit["codes"].add(code)
-    found = {}
-    in_order = sorted(
-        visits.items(), key=lambda pair: (min(pair[1]["ages"]), len(pair[1]["id"]), pair[1]["id"])
-    )
-    for (patient, _), visit in in_order:
-        found.setdefault(patient, []).append((min(visit["ages"]), sorted(visit["codes"])))
-    return found
+        first, last = min(days[patient, visit_id]), max(days[patient, visit_id])
+        start = first if visit_id and (last - first).days <= 90 else day
+        visits.setdefault(patient, {}).setdefault((start - birth).days, set()).add(code)
+    return {
+        patient: [(age, sorted(codes)) for age, codes in sorted(own.items())]
+        for patient, own in visits.items()
+    }

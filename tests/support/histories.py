@@ -20,6 +20,7 @@ class Loaded:
     codes: pl.DataFrame
     counts: dict
     rejected: list
+    cautions: dict
 
     def histories(self):
         """Each patient's visits in order, as (age in days, codes)."""
@@ -33,17 +34,18 @@ class Loaded:
 
 
 def load(path, format="visits", **settings):
-    parts = defaultdict(list)
+    parts, cautions = defaultdict(list), {}
     with tempfile.TemporaryDirectory() as scratch:
         dataset = VisitsDataset(format=format, path=path, **settings)
         if dataset.database:
             fetch(dataset.database, 30, Path(scratch))
-        for part, frame in load_histories(dataset, Path(scratch)):
+        for part, frame in load_histories(dataset, Path(scratch), notes=cautions):
             parts[part].append(frame)
     return Loaded(
         *(pl.concat(parts[part]) for part in ("visits", "patients", "codes")),
         counts=dict(parts["counts"][0].rows()),
         rejected=[(row, reason) for frame in parts["rejected"] for _, row, reason in frame.rows()],
+        cautions=cautions,
     )
 
 

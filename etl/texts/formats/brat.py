@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
-from attendb.etl.tables.files import find_files, read_lines, read_text
+from attendb.etl.tables.files import find_files, read_text
 from attendb.etl.texts.document import RawDocument
 from attendb.etl.texts.settings import TextFiles
 from attendb.etl.texts.text_load import TextLoad, offset_fault
 from attendb.models.mirim.document import Span
 
 _MENTION = re.compile(r"T\S*\t(\S+) (\d{1,9} \d{1,9}(?:;\d{1,9} \d{1,9})*)\t(.*)")
+# A mention over two lines of a Windows text has a bare carriage return in its quote.
+_LINE_END = re.compile(r"\r?\n|\r(?=[TREAMN#*]\d*\t|\s*$)")
 _OTHER = re.compile(r"[REAMN#*]\S*\t.*")  # relations, events, attributes, links and notes
 
 
@@ -36,7 +39,7 @@ def read_brat(files: TextFiles, load: TextLoad) -> Iterator[RawDocument]:
 
 def _document(name: str, text: str, path: Path, load: TextLoad) -> RawDocument:
     mentions = []
-    for row, line in enumerate(read_lines(path, load.dataset.encoding), 1):
+    for row, line in enumerate(_LINE_END.split(read_text(path, load.dataset.encoding)), 1):
         if match := _MENTION.fullmatch(line):
             ranges = [(int(start), int(end)) for start, end in map(str.split, match[2].split(";"))]
             mentions.append((row, match[1], ranges, match[3]))
@@ -46,16 +49,17 @@ def _document(name: str, text: str, path: Path, load: TextLoad) -> RawDocument:
             load.bad(path, row, "it is not a BRAT line such as `T1<tab>Drug 0 7<tab>aspirin`. Correct it")
 
     # Copying between Windows and other systems changes a text's line ends and leaves the offsets as they were.
+    # And brat counts a byte-order mark as a character, which the text has lost.
     unix = text.replace("\r\n", "\n")
-    text = min(
-        (text, unix, unix.replace("\n", "\r\n")),
-        key=lambda text: sum(bool(offset_fault(text, ranges, quoted)) for _, _, ranges, quoted in mentions),
+    text, mark = min(
+        product((text, unix, unix.replace("\n", "\r\n")), ("", "\ufeff")),
+        key=lambda form: sum(bool(offset_fault(form[1] + form[0], *mention[2:])) for mention in mentions),
     )
     spans = []
     for row, label, ranges, quoted in mentions:
-        if fault := offset_fault(text, ranges, quoted):
+        if fault := offset_fault(mark + text, ranges, quoted):
             load.bad(path, row, fault)
             continue
-        spans += [Span(start, end, label) for start, end in ranges]
+        spans += [Span(max(start - len(mark), 0), end - len(mark), label) for start, end in ranges]
         load.counts["further fragments of discontinuous mentions, kept as mentions"] += len(ranges) - 1
     return RawDocument(text, name, spans=tuple(spans), row=1)

@@ -2,18 +2,20 @@
 
 import re
 from bisect import bisect
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from attendb.etl.tables.files import read_lines
 from attendb.etl.texts.document import RawDocument, text_id
 from attendb.etl.texts.settings import TextFiles
-from attendb.etl.texts.text_load import TextLoad
+from attendb.etl.texts.text_load import BROKEN_TAGS, TextLoad
 from attendb.models.mirim.document import Span
 
 _TAG = re.compile(r"O|[BIESLU](?:[-_]\S+)?")
 _TAG_LIKE = re.compile(r"[^\W\d]-[^\W\d]+")
+_NUMBER = re.compile(r"\d+([-.]\d+)?")
 _UNTYPED = "mention"  # the type of a bare B or I
 _OPENS, _CLOSES = "BSU", "ESLU"
 
@@ -33,8 +35,14 @@ def read_conll(files: TextFiles, load: TextLoad) -> Iterator[RawDocument]:
 
 
 def _sentences(files: TextFiles, load: TextLoad, starts: list[int]) -> Iterator[RawDocument]:
-    """The token is the first column and the tag the last. `starts` gains the row of each -DOCSTART-."""
-    lines = enumerate(read_lines(files.texts, load.dataset.encoding), 1)
+    """The token is the first column, or the second after its number, and the tag is the last.
+
+    `starts` gains the row of each -DOCSTART-.
+    """
+    lines = list(enumerate(read_lines(files.texts, load.dataset.encoding), 1))
+    tokens = (_cells(line) for _, line in lines if line.strip() and not _opens(line) and not _is_remark(line))
+    numbered = all(len(cells) > 2 and _NUMBER.fullmatch(cells[0]) for cells in tokens if len(cells) > 1)
+    sequences = []
     for (filled, opens), group in groupby(lines, key=lambda line: (bool(line[1].strip()), _opens(line[1]))):
         if opens:
             starts += [row for row, _ in group]
@@ -44,15 +52,35 @@ def _sentences(files: TextFiles, load: TextLoad, starts: list[int]) -> Iterator[
         if len(tagged) < len(rows):
             row, cells = next((row, cells) for row, cells in rows if cells not in tagged)
             load.bad(files.texts, row, _fault(cells, tagged))
-        elif rows:
-            # Spaces part the tokens in the stored text, so one inside a token becomes a no-break space.
-            words = [cells[0].replace(" ", "\xa0") for cells in tagged]
-            spans = tuple(_spans(words, [cells[-1] for cells in tagged]))
-            yield RawDocument(" ".join(words), spans=spans, tokenizer="spaces", row=rows[0][0])
+            continue
+        sequences.append([cells[-1] for cells in tagged])
+        # Spaces part the tokens in the stored text, so one inside a token becomes a no-break space.
+        words = [cells[numbered].replace(" ", "\xa0") for cells in tagged]
+        load.counts["blank tokens, skipped"] += words.count("")
+        if text := " ".join(filter(None, words)):
+            spans = tuple(span for span in _spans(words, sequences[-1]) if span.start < span.end)
+            yield RawDocument(text, spans=spans, tokenizer="spaces", row=rows[0][0])
+    load.counts[BROKEN_TAGS] += _broken(sequences)
+
+
+def _broken(sequences: Sequence[Sequence[str]]) -> int:
+    """The tags that go on with no open mention, and the mentions left open where the file closes them."""
+    places = Counter(tag[0] for tags in sequences for tag in tags)
+    closes = any(places[place] for place in _CLOSES)
+    stray = unclosed = 0
+    for tags in sequences:
+        for before, tag in pairwise(["O", *tags, "O"]):
+            continues = before[0] in "BI" and tag[0] in "IEL" and before[2:] == tag[2:]
+            stray += tag[0] in "IEL" and not continues
+            unclosed += closes and before[0] in "BI" and not continues
+    return unclosed + (stray if stray <= sum(places[place] for place in _OPENS) else 0)  # IOB1 opens with I
 
 
 def _cells(line: str) -> list[str]:
-    return [cell for part in line.split("\t" if "\t" in line.strip() else " ") if (cell := part.strip(" \t"))]
+    """A token that is a space is an empty cell."""
+    parts = line.rstrip().split("\t" if "\t" in line.rstrip() else " ")
+    cells = [cell for part in parts if (cell := part.strip(" \t")) or part]
+    return line.split() if len(cells) == 1 else cells
 
 
 def _opens(line: str) -> bool:
@@ -87,8 +115,8 @@ def _spans(words: Sequence[str], tags: Sequence[str]) -> list[Span]:
         if place == "O":
             open_label = None
         else:
-            continues = label == open_label and place not in _OPENS
-            spans.append(Span(spans.pop().start if continues else start, end, label))
+            first = spans.pop() if label == open_label and place not in _OPENS else Span(start, start, label)
+            spans.append(first._replace(end=end) if word else first)
             open_label = None if place in _CLOSES else label
-        start = end + 1
+        start = end + bool(word)
     return spans

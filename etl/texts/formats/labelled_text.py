@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import get_args
 
 import polars as pl
 
 from attendb.etl.tables.table import read_table
-from attendb.etl.tables.values import require
+from attendb.etl.tables.values import NULL_WORDS, as_id, require
 from attendb.etl.texts.document import RawDocument
-from attendb.etl.texts.settings import TextFiles
+from attendb.etl.texts.settings import TextColumn, TextFiles
 from attendb.etl.texts.text_load import TextLoad
 
 _HEADERS = {
@@ -43,6 +44,10 @@ def read_columns(
         sheet=load.dataset.sheet,
         bad_rows=load.bad_rows,
         encoding=load.dataset.encoding,
+        prose=["text"],
+        nulls=load.dataset.nulls,
+        offers=["sheet", *(f"columns.{name}" for name in get_args(TextColumn))],
+        unused=load.unused_columns,
     )
     if "tweet_id" in table and "document_id" not in table:
         table = table.with_columns(document_id="tweet_id")
@@ -50,6 +55,11 @@ def read_columns(
         text = pl.col("text").cast(pl.String)
         table = table.with_columns(pl.when(text.str.strip_chars() != "").then(text))
     person = next((name for name in (*_PERSON, *["user_id"] * ("tweet_id" in table)) if name in table), "")
+    if person:  # one that is missing must not make all such documents one person's
+        ids = as_id(table[person])
+        table = table.with_columns(
+            ids.set(ids.is_in(NULL_WORDS), None) if load.dataset.missing is None else ids
+        )
     for column in ("text", "document_id", person):
         if column in table:
             table = require(table, column, path, load.bad_rows)
@@ -87,7 +97,8 @@ def read_labelled_text(files: TextFiles, load: TextLoad) -> Iterator[RawDocument
 def _labelled(table: pl.DataFrame, path: Path, load: TextLoad) -> pl.DataFrame:
     dataset = load.dataset
     if not dataset.flags:
-        return require(table, "label", path, load.bad_rows)
+        reason = "`label` is empty, or a mark for that such as NA. Fill it in, or set missing = [] if NA is a label"
+        return load.bad_rows.sift(table, pl.col("label").is_null(), path, reason)
     given = []
     for label, columns in dataset.flags.items():
         cells = [pl.col(column).fill_null("").str.to_lowercase() for column in columns]

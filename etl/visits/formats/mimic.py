@@ -5,7 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from attendb.errors import InputError
-from attendb.etl.tables.values import with_icd_version, with_numbers
+from attendb.etl.tables.values import with_icd_version
 from attendb.etl.visits.folders import find_table
 from attendb.etl.visits.settings import VisitsDataset
 from attendb.etl.visits.staging import Staging
@@ -18,11 +18,12 @@ def files(dataset: VisitsDataset) -> list[Path]:
     return [path for name in _TABLES for path in find_table(dataset, name)]
 
 
-def _with_birth(frame: pl.DataFrame, path: Path, staging: Staging) -> pl.DataFrame:
+def _with_birth(frame: pl.DataFrame, path: Path) -> pl.DataFrame:
     """MIMIC-III has a date of birth. MIMIC-IV has the age that the patient reached in one year."""
-    for column in ("anchor_age", "anchor_year"):
-        frame = with_numbers(frame, column, path, staging.bad_rows)
-    year = (pl.col("anchor_year") - pl.col("anchor_age")).cast(pl.Int64, strict=False).cast(pl.String)
+    year, age = (pl.col(name).cast(pl.Float64, strict=False) for name in ("anchor_year", "anchor_age"))
+    # What is no number stays, as a birth that cannot be read. That matters only if the patient has a diagnosis.
+    faulty = pl.concat_str("anchor_year", "anchor_age", separator="?")
+    year = pl.coalesce((year - age).cast(pl.Int64, strict=False).cast(pl.String), faulty)
     frame = frame.with_columns(birth=pl.coalesce("dob", year))
     if len(frame) and frame["birth"].is_null().all():
         raise InputError(
@@ -35,7 +36,7 @@ def read(dataset: VisitsDataset, staging: Staging) -> None:
     diagnoses, admissions, patients = (find_table(dataset, name) for name in _TABLES)
     staging.masks_old_age = True
     for path, batch in staging.scan(patients, ["subject_id"], ["gender", "dob", "anchor_age", "anchor_year"]):
-        frame = _with_birth(batch, path, staging)
+        frame = _with_birth(batch, path)
         staging.add("patients", path, frame.select("_row", "birth", patient_id="subject_id", sex="gender"))
     for path, frame in staging.scan(admissions, [*_IDS, "date"], columns={**_IDS, "date": "admittime"}):
         staging.add("encounters", path, frame)

@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-import polars as pl
-
+from attendb.etl.tables.values import as_id
 from attendb.etl.visits.folders import find_table
 from attendb.etl.visits.settings import VisitsDataset
 from attendb.etl.visits.staging import Staging
@@ -26,6 +25,6 @@ def files(dataset: VisitsDataset) -> list[Path]:
 def read(dataset: VisitsDataset, staging: Staging) -> None:
     claims, beneficiaries = _tables(dataset)
     for path, frame in staging.scan(beneficiaries, list(_BENEFICIARY), columns=_BENEFICIARY):
-        staging.add("patients", path, frame.with_columns(pl.col("sex").replace({"1": "M", "2": "F"})))
+        staging.add("patients", path, frame.with_columns(as_id(frame["sex"]).replace({"1": "M", "2": "F"})))
     for path, frame in staging.scan(claims, list(_CLAIM), columns=_CLAIM, several=["code"]):
         staging.add("diagnoses", path, frame.with_columns(icd_version=9))

@@ -1,22 +1,51 @@
-"""A table of the user's own: a row for each diagnosis, or a row for each visit with several code columns."""
+"""Tables of the user's own: a row for each diagnosis, or a row for each visit with several code columns.
+
+Beside them there may be a table of visits and one of patients, which are known by having no codes.
+"""
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import get_args
+from typing import Any
 
 import polars as pl
 
 from attendb.errors import InputError
 from attendb.etl.tables.bad_rows import BadRows, Source
 from attendb.etl.tables.headers import Wanted
-from attendb.etl.tables.table import scan_table
-from attendb.etl.tables.values import require, with_icd_version, with_numbers
-from attendb.etl.visits.folders import dataset_files, table_files
-from attendb.etl.visits.settings import VisitColumn, VisitsDataset
-from attendb.etl.visits.staging import Staging
+from attendb.etl.tables.values import with_icd_version, with_numbers
+from attendb.etl.visits.folders import dataset_files, other_files, table_files
+from attendb.etl.visits.settings import VisitsDataset
+from attendb.etl.visits.staging import Staged, Staging
 
-_REQUIRED = ("patient_id", "code")
-_OPTIONAL = [name for name in get_args(VisitColumn) if name not in _REQUIRED]
+_USUAL = {
+    "patient_id": ["subject_id", "person_id", "pat_id", "patid", "mrn", "patient_number", "patient"],
+    "code": [
+        "icd_code",
+        "diagnosis_code",
+        "dx_code",
+        "icd10_code",
+        "icd9_code",
+        "icd",
+        "dx",
+        "diag",
+        "diagnosis",
+    ],
+    "date": ["visit_date", "admission_date", "admit_date", "encounter_date", "diagnosis_date", "event_date"],
+    "age_days": ["age_in_days"],
+    "age_years": ["age_in_years"],
+    "visit_id": ["encounter_id", "admission_id", "hadm_id"],
+    "birth_date": ["dob", "date_of_birth", "birthday", "birth_year", "year_of_birth"],
+    "sex": ["gender"],
+    "icd_version": [],
+}
+_REQUIRED = ("patient_id", "code", "date")
+_OPTIONAL = [name for name in _USUAL if name not in _REQUIRED]
+_ALONE = [("patient_id", "code", "age_days")]
+_AMONG_SEVERAL = [
+    *_ALONE,
+    *(("patient_id", "visit_id", name) for name in ("code", "date", "age_days")),
+    *(("patient_id", name) for name in ("birth_date", "sex")),
+]
 
 
 def files(dataset: VisitsDataset) -> list[Path]:
@@ -25,26 +54,26 @@ def files(dataset: VisitsDataset) -> list[Path]:
 
 
 def _batches(dataset: VisitsDataset, staging: Staging) -> Iterator[tuple[Source, pl.DataFrame]]:
-    columns = {str(name): header for name, header in dataset.columns.items()}
-    several = ["code"]
+    paths = files(dataset)
+    wishes: dict[str, Any] = {
+        "otherwise": _AMONG_SEVERAL if len(paths) > 1 else _ALONE,
+        "partial": len(paths) > 1,
+        "columns": dataset.columns,
+        "usual": _USUAL,
+        "several": ["code"],
+        "offers": ["sheet", *(f"columns.{name}" for name in _USUAL)],
+        "unused": staging.unused_columns,
+    }
     if dataset.url:
         from attendb.etl.tables.database import fetched
 
-        wanted = Wanted(_REQUIRED, _OPTIONAL, columns, several=several)
+        wanted = Wanted(_REQUIRED, _OPTIONAL, nulls=dataset.nulls, **wishes)
         for header, frame in fetched(staging.scratch):
+            staging.counts["rows read"] += len(frame)
             yield "the query", wanted.pick(frame, wanted.places(header, "the query"))
-    for path in staging.each(files(dataset)):
-        for frame in scan_table(
-            path,
-            _REQUIRED,
-            _OPTIONAL,
-            columns=columns,
-            several=several,
-            sheet=dataset.sheet,
-            bad_rows=staging.bad_rows,
-            encoding=dataset.encoding,
-        ):
-            yield path, frame
+    elif dataset.path and dataset.path.is_dir():
+        staging.passed_over += other_files(dataset_files(dataset))
+    yield from staging.batches(paths, _REQUIRED, _OPTIONAL, sheet=dataset.sheet, **wishes)
 
 
 def _with_age(frame: pl.DataFrame, source: Source, bad_rows: BadRows) -> pl.DataFrame:
@@ -59,37 +88,55 @@ def _with_age(frame: pl.DataFrame, source: Source, bad_rows: BadRows) -> pl.Data
     return frame.drop("age_years", strict=False)
 
 
-def _split_codes(frame: pl.DataFrame, separator: str) -> pl.DataFrame:
+def _split_codes(frame: pl.DataFrame, separator: str, nulls: list[str]) -> pl.DataFrame:
     cells = pl.col("code") if frame["code"].dtype == pl.String else pl.col("code").list.join(separator)
-    return frame.with_columns(
-        cells.str.split(separator).list.eval(pl.element().str.strip_chars().replace("", None))
+    tidy = pl.element().str.strip_chars().replace(dict.fromkeys(["", *nulls]))
+    return frame.with_columns(cells.str.split(separator).list.eval(tidy))
+
+
+def _table(frame: pl.DataFrame, source: Source, staging: Staging) -> Staged:
+    if "code" in frame:
+        return "diagnoses"
+    # It could also be a table of diagnoses whose header we do not know.
+    problem = (
+        f"{source} has no column `code`, and is no table of visits or patients that a diagnosis refers to. "
+        'Rename the header, or name yours in the study: columns = { code = "..." }.'
     )
-
-
-def _emptied(frame: pl.DataFrame, missing: list[str]) -> pl.DataFrame:
-    empty = dict.fromkeys(missing)
-    lists = pl.col(pl.List(pl.String)).list.eval(pl.element().replace(empty))
-    return frame.with_columns(pl.col(pl.String).replace(empty), lists)
+    staging.if_unused[staging.source(source)] = problem
+    if not {"date", "age_days"}.intersection(frame.columns):
+        return "patients"
+    if "visit_id" not in frame:
+        raise InputError(problem)
+    return "encounters"
 
 
 def read(dataset: VisitsDataset, staging: Staging) -> None:
     clocks: dict[str, Source] = {}
+    absent = dict(dataset.columns)
     for source, batch in _batches(dataset, staging):
-        clock = next((name for name in ("date", "age_days") if name in batch.columns), None)
-        if clock is None:
-            raise InputError(
-                f"{source} has neither a column `date` nor `age_days`, so its visits have no order. "
-                'Add one, or name yours in the study: columns = { date = "..." }.'
-            )
-        clocks.setdefault(clock, source)
+        frame, table = batch, _table(batch, source, staging)
+        absent = {name: header for name, header in absent.items() if name not in frame}
+        if clock := next((name for name in ("date", "age_days") if name in frame), None):
+            clocks.setdefault(clock, source)
         if len(clocks) > 1:
             raise InputError(
                 f"{clocks['date']} has dates and {clocks['age_days']} only ages. Give both the same."
             )
-        frame = _split_codes(batch, dataset.code_separator) if dataset.code_separator else batch
-        frame = _emptied(frame, dataset.missing) if dataset.missing else frame
-        frame = require(staging.with_a_code(frame), clock, source, staging.bad_rows)
-        if "icd_version" in frame.columns:
+        if table == "diagnoses":
+            frame = (
+                _split_codes(frame, dataset.code_separator, dataset.nulls)
+                if dataset.code_separator
+                else frame
+            )
+            frame = staging.with_a_code(frame)
+        elif table == "patients":  # an age there is not that of any visit
+            frame = frame.drop("age_years", "visit_id", strict=False)
+        if "icd_version" in frame:
             frame = with_icd_version(frame, source, staging.bad_rows)
         frame = _with_age(frame, source, staging.bad_rows)
-        staging.add("diagnoses", source, frame.rename({"birth_date": "birth"}, strict=False))
+        staging.add(table, source, frame.rename({"birth_date": "birth"}, strict=False))
+    if absent and staging.sources:
+        headers = " or ".join(f"`{header}`" for header in absent.values())
+        raise InputError(
+            f"No table of {dataset.path} has a column {headers}. Correct `columns` in the study."
+        )

@@ -53,7 +53,7 @@ def test_sqlite_and_duckdb(tmp_path, monkeypatch):
         (f"{QUERY} AND 0", "the query holds no diagnosis"),
         (
             QUERY.replace("at_time", "nullif(at_time, '2000-01-11 08:00:00')"),
-            "the query, row 2: `date` is empty",
+            "the query, row 2: the diagnosis has no date",
         ),
         ("DROP TABLE stays", "readonly"),
     ],

@@ -4,12 +4,15 @@ import polars as pl
 import pytest
 
 from attendb.errors import InputError
+from attendb.etl.tables import dates
 from attendb.etl.tables.dates import read_days, split_clock
 
 
 def days(texts, date_format=None, column="date", **others):
-    found = read_days({column: texts, **others}, date_format, lambda texts: f"at {min(texts)}")[column]
-    return [found[text].date.isoformat() if text in found else None for text in texts]
+    columns = {(0, kind): texts for kind, texts in {column: texts, **others}.items()}
+    read = read_days(columns, date_format, lambda _, texts: f"at {min(texts)}")
+    found = {text: day.date.isoformat() for (_, kind), text, day in read if kind == column}
+    return [found.get(text) for text in texts]
 
 
 @pytest.mark.parametrize(
@@ -48,7 +51,7 @@ def test_forms_of_one_day(text):
     ],
 )
 def test_the_day_is_that_of_the_local_clock(text, day, seconds):
-    assert split_clock(pl.Series([text, None])).rows() == [(day, seconds), (None, 0)]
+    assert split_clock(pl.Series([text, None])).drop("ahead").rows() == [(day, seconds), (None, 0)]
 
 
 @pytest.mark.parametrize(
@@ -56,6 +59,29 @@ def test_the_day_is_that_of_the_local_clock(text, day, seconds):
 )
 def test_what_is_no_day(text):
     assert days(["2020-03-25", text]) == ["2020-03-25", None]
+
+
+def test_offsets():
+    ends = ["-05:30", "Z", "+0100", " UTC", " GMT+02", ""]
+    ahead = split_clock(pl.Series([f"2020-03-25T23:30:05{end}" for end in ends]))["ahead"]
+    assert ahead.to_list() == [-19800, 0, 3600, 0, 7200, None]
+
+
+def test_a_two_digit_year_may_come_first():
+    texts = ["19-03-25", "20-06-14"]
+    with pytest.raises(
+        InputError, match=r'at 19-03-25: .* year first or last\. Set date_format = "year-first"'
+    ):
+        days(texts)
+    assert days(texts, "year-first")[0] == days([*texts, "99-12-31"])[0] == "2019-03-25"
+    assert days(texts, "day-first")[0] == days([*texts, "31-12-99"])[0] == "2025-03-19"
+
+
+def test_a_reading_that_puts_visits_in_the_future_loses(monkeypatch):
+    monkeypatch.setattr(dates, "date", type("Fixed", (date,), {"today": lambda: date(2026, 1, 1)}))
+    assert days(["19-03-25", "19-03-30"]) == ["2019-03-25", "2019-03-30"]
+    assert days(["25-03-19", "30-03-19"]) == ["2019-03-25", "2019-03-30"]
+    assert days(["19-03-29", "19-03-30", "27-01-02"])[2] == "2027-01-02"  # one planned visit
 
 
 def test_one_date_settles_the_order_of_all():

@@ -3,6 +3,7 @@ import zipfile
 from datetime import date, datetime
 from decimal import Decimal
 
+import openpyxl
 import polars as pl
 import pytest
 import xlsxwriter
@@ -16,7 +17,7 @@ from attendb.etl.tables.table import read_table, scan_table
 from attendb.etl.visits.settings import VisitsDataset
 from support.tables import spellings, write_sheet, write_table
 
-TYPED = ["007", "0389", "250.00", "NA", "1E10", "F", "null", "=1+1", "2020-01-02", "#1", "Ménière", "€5"]
+TYPED = ["007", "0389", "250.00", "Na", "1E10", "F", "null", "=1+1", "2020-01-02", "#1", "Ménière", "€5"]
 AWKWARD = ["a,b", "a;b", "a|b", 'say "no"', '"', "two\nlines", "'; DROP", "back\\slash"]
 cells = st.sampled_from(TYPED + AWKWARD)
 
@@ -80,10 +81,32 @@ def test_an_unset_encoding_is_no_part_of_the_settings():
 
 
 def test_spaces_go_and_accents_are_composed_unless_as_is(tmp_path):
-    content = "a,b\n\u00a0 x ,  e\u0301 \n"
-    assert read(tmp_path, content) == [("x", "é", 2)]
-    assert read(tmp_path, content, as_is=["b"]) == [("x", "  e\u0301 ", 2)]
+    content = "a,b\n\u00a0 x ,  e\u0301 \n1,NA\n"
+    assert read(tmp_path, content) == [("x", "é", 2), ("1", None, 3)]
+    assert read(tmp_path, content, as_is=["b"]) == [("x", "  e\u0301 ", 2), ("1", "NA", 3)]
     assert read(tmp_path, 'a, b\n1, "x, y"\n') == [("1", "x, y", 2)]
+
+
+def test_a_space_after_every_comma_is_no_part_of_any_cell(tmp_path):
+    rows = read(tmp_path, 'a, b\n1, x\n2,  y\n3, " z, z"\n', as_is=["b"])
+    assert [row[1] for row in rows] == ["x", " y", " z, z"]
+
+
+@pytest.mark.parametrize(
+    "header", ["b (yes/no)", "B [0-1]", "b: yes or no", "b y/n", "b 0 to 1", "b (old),b"]
+)
+def test_a_header_may_carry_a_note(tmp_path, header):
+    assert read(tmp_path, f"a,{header}\n1,{'x,' * header.count(',')}2\n") == [("1", "2", 2)]
+
+
+@pytest.mark.parametrize("rows", ["1\tx\ty\n2\tz\tw\n", '"4"\tx\ty\n"9"\tz\tw\n'])
+def test_row_names_that_r_gives_no_header(tmp_path, rows):
+    assert read(tmp_path, f"a\tb\n{rows}") == [("x", "y", 2), ("z", "w", 3)]
+
+
+def test_fifty_thousand_columns(tmp_path):
+    others = "".join(f"column{number}," for number in range(50_000))
+    assert read(tmp_path, f"{others}a,b\n{',' * 50_000}1,2\n") == [("1", "2", 2)]
 
 
 def test_bare_quotes_between_tabs_are_text(tmp_path):
@@ -129,7 +152,15 @@ def test_headers_by_the_users_name_or_by_the_first_alias(tmp_path):
 @pytest.mark.parametrize(
     ("content", "options", "message"),
     [
-        ("Title\na;Other\n1;2\n", {}, r"no column `b`\. Its columns are a, Other\..*columns = \{ b ="),
+        (
+            "Title\na;Other\n1;2\n",
+            {"offers": ["columns.b"]},
+            r"no column `b`\. Its columns are a, Other\..*columns = \{ b =",
+        ),
+        ("a;Other\n1;2\n", {}, r"Add or rename the header\.$"),
+        ("a,b (kg),b (lb)\n", {}, "columns 2 and 3 could each be `b`"),
+        ("a,b" + ",c" * 100_000, {}, "row 1: it has more than 100,000 columns"),
+        (b"\x01\0\0\0\xe9\x07\0\0", {}, "It is binary.*Parquet, xlsx or SAS"),
         ("PID,ICD\n4711,I10\n", {}, "Its columns are PID, ICD"),
         ("a,b\n", {"optional": ["c"], "columns": {"c": "Typo"}}, "no column `Typo`"),
         ("A,b,A \n", {}, "columns 1 and 3 could each be `a`"),
@@ -141,6 +172,7 @@ def test_headers_by_the_users_name_or_by_the_first_alias(tmp_path):
         (b"PAR1 cut short", {}, "cannot be read as Parquet"),
         (b"\xd0\xcf\x11\xe0 locked", {}, "cannot be read as a workbook"),
     ],
+    ids=lambda value: str(value)[:30],
 )
 def test_an_unusable_file_is_refused(tmp_path, content, options, message):
     with pytest.raises(InputError, match=message):
@@ -206,6 +238,17 @@ def test_the_limit_on_a_sheet_counts_values_but_not_formats(tmp_path):
         with_far_cell("stray")
 
 
+def test_the_limit_on_a_sheet_that_states_no_size(tmp_path, monkeypatch):
+    monkeypatch.setattr(typed_tables, "MAX_SHEET_CELLS", 1000)
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet()
+    for row in (["a"], *[[]] * 40, [None] * 40 + ["stray"]):
+        sheet.append(row)
+    book.save(tmp_path / "t.xlsx")
+    with pytest.raises(InputError, match="spans more than 1,000 cells"):
+        read_table(tmp_path / "t.xlsx", ["a"])
+
+
 def test_typed_cells_of_a_workbook(tmp_path):
     grid = [[], ["Title"], ["a"], ["007"], [7], [], [1.25e-10], [0.123456789012], [date(2020, 1, 2)]]
     assert read_table(write_sheet(tmp_path / "t.xlsx", S=grid), ["a"]).rows() == [
@@ -219,8 +262,10 @@ def test_typed_cells_of_a_workbook(tmp_path):
 
 def test_two_sheets_with_the_columns_need_a_choice(tmp_path):
     path = write_sheet(tmp_path / "t.xlsx", One=[["a"], ["1"]], Two=[["a"], ["2"]])
-    with pytest.raises(InputError, match="sheets One and Two"):
+    with pytest.raises(InputError, match=r"sheets One and Two.*Keep one\.$"):
         read_table(path, ["a"])
+    with pytest.raises(InputError, match="choose in the dataset: sheet ="):
+        read_table(path, ["a"], offers=["sheet"])
     with pytest.raises(InputError, match="no sheet `Three`"):
         read_table(path, ["a"], sheet="Three")
     assert read_table(path, ["a"], sheet="Two").rows() == [("2", 2)]

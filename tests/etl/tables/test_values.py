@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 from attendb.errors import InputError
-from attendb.etl.tables.values import require, with_numbers
+from attendb.etl.tables.values import as_id, require, with_numbers
 
 
 def column(cells):
@@ -25,10 +25,23 @@ def test_numbers(cells, expected):
     assert with_numbers(column(cells), "weight", "f.csv")["weight"].to_list() == expected
 
 
-@pytest.mark.parametrize("cell", ["NaN", "inf", "-Infinity", "1e999", "NA", "50%", "1 2", "1,2,3", "#DIV/0!"])
+@pytest.mark.parametrize("cell", ["NaN", "inf", "-Infinity", "1e999", "50%", "1 2", "1,2,3", "#DIV/0!"])
 def test_what_is_no_finite_number_is_refused(cell):
     with pytest.raises(InputError, match=r"f\.csv, row 3: `weight` is not a finite number"):
         with_numbers(column(["1", cell]), "weight", "f.csv")
+
+
+def test_marks_for_an_empty_cell():
+    assert with_numbers(column(["NA", "0,5", "NULL"]), "weight", "f.csv")["weight"].to_list() == [
+        None,
+        0.5,
+        None,
+    ]
+
+
+def test_ids_that_were_numbers():
+    cells = ["7.0", "-7.0", "1e+05", "2,5e+07", "007", "7.00", "7.1", "1E10", "1.23457E+11", None]
+    assert as_id(pl.Series(cells)).to_list() == ["7", "-7", "100000", "25000000", *cells[4:]]
 
 
 def test_a_typed_nan_is_refused():

@@ -86,3 +86,33 @@ def test_the_sentences_of_one_note_share_a_pathway(tmp_path, path, text, groups)
     documents, load = read(tmp_path, {"a.conll": text}, format="conll", path=path)
     pathways = [document.pathway_id for document in documents]
     assert [pathways.index(pathway) for pathway in pathways] == groups and not load.names_people
+
+
+@pytest.mark.parametrize("separator", ["\t", " "])
+def test_numbered_tokens(tmp_path, separator):
+    text = "1 Took O\n2 folic B-Drug\n3 acid I-Drug\n\n1 No O\n2 rash B-Sign\n".replace(" ", separator)
+    documents, _ = conll(tmp_path, text)
+    assert [mentions(document) for document in documents] == [[("folic acid", "Drug")], [("rash", "Sign")]]
+    documents, _ = conll(tmp_path, "1 CD O\n\ntablet NN O\n".replace(" ", separator))
+    assert [document.text for document in documents] == ["1", "tablet"]
+
+
+def test_a_token_that_is_a_space(tmp_path):
+    tags = ["O", "O", "B-D", "I-D", "I-D", "I-D", "B-D"]
+    (document,), load = conll(tmp_path, lines(["Took", " ", "folic", " ", "acid", " ", " "], tags))
+    assert (document.text, mentions(document)) == ("Took folic acid", [("folic acid", "D")])
+    assert load.counts["blank tokens, skipped"] == 4
+
+
+@pytest.mark.parametrize(
+    ("sentences", "broken"),
+    [
+        (["S-D O B-D", "E-D O"], 2),
+        (["B-D O B-D I-G"], 1),
+        (["I-D O I-D B-D I-G"], 0),
+        (["B-D I-D E-D S-G"], 0),
+    ],
+)
+def test_broken_sequences_are_counted(tmp_path, sentences, broken):
+    text = "\n".join(lines(WORDS[: len(tags.split())], tags.split()) for tags in sentences)
+    assert conll(tmp_path, text)[1].counts["tags that break their sequence"] == broken

@@ -157,3 +157,13 @@ def test_without_ids_equal_texts_share_a_pathway(tmp_path):
     (first, other, again), load = read(tmp_path, files, format="text", path="a.csv")
     assert first.pathway_id == again.pathway_id != other.pathway_id and not load.names_people
     assert first.document_id != again.document_id
+
+
+def test_what_r_and_pandas_write(tmp_path):
+    content = "document_id,mrn,text,label,Ward\n1e+05,7.0,NA,None,x\n2,7,b,NA,x\n3,nan,c,a,x\n"
+    documents, load = table(tmp_path, content, bad_rows="reject")
+    assert [(d.document_id, d.pathway_id, d.text, d.label) for d in documents] == [
+        ("100000", "7", "NA", "None")
+    ]
+    assert list(load.unused_columns) == ["Ward"]
+    assert [document.label for document in table(tmp_path, content, missing=[])[0]] == ["None", "NA", "a"]

@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from attendb.errors import InputError, StudyError
 from support.texts import mentions, read
@@ -104,3 +106,48 @@ def test_a_bad_row_stops_the_load_or_is_set_aside(tmp_path, format, name, right,
     documents, load = read(tmp_path, files, bad_rows="reject", **keys)
     assert documents
     assert load.bad_rows.take().select("file", "row").rows() == [(str(tmp_path / name), row)]
+
+
+@pytest.mark.parametrize("offsets", ["6 13", "5 12"])
+def test_brat_may_count_the_byte_order_mark(tmp_path, offsets):
+    files = {"b/a.txt": "\ufeffTook aspirin.", "b/a.ann": f"\ufeffT1\tDrug {offsets}\taspirin\r\n"}
+    (document,), _ = read(tmp_path, files, format="brat", path="b")
+    assert (document.text, mentions(document)) == ("Took aspirin.", [("aspirin", "Drug")])
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_carriage_return_in_a_brat_quote(tmp_path, end):
+    marks = f"T1\tPart 5 10;11 15\tleft\r knee{end}T2\tSign 0 4\tSore{end}"
+    (document,), _ = read(
+        tmp_path, {"b/a.txt": "Sore left\r\nknee", "b/a.ann": marks}, format="brat", path="b"
+    )
+    assert [text.strip() for text, _ in mentions(document)] == ["Sore", "left", "knee"]
+
+
+ROWS = {  # for each format: its first row, and a row that is good, repeated, skipped or bad
+    "text": (
+        "document_id,text,label\n0,zinc,a\n",
+        ["{n},zinc,a", "0,zinc,a", "{n},zinc,NA", '{n},"zinc', "{n},,a"],
+    ),
+    "conll": ("zinc\tO\n\n", ["zinc\tO\n", "zinc\tX\n", "zinc\n"]),
+    "pubtator": (
+        "0|t|zinc\n",
+        ["0\t0\t4\tzinc\tD", "0\t0\t3\tzinc\tD", "0\tCID\ta\tb", "0|t|zinc", "{n}|t|x"],
+    ),
+    "brat": ("", ["T{n}\tD 0 4\tzinc", "T{n}\tD 0 3\tzinc", "R{n}\tx", "junk"]),
+    "biocreative": ("", ["0|0 3|zinc", "0|0 2|zinc", "1|0 3|zinc", "junk"]),
+}
+
+
+@pytest.mark.parametrize("format", ROWS)
+@given(data=st.data())
+def test_every_row_is_kept_or_counted(tmp_path, format, data):
+    first, kinds = ROWS[format]
+    rows = data.draw(st.lists(st.sampled_from(kinds), max_size=8))
+    content = first + "".join(f"{row.format(n=n)}\n" for n, row in enumerate(rows, 1))
+    files = {
+        "brat": {"in/a.txt": "zinc", "in/a.ann": content},
+        "biocreative": {"in/a.in": "0 zinc", "in/GENE.eval": content},
+    }.get(format, {"in/a": content})
+    _, load = read(tmp_path, files, format=format, path="in", bad_rows="reject")
+    assert load.counts.total() + len(load.bad_rows.take()) == 1 + len(rows)

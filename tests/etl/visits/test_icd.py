@@ -19,6 +19,9 @@ def test_only_the_category_counts(code):
         ("250", None, "E11"),
         ("0389", None, "A41"),
         ("38.9", None, "A41"),
+        ("714", None, "M06"),
+        ("784.0", None, "R51"),
+        ("435.9", None, "G45"),
         ("650", None, "O80"),
         ("V103", 9, "Z85"),
         ("V103", 10, "V10"),
@@ -76,3 +79,61 @@ def test_labels_chapters_and_blocks():
     assert icd.code_chapter("I10", "icd10") == icd.code_chapter("I16", "icd10") == circulatory
     assert icd.code_chapter("401", "icd9") == circulatory
     assert icd.code_block("I12") == "I10-I15"
+
+
+def test_injuries_and_newer_codes_in_icd9():
+    codes = ["S72.0", "S72.001A", "S72.001D", "N18.30", "M54.50", "I48.20", "S06.5", "S52.5", "S82.6"]
+    tokens = ["820", "820", "V54", "585", "724", "427", "852", "813", "824"]
+    assert [icd.normalise_code(code, "icd9") for code in codes] == tokens
+
+
+@pytest.mark.parametrize(("version", "codes"), [(9, "icd9"), (10, "icd10")])
+def test_every_listed_code_has_its_own_category(version, codes):
+    for code in icd.listed_codes(version):
+        category = code[: 4 if version == 9 and code[0] == "E" else 3]
+        dotted = f"{category}.{code[len(category) :]}"
+        assert (
+            icd.normalise_code(code, codes, version) == icd.normalise_code(dotted, codes, version) == category
+        )
+
+
+def test_no_shortened_injury_leaves_its_chapter():
+    injuries = {code[:length] for code in icd.listed_codes(10) if code[0] in "ST" for length in (3, 4, 5)}
+    tokens = {code: icd.normalise_code(code, "icd9") for code in injuries}
+    # A burn or a poisoning may go to an external cause, and some adverse effects are diseases in ICD-9.
+    assert [code for code, token in tokens.items() if code[0] == "S" and not "800" <= token <= "999"] == []
+    assert [code for code, token in tokens.items() if token[0] == "V"] == []
+
+
+def test_a_code_newer_than_the_map_is_unmapped_only_with_its_parents():
+    known = icd._equivalents(10)
+    for code in icd.listed_codes(10) - known.keys():
+        parent = next((code[:length] for length in (6, 5, 4, 3) if code[:length] in known), None)
+        assert icd.normalise_code(code, "icd9", 10) == (known.get(parent) or f"ICD10:{code}")
+    assert (
+        sum(icd.normalise_code(code, "icd9", 10).startswith("ICD10:") for code in icd.listed_codes(10)) < 900
+    )
+
+
+def test_the_categories_that_change_chapter_are_those_that_the_who_moved():
+    letters = {title: letters for letters, title in icd._ICD9_CHAPTERS.values()}
+    tokens = {code: icd.normalise_code(code, "icd10", 9) for code in icd._titles(9) if code[0] != "V"}
+    moved = {
+        f"{code}>{token}"
+        for code, token in tokens.items()
+        if len(token) == 3 and token[0] not in letters[icd.code_chapter(code, "icd9")]
+    }
+    # Sore throat, sarcoidosis, gout, lipidoses, transient ischaemia, vasculitis, haemorrhoids and the jaws.
+    assert (
+        " ".join(sorted(moved)) == "034>J02 135>D86 274>M10 330>E75 435>G45 446>M31 455>K64 524>M26 526>M27"
+    )
+
+
+def test_every_category_lies_in_its_block_or_extends_it():
+    for category in icd.expand_code("A00-Z99", "icd10"):
+        block, fellow = icd.code_block(category), icd._FELLOWS.get(category, category)
+        assert icd.code_chapter(category, "icd10") == icd.code_chapter(fellow, "icd10") is not None
+        assert block is None or block[:3] <= fellow <= block[-3:]
+        assert block or category not in icd._who_categories()
+    blocks = {code: icd.code_block(code) for code in ("E08", "G89", "M1A", "A90", "O09", "R97")}
+    assert list(blocks.values()) == ["E10-E14", "G90-G99", "M05-M14", "A92-A99", None, None]

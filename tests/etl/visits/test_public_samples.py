@@ -36,9 +36,9 @@ def sample(shared_data):
         ("mimic-iii", 100, 129, {}),
         ("omop", 100, 275, {"diagnoses read": 3833}),
         ("meds", 100, 275, {"diagnoses read": 4506}),
-        ("synpuf", 45_542, 79_990, {}),
+        ("synpuf", 45_542, 79_990 - 207, {"visits joined to another of their day": 207}),
         ("delphi", 7143, 172_023, {"diagnoses stored": 172_248, "diagnoses unmapped": 0}),
-        ("synthea", 24, 338, {}),
+        ("synthea", 24, 338 - 2, {"visits joined to another of their day": 2}),
         ("fhir", 13, 381, {}),
     ],
 )
@@ -47,6 +47,9 @@ def test_counts(sample, name, patients, visits, others):
     assert loaded.visits["patient_id"].n_unique() == len(loaded.patients) == patients
     assert loaded.visits.n_unique(["patient_id", "visit_index"]) == visits
     assert loaded.counts.items() >= ({"patients": patients, "visits": visits} | others).items()
+    assert 2 * loaded.counts["rows read"] == sum(
+        n for item, n in loaded.counts.items() if item.startswith("rows ")
+    )
     assert loaded.counts["visits without an age"] == 0
     assert loaded.visits["age_days"].max() < 105 * 365
 

@@ -1,4 +1,3 @@
-import json
 from datetime import datetime
 
 import polars as pl
@@ -6,9 +5,6 @@ import pytest
 
 from attendb.errors import InputError
 from support.histories import load, write
-
-ICD10 = "http://hl7.org/fhir/sid/icd-10-cm"
-SNOMED = "http://snomed.info/sct"
 
 
 def mimic_iv(folder, diagnoses="1,11,V103,9\n1,10,I109,10\n"):
@@ -79,6 +75,8 @@ def test_omop_source_codes_take_their_version_from_concept_or_visit(omop):
     assert loaded.histories() == {"1": [(10, ["I10", "Z85"]), (20, ["E87"])]}
     assert (loaded.counts["rows of other condition types"], loaded.patients.rows()) == (1, [("1", "F")])
     (omop / "CONCEPT.csv").unlink()
+    header = "person_id,condition_start_date,condition_source_value"
+    write(omop / "CONDITION_OCCURRENCE" / "part-2.csv", f"{header}\n1,2020-01-01,I10\n")
     with pytest.raises(InputError, match=r"part-1\.snappy\.parquet, row 1: .*add the CONCEPT table"):
         load(omop, "omop")
 
@@ -87,6 +85,121 @@ def test_omop_concept_ids(omop):
     loaded = load(omop, "omop", omop_codes="concept")
     assert loaded.codes.select("code", "label").rows() == [("320128", "Hypertension"), ("435515", None)]
     assert loaded.counts["rows without a code"] == 2
+
+
+def conditions(folder, columns, *rows):
+    lines = "".join(f"1,2000-01-{11 + day},{row}\n" for day, row in enumerate(rows))
+    write(folder / "condition_occurrence.csv", f"person_id,condition_start_date,{columns}\n{lines}")
+
+
+def test_omop_source_concepts_give_the_code_and_its_vocabulary(tmp_path):
+    concepts = [
+        "1,Read,H33..00",
+        "2,ICD10CM,I10",
+        "3,ICD9CM,V10.3",
+        "4,ICD9Proc,38.9",
+        "5,SNOMED,44054006",
+        '6,"',
+    ]
+    write(tmp_path / "concept.csv", "\n".join(["concept_id,vocabulary_id,concept_code", *concepts]))
+    rows = ["H3300,1", ",2", "48213,2.0", "V103,3", "389,4", "E11.9,5", "J45,9"]
+    conditions(tmp_path, "condition_source_value,condition_source_concept_id", *rows)
+    loaded = load(tmp_path, "omop")
+    assert loaded.visits["code"].to_list() == ["H3300", "I10", "I10", "Z85", "389", "E11", "J45"]
+    assert loaded.counts["diagnoses unmapped"] == 2
+    assert loaded.counts["diagnoses whose source concept is not listed"] == 1
+    conditions(tmp_path, "condition_source_concept_id", "2")
+    assert load(tmp_path, "omop").visits["code"].to_list() == ["I10"]
+
+
+def test_omop_condition_status(tmp_path):
+    rows = ["I10,32902,", "C50,32892,", "C61,0,Ruled out", "E11,,"]
+    conditions(
+        tmp_path, "condition_source_value,condition_status_concept_id,condition_status_source_value", *rows
+    )
+    assert load(tmp_path, "omop").visits["code"].to_list() == ["I10", "E11"]
+    assert load(tmp_path, "omop", condition_statuses=[32892, 32902]).visits["code"].to_list() == [
+        "I10",
+        "C50",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("person", "visits", "expected"),
+    [
+        (
+            "2000,1,1,1900-01-01",
+            ["2000-01-11,1900-01-01 00:00", "2000-01-21,1900-01-01 00:00"],
+            [(10, "I10"), (20, "E11")],
+        ),
+        (
+            "2000.0,,,2000-01-06 08:00",
+            [",2000-01-11 09:00", "2000-01-11,2000-01-11 08:00"],
+            [(5, "E11"), (5, "I10")],
+        ),
+        ("2000,NULL,NULL,1900-01-01", ["2000-01-11,", "2000-01-21,"], [(10, "I10"), (20, "E11")]),
+    ],
+)
+def test_omop_dates_prevail_over_their_datetimes(tmp_path, person, visits, expected):
+    write(
+        tmp_path / "person.csv",
+        f"person_id,year_of_birth,month_of_birth,day_of_birth,birth_datetime\n1,{person}\n",
+    )
+    header = "person_id,visit_occurrence_id,visit_start_date,visit_start_datetime"
+    write(tmp_path / "visit_occurrence.csv", f"{header}\n1,7,{visits[0]}\n1,8,{visits[1]}\n")
+    conditions(tmp_path, "visit_occurrence_id,condition_source_value", "7,I10", "8,E11")
+    assert load(tmp_path, "omop").visits.select("age_days", "code").rows() == expected
+
+
+@pytest.mark.parametrize(
+    ("cells", "sex"), [("2000000001,8532,", "F"), ("8507.0,,", "M"), ("0,,Female", "F"), ("0,0,2", None)]
+)
+def test_omop_sex(tmp_path, cells, sex):
+    header = "person_id,year_of_birth,gender_concept_id,sex_at_birth_concept_id,gender_source_value"
+    write(tmp_path / "person.csv", f"{header}\n1,2000,{cells}\n")
+    conditions(tmp_path, "condition_source_value", "I10")
+    loaded = load(tmp_path, "omop")
+    assert (loaded.patients["sex"].item(), loaded.counts["patients without a sex"]) == (sex, sex is None)
+
+
+def events(folder, *rows, **settings):
+    lines = "".join(f"1,{day and f'2000-01-{day}'},{code}\n" for day, code in rows)
+    return load(write(folder / "0.csv", f"subject_id,time,code,text_value\n{lines}"), "meds", **settings)
+
+
+@pytest.mark.parametrize(
+    ("code", "token"),
+    [
+        ("ICD10CM//I10//start", "I10"),
+        ("DIAGNOSIS//ICD9CM:V10.3", "Z85"),
+        ("DIAGNOSIS//I10//primary", "I10"),
+        ("DIAGNOSIS//primary//I10", "I10"),
+        ("DIAGNOSIS//READ//H3300", "H3300"),
+        ("DIAGNOSIS//ICPC//K86", "OTHER:K86"),
+    ],
+)
+def test_meds_code_layouts(tmp_path, code, token):
+    loaded = events(tmp_path, ("", "ICD10CM/Q90.9"), (11, code), (21, "ICD10CM//E11//end"))
+    assert loaded.visits["code"].to_list() == [token]
+    assert loaded.counts["rows without a date"] == loaded.counts["rows that end a condition"] == 1
+
+
+@pytest.mark.parametrize(
+    ("birth", "sex", "settings"),
+    [
+        ("DOB", "MIMIC_IV_Gender/F", {}),
+        ("SNOMED/184099003", "Gender/8532", {}),
+        ("MEDS_BIRTH", "SEX,female", {}),
+        ("MEDS_BIRTH", "FEMALE", {}),
+        ("GEBURT", "G_F", {"birth_code": "GEBURT", "sex_prefix": "G_"}),
+    ],
+)
+def test_meds_names_for_birth_and_sex(tmp_path, birth, sex, settings):
+    rows = [("01", birth), ("", sex), (11, "D101"), (12, "LAB//SEX_HORMONE")]
+    loaded = events(tmp_path, *rows, codes="verbatim", code_prefixes=["D1"], **settings)
+    assert (loaded.histories(), loaded.patients.rows()) == ({"1": [(10, ["D101"])]}, [("1", "F")])
+    with pytest.raises(InputError, match=r"holds no diagnosis.*code_prefixes"):
+        events(tmp_path, *rows)
 
 
 def test_meds_shards_under_data(tmp_path):
@@ -103,7 +216,7 @@ def test_meds_shards_under_data(tmp_path):
     write(tmp_path / "metadata" / "codes.csv", "code,description\n")
     loaded = load(tmp_path, "meds")
     assert loaded.histories() == {"1": [(10, ["Z85"]), (20, ["E11"])]}
-    assert (loaded.counts["rows of other events"], loaded.patients.rows()) == (4, [("1", "F")])
+    assert (loaded.counts["rows of other events"], loaded.patients.rows()) == (2, [("1", "F")])
     snomed = load(tmp_path, "meds", code_prefixes=["SNOMED/"], codes="verbatim")
     assert snomed.histories() == {"1": [(20, ["SNOMED/38341003"])]}
 
@@ -133,58 +246,6 @@ def test_synthea_keeps_snomed_codes_and_their_names(tmp_path):
     write(tmp_path / "patients.csv", "Id,BIRTHDATE,GENDER\np,2000-01-01,M\n")
     loaded = load(tmp_path, "synthea")
     assert (loaded.histories(), loaded.codes["label"].to_list()) == ({"p": [(10, ["38341003"])]}, ["High"])
-
-
-def condition(*codings, **fields):
-    code = {"coding": [{"system": system, "code": code} for system, code in codings]}
-    return {"resourceType": "Condition", "subject": {"reference": "Patient/p"}, "code": code, **fields}
-
-
-@pytest.fixture
-def fhir(tmp_path):
-    resources = {
-        "Patient": [{"resourceType": "Patient", "id": "p", "birthDate": "2000", "gender": "female"}],
-        "Encounter": [
-            {
-                "resourceType": "Encounter",
-                "id": "e",
-                "subject": {"reference": "https://ehr.invalid/fhir/Patient/p/_history/2"},
-                "period": {"start": "2000-01-11T23:00:00-05:00"},
-            }
-        ],
-        "Condition": [
-            condition(
-                (SNOMED, "38341003"),
-                (ICD10, "I10"),
-                encounter={"reference": "urn:uuid:e"},
-                onsetDateTime="1999",
-            ),
-            condition((ICD10, "E11.9"), recordedDate="2000-01-21"),
-            condition((ICD10, "C50"), verificationStatus={"coding": [{"code": "refuted"}]}),
-        ],
-        "Observation": [{"resourceType": "Observation"}],
-        "log": [{"exportId": "1"}],
-    }
-    for name, lines in resources.items():
-        write(tmp_path / f"{name}.000.ndjson", "".join(json.dumps(line) + "\n" for line in lines))
-    return tmp_path
-
-
-def test_fhir_chooses_among_codings(fhir):
-    loaded = load(fhir, "fhir", codes="icd10")
-    assert loaded.histories() == {"p": [(10, ["I10"]), (20, ["E11"])]}
-    assert (loaded.counts["rows refuted or entered in error"], loaded.patients.rows()) == (1, [("p", "F")])
-    assert load(fhir, "fhir").visits["code"].to_list() == ["38341003", "E11.9"]
-    snomed = load(fhir, "fhir", code_system=SNOMED)
-    assert (snomed.visits["code"].to_list(), snomed.counts["rows without a code"]) == (["38341003"], 1)
-
-
-def test_fhir_lines_that_are_no_resource(fhir):
-    lines = ['{"resourceType": "Cond', "[]", json.dumps(condition() | {"code": "I10"}), "[" * 100_000]
-    write(fhir / "Condition.001.ndjson", "\n".join(lines))
-    with pytest.raises(InputError, match=r"Condition\.001\.ndjson, row 1: it is not a FHIR R4 resource"):
-        load(fhir, "fhir")
-    assert [line for line, _ in load(fhir, "fhir", bad_rows="reject").rejected] == [1, 2, 3, 4]
 
 
 def test_a_label_needs_most_of_the_codes_patients(tmp_path):

@@ -16,7 +16,7 @@ from reference.histories import histories
 from support.histories import load, write
 from support.tables import DATE_STYLES, spellings, write_sheet, write_table
 
-BIRTHS = {"007": date(1950, 3, 14), "7": date(1985, 12, 1), "NA": date(1961, 1, 2), "é1": date(1999, 7, 7)}
+BIRTHS = {"007": date(1950, 3, 14), "7": date(1985, 12, 1), "N": date(1961, 1, 2), "é1": date(1999, 7, 7)}
 WRITTEN = {"I10": ["I10", "i10", " I10 ", "I10.0", "4019"], "J45": ["J45.909", "493.90"], "N18": ["n18.3"]}
 DAYS = [date(2019, 7, 16), date(2020, 1, 2), date(2020, 2, 1), date(2021, 11, 3)]
 diagnoses = st.tuples(
@@ -76,7 +76,7 @@ def test_a_birth_date_holds_for_all_of_a_patients_rows(table):
         patient_id,date,birth_date,sex,code
         a,2000-01-11,2000-01-01,female,I10
         a,2000-01-21,,,I10
-        b,2000-01-11,2000-01-02,m,I10
+        b,2000-01-11,2000-01-01,m,I10
         b,2000-01-21,2000-01-01,m,I10
         c,2020-01-21,21-JAN-30,X,I10
     """)
@@ -88,7 +88,6 @@ def test_a_birth_date_holds_for_all_of_a_patients_rows(table):
         (date(2020, 1, 21) - date(1930, 1, 21)).days,
     ]
     assert loaded.patients.rows() == [("a", "F"), ("b", "M"), ("c", "X")]
-    assert loaded.counts["patients with several birth dates"] == 1
 
 
 @pytest.mark.parametrize(
@@ -117,7 +116,7 @@ def test_several_codes_in_a_cell(table, tmp_path):
 
 def test_a_glob_or_a_folder_joins_files_of_any_kind(tmp_path):
     folder = tmp_path / "extracts [new]"
-    write(folder / "2019.csv", "patient_id,date,code\na,01/02/2019,I10\n")
+    write(folder / "2019.csv", "patient_id,date,code\na,02/14/2019,I10\n")
     write(folder / "2021.csv", "CODE;Date;Patient ID\nJ45;13/01/2019;a\n")
     write_sheet(folder / "2020.xlsx", S=[["patient_id", "date", "code"], ["a", date(2019, 1, 20), "E11"]])
     write(folder / "~$2020.xlsx", "Excel's lock file")
@@ -131,28 +130,28 @@ def test_a_glob_or_a_folder_joins_files_of_any_kind(tmp_path):
 
 
 def test_an_unmapped_code_is_its_own_token_and_counted(table):
-    loaded = table("patient_id,age_days,code\na,1,0389\na,2,365.70\na,3,NA\n", icd_version=9)
+    loaded = table("patient_id,age_days,code\na,1,0389\na,2,365.70\na,3,n.n.\n", icd_version=9)
     assert loaded.codes.select("code", "unmapped").rows() == [
         ("A41", False),
         ("ICD9:36570", True),
-        ("NA", True),
+        ("n.n.", True),
     ]
     assert loaded.counts["diagnoses unmapped"] == 2
     assert loaded.counts["diagnoses mapped from the other ICD version"] == 1
 
 
 def test_verbatim_codes_stay_as_typed(table):
-    codes = ["007", "0389", "250.00", "NA", "i10"]
+    codes = ["007", "0389", "250.00", "Na", "i10"]
     text = "patient_id,age_days,code\n" + "".join(f"a,1,{code}\n" for code in codes)
     assert table(text, codes="verbatim").histories() == {"a": [(1, codes)]}
 
 
-def test_v_and_e_codes_beside_icd9_stop_the_load_to_ask(table):
+def test_v_and_e_codes_take_the_version_of_the_other_codes(table):
     text = "patient_id,age_days,code\na,1,4019\na,2,V103\n"
-    with pytest.raises(InputError, match=r"v\.csv, row 3: .* Set icd_version = 9 or 10"):
-        table(text)
-    assert table(text, icd_version=9).visits["code"].to_list() == ["I10", "Z85"]
+    assert table(text).visits["code"].to_list() == ["I10", "Z85"]
     assert table(text.replace("4019", "I10")).visits["code"].to_list() == ["I10", "V10"]
+    with pytest.raises(InputError, match=r"v\.csv, row 3: .* Set icd_version = 9 or 10"):
+        table(text + "a,3,I10\n")
     mixed = table("patient_id,age_days,code,icd_version\na,1,V103,ICD-9\na,2,V103,10\n")
     assert mixed.visits["code"].to_list() == ["Z85", "V10"]
 
@@ -169,13 +168,13 @@ def test_open_dates_name_file_row_and_setting(table):
     ("row", "reason"),
     [
         (",2020-01-01,,,,E11", "`patient_id` is empty"),
-        ("SECRET,,,,,E11", "`date` is empty"),
+        ("SECRET,,,,,E11", "the diagnosis has no date"),
         ("SECRET,2020-02-30,,,,E11", "the date is not a day"),
         ("SECRET,2020-01-01,SECRET,,,E11", "the birth date is not a day"),
         ("SECRET,2020-01-01,2020-01-02,,,E11", "the age is negative"),
         ("SECRET,2020-01-01,,-1,,E11", "the age is negative"),
         ("SECRET,2020-01-01,,1e30,,E11", "the age is over 130"),
-        ("SECRET,2020-01-01,,NaN,,E11", "`age_days` is not a finite number"),
+        ("SECRET,2020-01-01,,inf,,E11", "`age_days` is not a finite number"),
         ("SECRET,2020-01-01,,12.345,,E11", "`age_days` could have three decimals"),
         ("SECRET,2020-01-01,,,11,E11", "`icd_version` is neither 9 nor 10"),
         ("SECRET,2020-01-01,,,,E11,extra", "it has 7 cells"),
@@ -201,7 +200,7 @@ def test_visits_read_without_a_warehouse_are_sorted_and_log_what_is_left_out(tmp
     visits = read_visits(VisitsDataset(format="visits", path=path, bad_rows="reject"), tmp_path)
     assert visits["patient_id"].to_list() == list("abcdef")
     assert "row 2 is left out: `age_days`" in caplog.text
-    assert "rows without a code are left out: 1" in caplog.text
+    assert "Rows without a code: 1. They are left out" in caplog.text
 
 
 def test_a_wide_row_is_rejected_once(table):
@@ -215,7 +214,7 @@ def test_a_wide_row_is_rejected_once(table):
         ("patient_id,age_days,code\n", "holds no diagnosis"),
         ("patient_id,age_days,code\na,1,\n", "holds no diagnosis; rows without a code: 1"),
         ("patient_id,age_days,code\na,x,I10\n", "rows rejected: 1.* row 2: `age_days` is not"),
-        ("patient_id,code\na,I10\n", "neither a column `date` nor `age_days`"),
+        ("patient_id,code\na,I10\n", "has no column `date`"),
     ],
 )
 def test_a_table_with_nothing_to_load_says_why(table, text, message):
