@@ -7,7 +7,7 @@ WITH resources AS (
             PARTITION BY type, id
             ORDER BY try_cast(updated AS TIMESTAMPTZ) DESC, try_cast(version AS BIGINT) DESC, void DESC
         ) > 1 AS superseded
-    FROM read_parquet($parts, hive_partitioning = false)
+    FROM read_parquet($parts, hive_partitioning = FALSE)
 ),
 
 encounters AS (
@@ -15,12 +15,20 @@ encounters AS (
     WHERE type = 'Encounter' AND NOT superseded AND NOT void
 ),
 
+entries AS (
+    SELECT
+        id,
+        date,
+        unnest(string_split(conditions, ' ')) AS condition
+    FROM encounters
+),
+
 -- A condition is first known at the earliest of the encounters that list it.
 listed AS (
     SELECT
         condition,
         first(id ORDER BY date, id) AS encounter
-    FROM (SELECT id, date, unnest(string_split(conditions, ' ')) AS condition FROM encounters)  -- noqa: LT09, ST05
+    FROM entries
     GROUP BY condition
 ),
 
