@@ -18,16 +18,16 @@ from attendb.errors import (
 )
 
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Mapping, Sequence
     from os import PathLike
     from typing import Any
 
     import polars as pl
     from matplotlib.figure import Figure
 
+    from attendb.etl.pipeline.upkeep import Compaction
     from attendb.etl.runs.journal import Run
     from attendb.etl.terminal.console import LogFormat
-    from attendb.etl.upkeep import Compaction
     from attendb.schema.reader import Reader
 
     StrPath = str | PathLike[str]
@@ -60,6 +60,7 @@ def run(
     study: StrPath,
     only: str | None = None,
     *,
+    force: str | Sequence[str] = (),
     wait: float | None = None,
     log: LogFormat = "auto",
     objects: Mapping[str, object] | None = None,
@@ -68,25 +69,27 @@ def run(
 ) -> Run:
     """Do whatever is out of date, and return the record of what was done.
 
-    `only` names one dataset, model, audit or ablation. `objects` supplies models built in Python, by name.
+    `only` names one dataset, model, audit or ablation. `force` names those to redo although they are up to date.
+    `objects` supplies models built in Python, by name.
     """
+    from attendb.etl.pipeline.project import Project
     from attendb.etl.pipeline.run import run_study
-    from attendb.etl.runs.workspace import Workspace
     from attendb.etl.terminal.console import console
 
-    workspace = Workspace.open(study, wait)
+    project = Project.open(study, wait)
+    workspace = project.workspace
     workspace.accept_drop, workspace.new_ledger = accept_drop, new_ledger
     with console(log) as progress:
         workspace.progress, workspace.objects = progress, objects or {}
-        return run_study(workspace, only)
+        return run_study(project, only, [force] if isinstance(force, str) else force)
 
 
 def status(study: StrPath) -> dict[str, Any]:
     """The latest runs with their steps, row counts, timings and failures. Answers during a run too."""
+    from attendb.etl.pipeline.project import Project
     from attendb.etl.runs.status import read_status
-    from attendb.etl.runs.workspace import Workspace
 
-    return read_status(Workspace.open(study).warehouse)
+    return read_status(Project.open(study).workspace.warehouse)
 
 
 def connect(database: StrPath, *, wait: float = 30.0) -> Reader:
@@ -104,43 +107,42 @@ def sql(database: StrPath, query: str, *, wait: float = 30.0) -> pl.DataFrame:
 
 def worksheet(study: StrPath, audit: str, out: StrPath) -> Path:
     """Write the workbook that an expert fills in for `audit`, and return its path."""
+    from attendb.etl.pipeline.project import Project
     from attendb.etl.release.worksheet import write_worksheet
-    from attendb.etl.runs.workspace import Workspace
 
-    return write_worksheet(Workspace.open(study), audit, Path(out))
+    return write_worksheet(Project.open(study).migrated().outline, audit, Path(out))
 
 
 def report(study: StrPath, out: StrPath, *, private: bool = False) -> Path:
     """Write the study's findings as one offline HTML file, and return its path."""
+    from attendb.etl.pipeline.project import Project
     from attendb.etl.release.report import write_report
-    from attendb.etl.runs.workspace import Workspace
 
-    return write_report(Workspace.open(study), Path(out), private=private)
+    return write_report(Project.open(study).migrated().outline, Path(out), private=private)
 
 
 def figures(study: StrPath, out: StrPath | None = None) -> Mapping[str, Figure]:
     """The report's main figures by name. They show in a notebook; `out` is a folder for SVG and PNG copies."""
+    from attendb.etl.pipeline.project import Project
     from attendb.etl.release.report import study_figures
-    from attendb.etl.runs.workspace import Workspace
 
-    return study_figures(Workspace.open(study), None if out is None else Path(out))
+    return study_figures(Project.open(study).migrated().outline, None if out is None else Path(out))
 
 
 def predict(
     study: StrPath, model: str, input: StrPath, *, objects: Mapping[str, object] | None = None
 ) -> pl.DataFrame:
     """A trained model's predictions for the histories or texts in a file, with what they rested on."""
-    from attendb.etl.prediction import predict_file
-    from attendb.etl.runs.workspace import Workspace
+    from attendb.etl.pipeline.project import Project
 
-    workspace = Workspace.open(study)
-    workspace.objects = objects or {}
-    return predict_file(workspace, model, Path(input))
+    project = Project.open(study)
+    project.workspace.objects = objects or {}
+    return project.predict(model, Path(input))
 
 
 def migrate(database: StrPath, *, wait: float = 30.0) -> tuple[str | None, str]:
     """Bring a warehouse to this release's format, and return its format before and after."""
-    from attendb.etl.upkeep import migrate_warehouse
+    from attendb.etl.pipeline.migration import migrate_warehouse
     from attendb.schema.warehouse import Warehouse
 
     return migrate_warehouse(Warehouse(Path(database), wait=wait))
@@ -151,7 +153,7 @@ def compact(study: StrPath, *, prune: bool = False, wait: float | None = None) -
 
     `prune` also deletes the models and aggregates that it no longer names.
     """
-    from attendb.etl.runs.workspace import Workspace
-    from attendb.etl.upkeep import compact as compact_warehouse
+    from attendb.etl.pipeline.project import Project
+    from attendb.etl.pipeline.upkeep import compact as compact_warehouse
 
-    return compact_warehouse(Workspace.open(study, wait), prune)
+    return compact_warehouse(Project.open(study, wait), prune)

@@ -80,6 +80,10 @@ def init(directory: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
 def run(
     study: Study,
     only: Annotated[str | None, typer.Option(metavar="NAME", help="Run only this and what it needs.")] = None,
+    force: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Redo this although it is up to date. A model is trained again."),
+    ] = None,
     wait: Wait = None,
     log: Logging = Log.auto,
     accept_drop: Annotated[
@@ -92,11 +96,19 @@ def run(
     ] = False,
 ) -> None:
     """Do whatever is out of date; safe to repeat and to schedule."""
-    from attendb.etl.terminal.findings import study_findings
+    from attendb.etl.pipeline.project import Project
 
-    attendb.run(study, only, wait=wait, log=log.value, accept_drop=accept_drop, new_ledger=new_ledger)
+    attendb.run(
+        study,
+        only,
+        force=force or (),
+        wait=wait,
+        log=log.value,
+        accept_drop=accept_drop,
+        new_ledger=new_ledger,
+    )
     if log is not Log.json:
-        print(study_findings(study, only))
+        print(Project.open(study).findings(only))
 
 
 @app.command()

@@ -1,4 +1,5 @@
 import ast
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -37,3 +38,38 @@ def test_a_layer_imports_only_what_it_may(layer):
         for path, name in imports
         if name[0] in MUST_NOT_IMPORT[layer] or (name[0] == "attendb" and not set(name[1:2]) & allowed)
     ] == []
+
+
+ROWS = [
+    {"pipeline", "demo"},
+    {"release", "terminal", "comparisons"},
+    {"audit", "ablation"},
+    {"inference", "experts", "spark"},
+    {"kinds"},
+    {"tasks"},
+    {"visits", "texts"},
+    {"tables", "runs", "study"},
+]
+
+
+def test_a_folder_of_etl_imports_from_the_rows_below_or_from_its_own_without_a_circle():
+    row = {folder: index for index, folders in enumerate(ROWS) for folder in folders}
+    assert {path.parent.name for path in ROOT.glob("etl/*/__init__.py")} == row.keys()
+    needs = {
+        folder: {
+            name[2]
+            for path in (ROOT / "etl" / folder).rglob("*.py")
+            for name in imported(path)
+            if name[:2] == ["attendb", "etl"] and name[2] != folder
+        }
+        for folder in row
+    }
+    assert [(folder, other) for folder in row for other in needs[folder] if row[other] < row[folder]] == []
+    TopologicalSorter(needs).prepare()
+
+
+def test_sql_lies_beside_its_caller():
+    for path in ROOT.glob("etl/*/**/*.sql"):
+        subject = ROOT / "etl" / path.relative_to(ROOT / "etl").parts[0]
+        code = "".join(source.read_text(encoding="utf-8") for source in subject.rglob("*.py"))
+        assert path.stem in code or f"{path.stem.partition('_')[0]}_{{" in code, path

@@ -7,11 +7,10 @@ import polars as pl
 from attendb.analytics.disclosure.adjustments import coarse_epochs
 from attendb.analytics.disclosure.cohorts import Cohort
 from attendb.analytics.disclosure.dominance import Dominated
-from attendb.analytics.disclosure.policy import ALLOWED, COHORTS
+from attendb.analytics.disclosure.policy import ALLOWED, ANY, COHORTS, OWNERS
 from attendb.analytics.disclosure.rules import FEWEST_SCORED, apply_rule
 from attendb.analytics.disclosure.wording import OWN_TABLES, reworded, settings
 from attendb.analytics.queries import SQL
-from attendb.schema.catalog import views
 from attendb.schema.queries import Connection, execute, identifier
 
 Key = tuple[str, str]  # kind, name
@@ -41,8 +40,7 @@ def exact_rows(con: Connection, unit: Key, names: Iterable[str]) -> dict[str, pl
     kind, name = unit
     tables = {}
     for view in (*names, "results"):
-        owner = next(iter(views()[view].columns))
-        if owner in (kind, "kind", "result_id"):
+        if (owner := OWNERS[view]) in (kind, ANY):
             condition = f"{identifier(owner)} = $name" if owner == kind else "kind = $kind AND name = $name"
             query = f"SELECT * FROM {identifier(view)} WHERE {condition}"
             tables[view] = execute(con, query, {"kind": kind, "name": name}).pl()
@@ -52,7 +50,7 @@ def exact_rows(con: Connection, unit: Key, names: Iterable[str]) -> dict[str, pl
 
 def allowed_rows(con: Connection, unit: Key, audits: Sequence[str], floor: int) -> dict[str, pl.DataFrame]:
     """What may leave of the unit's rows. They may name the tokens that enough pathways hold in one of `audits`."""
-    exact = exact_rows(con, unit, (*ALLOWED, "cautions"))
+    exact = exact_rows(con, unit, ALLOWED)
     cleared = SQL.frame(con, "disclosure/cleared_tokens", audits=list(audits), floor=floor)["token"]
     rules = {view: rule for view, rule in ALLOWED.items() if view in exact}
     if audits:
@@ -61,5 +59,6 @@ def allowed_rows(con: Connection, unit: Key, audits: Sequence[str], floor: int) 
     tables = {view: apply_rule(rule, exact[view], floor, cleared) for view, rule in rules.items()}
     if "training_epochs" in tables:
         tables["training_epochs"] = coarse_epochs(tables["training_epochs"], exact["model_scores"], floor)
-    cautions = ((*unit, *caution) for caution in reworded(exact["cautions"]["topic"]))
+    topics = SQL.run(con, "disclosure/topics", kind=unit[0], name=unit[1]).fetchall()
+    cautions = ((*unit, *caution) for caution in reworded(topics))
     return tables | {"cautions": own_table("cautions", cautions), "settings": exact["settings"]}

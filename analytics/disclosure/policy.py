@@ -1,7 +1,6 @@
 """The allow-list. A view or column that is not named here never leaves the warehouse.
 
-A view's first column names the audit, model, ablation or comparison that a row belongs to, or else its first two
-are `kind` and `name`. Every decimal is rounded to four significant digits, whichever list it is in.
+Every decimal is rounded to four significant digits, whichever list it is in.
 """
 
 from attendb.analytics.disclosure.adjustments import (
@@ -29,12 +28,16 @@ COHORTS: dict[str, str | None] = {
 }
 """For each kind of result, the SQL file that lists the people behind it. Any other kind is refused."""
 
-ALLOWED: dict[str, Rule] = {
+ANY = "kind and name"
+
+_OF_ANY = {
     "provenance": Rule(
         "kind name stage created_at seed inputs_hash weights_hash versions",
         note="Each hash is hashed again with a private key, so it tells a change but confirms no guess.",
     ),
-    # Audits and their cohorts
+}
+
+_OF_AUDITS = {
     "audits": Rule(
         "audit model dataset input targets layer n_important min_pathways updated_at", people="n_pathways"
     ),
@@ -97,7 +100,9 @@ ALLOWED: dict[str, Rule] = {
         "finding statement",
         people="n_pathways",  # the view itself blanks a row that rests on fewer than min_pathways
     ),
-    # Comparisons
+}
+
+_OF_COMPARISONS = {
     "comparison_edges": Rule(
         "comparison audit_a audit_b in_subgraph_a in_subgraph_b",
         medians="weight_a weight_b difference",
@@ -108,13 +113,19 @@ ALLOWED: dict[str, Rule] = {
         "comparison audit_a audit_b n_shared n_only_a n_only_b spearman subgraph_jaccard",
         sums="mean_difference",
     ),
-    # Models and ablations. Counts of tokens and cases are rounded too, since they follow one document's length.
+}
+
+_OF_MODELS = {
     "model_scores": Rule(
         "model k split metric value",
         adjust=enough_scored,
         note=f"Counts, and splits under the floor or under 10 pathways, are left out. {COARSE}",
     ),
     "training_epochs": Rule("model k phase epoch metric value", note=COARSE),
+}
+
+# Counts of tokens and cases are rounded too, since they follow one document's length.
+_OF_ABLATIONS = {
     "ablation_summary": Rule(
         f"{_RUN} module mean_tvd",
         scores="delta_f1 delta_f1_off f1",
@@ -143,8 +154,21 @@ ALLOWED: dict[str, Rule] = {
     ),
 }
 
+_OWNED = {
+    ANY: _OF_ANY,
+    "audit": _OF_AUDITS,
+    "comparison": _OF_COMPARISONS,
+    "model": _OF_MODELS,
+    "ablation": _OF_ABLATIONS,
+}
+ALLOWED = {view: rule for rules in _OWNED.values() for view, rule in rules.items()}
+
 HISTORY = ("audit_history", "evaluation_history", "edge_drift", "drift")
 """Worked out anew from the disclosed versions: the warehouse's history also has those that were held back."""
+
+OWNERS = {view: owner for owner, rules in _OWNED.items() for view in rules}
+"""The kind of unit that each view's rows belong to, which is also the column that names the unit."""
+OWNERS |= {"cautions": ANY, "results": ANY} | dict.fromkeys(HISTORY, "audit")
 
 DERIVED = ("tokens",)
 """Worked out anew from the disclosed tables."""

@@ -9,6 +9,7 @@ SELECT
             ANTI JOIN results AS parent ON p.parent_id = parent.result_id
         )
     ) AS outdated,
-    min(try_cast(json_extract_string(r.config, '$.min_pathways') AS INTEGER)) AS min_pathways
+    min(a.min_pathways) AS min_pathways
 FROM results AS r
+LEFT JOIN audit_facts AS a ON r.result_id = a.result_id
 WHERE r.kind = $kind AND r.name = $name;

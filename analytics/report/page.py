@@ -66,7 +66,7 @@ def _audit(tables: Tables, row: Row) -> Row:
         "pathway": pathway,
         "token": token,
         "experts": experts,
-        "verdict": verdict(tables, row, pathway, token),
+        "verdict": verdict(tables, row, token),
         "graph": _graph_data(tables, name, graph) if graph else None,
     }
 

@@ -1,21 +1,38 @@
 """The stages that score G′, and the components of G, against the experts. igraph loads only if one is built."""
 
+from dataclasses import dataclass
+from types import NoneType
+
 import polars as pl
 
-from attendb.analytics.experts import PAIR, Expert
+from attendb.analytics.cautions import Topic
+from attendb.analytics.experts import PAIR, Expert, consensus
 from attendb.etl.audit.settings import Audit
-from attendb.etl.experts.step import load_experts, panel_consensus
-from attendb.etl.runs.results import Result
+from attendb.etl.experts.step import load_experts
+from attendb.etl.runs.stage import Draft, Result, ResultOf, Stage
 from attendb.etl.runs.unit import Unit
 from attendb.schema.queries import Connection, append, execute
 
 CODES_NAMED = 12
 
 
-def store(unit: Unit, result: Result, tables: list[tuple[str, pl.DataFrame]]) -> None:
+@dataclass(frozen=True)
+class Evaluated:
+    thresholds: list[float]
+
+
+EVALUATION = Stage("evaluation", Evaluated)
+COMPONENTS = Stage("components", NoneType)
+
+
+def panel_consensus(audit: Audit, experts: list[Expert]) -> list[Expert]:
+    return consensus([expert for expert in experts if audit.on_panel(expert.name)])
+
+
+def store(unit: Unit, draft: Draft, tables: list[tuple[str, pl.DataFrame]]) -> None:
     with unit.warehouse.write() as con:
         for table, rows in tables:
-            append(con, table, rows, result.id)
+            append(con, table, rows, draft.id)
 
 
 def _known_tokens(con: Connection, graph: Result) -> set[str]:
@@ -36,15 +53,17 @@ def _unmatched(expert: Expert, known: set[str], min_pathways: int) -> str | None
     )
 
 
-def evaluation_stage(unit: Unit, audit: Audit, graph: Result, subgraph: Result, experts: Result) -> Result:
-    def build(result: Result) -> None:
+def evaluation_stage(
+    unit: Unit, audit: Audit, graph: Result, subgraph: Result, experts: Result
+) -> ResultOf[Evaluated]:
+    def build(draft: Draft) -> Evaluated:
         from attendb.analytics.evaluation import evaluate, threshold_grid
 
         with unit.warehouse.read() as con:
             query = "FROM subgraph_edge_facts WHERE result_id = ? ORDER BY source, target"
             edges = con.execute(query, [subgraph.id]).pl()
             loaded, known = load_experts(con, experts, subgraph), _known_tokens(con, graph)
-        thresholds = result.details["thresholds"] = audit.thresholds or threshold_grid(edges["weight"])
+        thresholds = audit.thresholds or threshold_grid(edges["weight"])
         tables = []
         for expert in loaded:
             name = pl.lit(expert.name).alias("expert")
@@ -54,20 +73,21 @@ def evaluation_stage(unit: Unit, audit: Audit, graph: Result, subgraph: Result, 
             if (
                 unmatched and audit.experts[expert.name].format == "pairs"
             ):  # a grouping names every code there is
-                result.cautions[f"unmatched {expert.name}"] = unmatched
+                draft.caution(Topic.UNMATCHED, unmatched, expert.name)
         for agreed in panel_consensus(audit, loaded):
             rule = pl.lit(agreed.name).alias("rule")
             curve = evaluate(edges, agreed, thresholds).drop("n_asked", "e_asked", "e_weighted")
             tables.append(("consensus_evaluation_facts", curve.with_columns(rule)))
             tables.append(("consensus_edge_facts", agreed.pairs.drop("weight").with_columns(rule)))
-        store(unit, result, tables)
+        store(unit, draft, tables)
+        return Evaluated(thresholds)
 
     config = audit.model_dump(include={"thresholds", "panel"})
-    return unit.stage("evaluation", build, config=config, after=[subgraph, experts])
+    return unit.stage(EVALUATION, build, config=config, after=[subgraph, experts])
 
 
 def components_stage(unit: Unit, audit: Audit, graph: Result, experts: Result) -> Result:
-    def build(result: Result) -> None:
+    def build(draft: Draft) -> None:
         from attendb.analytics.components import find_components, place_edges, score_components
 
         with unit.warehouse.read() as con:
@@ -86,8 +106,8 @@ def components_stage(unit: Unit, audit: Audit, graph: Result, experts: Result) -
             )
             for expert in loaded
         ]
-        store(unit, result, [("component_token_facts", tokens), ("component_facts", sizes), *scores])
+        store(unit, draft, [("component_token_facts", tokens), ("component_facts", sizes), *scores])
 
     return unit.stage(
-        "components", build, config={"threshold": audit.component_threshold}, after=[graph, experts]
+        COMPONENTS, build, config={"threshold": audit.component_threshold}, after=[graph, experts]
     )

@@ -1,24 +1,43 @@
 """The stages that turn stored attention into G and then G′."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from types import NoneType
 
+import polars as pl
+
+from attendb.analytics.cautions import Topic
 from attendb.analytics.medians import summarise_pairs
 from attendb.analytics.queries import SQL
 from attendb.etl.audit.settings import Audit
+from attendb.etl.inference.store import Sequences
 from attendb.etl.runs.parquet import define_parquet, write_parquet
-from attendb.etl.runs.results import Result
+from attendb.etl.runs.stage import Draft, Result, ResultOf, Stage
 from attendb.etl.runs.unit import Unit
 from attendb.etl.runs.workspace import Workspace
 from attendb.etl.spark.medians import spark_medians
-from attendb.schema.queries import scalar
+from attendb.etl.spark.settings import Spark
+from attendb.schema.queries import append, scalar
 
 # Each SQL file of triplets, with the table for its medians and the tokens that a row of that table has.
 MEDIANS = {
     "audit_triplets": ("global_edge_facts", "source, target"),
     "gradient_triplets": ("token_median_facts", "source"),
 }
+
+
+@dataclass(frozen=True)
+class Graph:
+    n_edges: int
+
+
+GRAPH = Stage(
+    "graph", Graph, ("analytics/*_triplets", "analytics/global_attention", "analytics/pairs/*", "etl/spark/*")
+)
+SUBGRAPH = Stage("subgraph", NoneType, ("analytics/token_importance", "analytics/subgraph_edges"))
 
 
 @contextmanager
@@ -36,11 +55,12 @@ def _local_medians(
         yield scratch
 
 
-def graph_stage(unit: Unit, audit: Audit, sequences: Result) -> Result:
-    on_spark = unit.study.engine == "spark" and sequences.details["n_pathways"]
-    medians = spark_medians if on_spark else _local_medians
+def graph_stage(
+    unit: Unit, audit: Audit, sequences: ResultOf[Sequences], cluster: Spark | None
+) -> ResultOf[Graph]:
+    medians = partial(spark_medians, cluster) if cluster and sequences.details.n_pathways else _local_medians
 
-    def build(result: Result) -> None:
+    def build(draft: Draft) -> Graph:
         with (
             medians(unit.workspace, list(MEDIANS), sequences.id, audit.min_pathways) as folder,
             unit.warehouse.write() as con,
@@ -49,40 +69,46 @@ def graph_stage(unit: Unit, audit: Audit, sequences: Result) -> Result:
                 define_parquet(con, "medians", folder / relation)
                 con.execute(
                     f"INSERT INTO {table} SELECT ?, {tokens}, weight, n_pathways FROM medians ORDER BY {tokens}",
-                    [result.id],
+                    [draft.id],
                 )
-            pairs = scalar(con, "SELECT count(*) FROM global_edge_facts WHERE result_id = $id", id=result.id)
-        result.details["n_edges"] = pairs
-        if not pairs and sequences.details["n_pathways"]:
-            result.cautions["empty_graph"] = (
-                f"G is empty: the filter min_pathways = {audit.min_pathways} left no pair of tokens. "
-                "It needs a larger cohort."
+            pairs = scalar(con, "SELECT count(*) FROM global_edge_facts WHERE result_id = $id", id=draft.id)
+        if not pairs and sequences.details.n_pathways:
+            draft.caution(
+                Topic.EMPTY_GRAPH,
+                (
+                    f"G is empty: the filter min_pathways = {audit.min_pathways} left no pair of tokens. "
+                    "It needs a larger cohort."
+                ),
             )
+        return Graph(pairs)
 
-    return unit.stage("graph", build, config={"min_pathways": audit.min_pathways}, after=[sequences])
+    return unit.stage(GRAPH, build, config={"min_pathways": audit.min_pathways}, after=[sequences])
 
 
-def subgraph_stage(unit: Unit, audit: Audit, graph: Result) -> Result:
+def subgraph_stage(
+    unit: Unit, audit: Audit, graph: ResultOf[Graph], described: Mapping[str, object]
+) -> Result:
+    """`described` is its row of `audit_facts`."""
     config = {"important": audit.important, "self_loops": audit.self_loops}
 
-    def build(result: Result) -> None:
+    def build(draft: Draft) -> None:
         with unit.warehouse.write() as con:
-            SQL.store(con, "token_importance", "importance_facts", result.id, graph=graph.id, **config)
+            append(con, "audit_facts", pl.DataFrame([described]), draft.id)
+            SQL.store(con, "token_importance", "importance_facts", draft.id, graph=graph.id, **config)
             SQL.store(
                 con,
                 "subgraph_edges",
                 "subgraph_edge_facts",
-                result.id,
+                draft.id,
                 graph=graph.id,
-                subgraph=result.id,
+                subgraph=draft.id,
                 **config,
             )
-            edges = scalar(
-                con, "SELECT count(*) FROM subgraph_edge_facts WHERE result_id = $id", id=result.id
-            )
-        if graph.details["n_edges"] and not edges:
-            result.cautions["empty_subgraph"] = (
-                "G′ is empty: no important token has an edge to another token in G. Raise `important`."
+            edges = scalar(con, "SELECT count(*) FROM subgraph_edge_facts WHERE result_id = $id", id=draft.id)
+        if graph.details.n_edges and not edges:
+            draft.caution(
+                Topic.EMPTY_SUBGRAPH,
+                ("G′ is empty: no important token has an edge to another token in G. Raise `important`."),
             )
 
-    return unit.stage("subgraph", build, config=config, after=[graph])
+    return unit.stage(SUBGRAPH, build, config={**config, **described}, after=[graph])

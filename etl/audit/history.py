@@ -2,13 +2,29 @@
 
 from datetime import UTC, datetime
 
+import polars as pl
+
+from attendb.schema.ownership import owned_by
 from attendb.schema.queries import Connection
 
-TABLES = ("version_facts", "version_edge_facts", "version_evaluation_facts")
 _COPIES = (
     ("version_edge_facts", "subgraph_edges", "source, target, weight"),
     ("version_evaluation_facts", "evaluation", "expert, threshold, n_edges, e"),
 )
+
+
+def _alike(old: pl.DataFrame, new: pl.DataFrame) -> bool:
+    """Inference that is repeated on another machine differs in its last digits."""
+    return len(old) == len(new) and all(
+        (
+            a.is_close(b, rel_tol=1e-4, abs_tol=1e-6) | a.eq_missing(b)
+            if a.dtype.is_float()
+            else a.eq_missing(b)
+        )
+        .fill_null(False)
+        .all()
+        for a, b in zip(old, new, strict=True)
+    )
 
 
 def _unchanged(con: Connection, audit: str, version: int, n_pathways: int) -> bool:
@@ -16,9 +32,10 @@ def _unchanged(con: Connection, audit: str, version: int, n_pathways: int) -> bo
     return con.execute(f"SELECT n_pathways FROM version_facts {own}", values).fetchall() == [
         (n_pathways,)
     ] and all(
-        con.execute(f"SELECT {columns} FROM {table} {own} ORDER BY ALL", values)
-        .pl()
-        .equals(con.execute(f"SELECT {columns} FROM {view} WHERE audit = ? ORDER BY ALL", [audit]).pl())
+        _alike(
+            con.execute(f"SELECT {columns} FROM {table} {own} ORDER BY ALL", values).pl(),
+            con.execute(f"SELECT {columns} FROM {view} WHERE audit = ? ORDER BY ALL", [audit]).pl(),
+        )
         for table, view, columns in _COPIES
     )
 
@@ -40,5 +57,5 @@ def record_version(con: Connection, audit: str, fingerprint: str, n_pathways: in
                 f"INSERT INTO {table} SELECT audit, ?, {columns} FROM {view} WHERE audit = ?",
                 [version, audit],
             )
-    for table in TABLES:
+    for table in owned_by("audit"):
         con.execute(f"DELETE FROM {table} WHERE audit = ? AND version <= ?", [audit, version - keep])

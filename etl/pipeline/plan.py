@@ -1,81 +1,46 @@
-"""Which units a study holds, what each needs, and which module does its work."""
-
-import importlib
-from dataclasses import dataclass
-from types import ModuleType
+"""Which units a study holds, and what each needs."""
 
 from attendb.errors import StudyError
 from attendb.etl.pipeline.study import Study
+from attendb.etl.release.outline import Key
 from attendb.etl.study.base import suggest
-from attendb.etl.visits.settings import VisitsDataset
 
-Key = tuple[str, str]  # kind, name
-
-# A model's module has `build(unit, spec)` and `predict(workspace, name, path)`, and, if its attention can be
-# audited, `subject(workspace, name, audit)`.
-MODEL_STEPS = {
-    "behrt": "behrt",
-    "behrt-checkpoint": "behrt_checkpoint",
-    "transformers": "transformers",
-    "python": "python_model",
-    "mirim": "mirim",
-}
-
-
-def step_module(name: str) -> ModuleType:
-    moved = {name: f"{name}.step" for name in ("visits", "texts", "audit", "ablation", "release")}
-    moved |= {"comparison": "comparisons", "checks": "release.checks", "mirim": "kinds.mirim.training"}
-    return importlib.import_module("attendb.etl." + moved.get(name, f"kinds.{name.removesuffix('_model')}"))
-
-
-@dataclass(frozen=True)
-class Task:
-    kind: str
-    name: str
-    spec: object
-    module: str
-    """The module of etl.steps whose `build(unit, spec)` does the work."""
-    needs: tuple[Key, ...] = ()
+Plan = dict[Key, tuple[Key, ...]]
+"""Each unit stands after those that it needs."""
 
 
 def _needs(**names: str | None) -> tuple[Key, ...]:
     return tuple((kind, name) for kind, name in names.items() if name is not None)
 
 
-def plan(study: Study, only: str | None = None) -> list[Task]:
-    """The units to run, each after those that it needs. `only` keeps one name and what it needs."""
-    tasks = [
-        Task("dataset", name, spec, "visits" if isinstance(spec, VisitsDataset) else "texts")
-        for name, spec in study.datasets.items()
-    ]
-    tasks += [
-        Task("model", name, spec, MODEL_STEPS[spec.kind], _needs(dataset=spec.dataset))
-        for name, spec in study.models.items()
-    ]
+def plan(study: Study, only: str | None = None) -> Plan:
+    """`only` keeps one name and what it needs."""
+    units: Plan = {("dataset", name): () for name in study.datasets}
+    units |= {("model", name): _needs(dataset=spec.dataset) for name, spec in study.models.items()}
     for kind, sections in (("audit", study.audits), ("ablation", study.ablations)):
-        tasks += [
-            Task(kind, name, spec, kind, _needs(model=spec.model, dataset=study.dataset_of(spec)))
+        units |= {
+            (kind, name): _needs(model=spec.model, dataset=study.dataset_of(spec))
             for name, spec in sections.items()
-        ]
-    tasks += [
-        Task("comparison", name, spec, "comparison", tuple(("audit", audit) for audit in spec.audits))
-        for name, spec in study.comparisons.items()
-    ]
+        }
+    for name, comparison in study.comparisons.items():
+        units["comparison", name] = tuple(("audit", audit) for audit in comparison.audits)
     if study.checks:
-        tasks.append(Task("checks", "checks", study.checks, "checks"))
+        units["checks", "checks"] = ()
     if study.release:
-        needs = _needs(checks="checks" if study.checks else None)
-        tasks.append(Task("release", "release", study.release, "release", needs))
-    return tasks if only is None else _select(tasks, only)
+        units["release", "release"] = _needs(checks="checks" if study.checks else None)
+    if only is None:
+        return units
+    wanted = named(units, only, "--only")
+    for unit, needs in reversed(units.items()):
+        if unit in wanted:
+            wanted.update(needs)
+    return {unit: needs for unit, needs in units.items() if unit in wanted}
 
 
-def _select(tasks: list[Task], only: str) -> list[Task]:
-    wanted = {(task.kind, task.name) for task in tasks if only in (task.name, f"{task.kind}s.{task.name}")}
-    if not wanted:
-        raise StudyError(
-            f"--only: the study has nothing named `{only}`. {suggest(only, {t.name for t in tasks})}"
-        )
-    for task in reversed(tasks):
-        if (task.kind, task.name) in wanted:
-            wanted.update(task.needs)
-    return [task for task in tasks if (task.kind, task.name) in wanted]
+def named(units: Plan, typed: str, option: str) -> set[Key]:
+    """The units that a name such as `behrt` or `models.behrt` stands for."""
+    if found := {(kind, name) for kind, name in units if typed in (name, f"{kind}s.{name}")}:
+        return found
+    raise StudyError(
+        f"{option}: the study has nothing named `{typed}`. {suggest(typed, {name for _, name in units})}"
+    )

@@ -2,43 +2,52 @@
 
 import logging
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import duckdb
 
 from attendb.analytics.disclosure.control import note_ledger
 from attendb.analytics.disclosure.ledger import open_ledger
-from attendb.errors import AttendbError, CheckError, InputError, WarehouseBusyError, describe
+from attendb.errors import AttendbError, CheckError, InputError, StudyError, WarehouseBusyError, describe
 from attendb.etl.pipeline.owner import claim
-from attendb.etl.pipeline.plan import Key, Task, plan, step_module
+from attendb.etl.pipeline.plan import Plan, named, plan
+from attendb.etl.pipeline.project import Project
+from attendb.etl.pipeline.upkeep import prepare
 from attendb.etl.release.checks import check_size
 from attendb.etl.release.last_run import Outcome, announce
+from attendb.etl.release.outline import Key
 from attendb.etl.runs.erasure import erase_departed
 from attendb.etl.runs.journal import Journal, Run, Step, label
 from attendb.etl.runs.lock import exclusive
 from attendb.etl.runs.unit import Unit
-from attendb.etl.runs.workspace import Workspace
 from attendb.etl.spark.folder import spark_upkeep
-from attendb.etl.upkeep import prepare
 
 log = logging.getLogger("attendb")
 
 Failures = list[tuple[str, Exception]]
 
 
-def run_study(workspace: Workspace, only: str | None = None) -> Run:
-    tasks = plan(workspace.study, only)
-    warehouse = workspace.warehouse
+def run_study(project: Project, only: str | None = None, force: Sequence[str] = ()) -> Run:
+    units, workspace, warehouse = plan(project.study, only), project.workspace, project.workspace.warehouse
+    forced = {unit for name in force for unit in _one_named(units, name)}
     with exclusive(warehouse, "run"):
         claim(workspace.path, warehouse)
-        with _announced(workspace, tasks):
-            with spark_upkeep(workspace), warehouse.lingering():
-                run, failures = _run(workspace, tasks)
+        with _announced(project, units):
+            with spark_upkeep(workspace, project.study.cluster), warehouse.lingering():
+                run, failures = _run(project, units, forced)
             if failures:
                 message = "\n".join(f"{title}: {describe(error)}" for title, error in failures)
                 raise _kind([error for _, error in failures])(message) from failures[0][1]
     return run
+
+
+def _one_named(units: Plan, typed: str) -> set[Key]:
+    """A model and its audit often share a name, and a slip would train the model again."""
+    if len(found := named(units, typed, "--force")) > 1:
+        choices = " or ".join(sorted(f"{kind}s.{name}" for kind, name in found))
+        raise StudyError(f"--force: `{typed}` names more than one thing. Write {choices}.")
+    return found
 
 
 def _kind(errors: list[Exception]) -> type[AttendbError]:
@@ -48,9 +57,9 @@ def _kind(errors: list[Exception]) -> type[AttendbError]:
 
 
 @contextmanager
-def _announced(workspace: Workspace, tasks: list[Task]) -> Iterator[None]:
+def _announced(project: Project, units: Plan) -> Iterator[None]:
     """Tell the release's readers how the block ended, unless it was not meant to publish."""
-    if tasks[-1].kind != "release":
+    if ("release", "release") not in units:
         yield
         return
     try:
@@ -58,16 +67,16 @@ def _announced(workspace: Workspace, tasks: list[Task]) -> Iterator[None]:
     except BaseException as error:
         failed: Outcome = "check failed" if isinstance(error, CheckError) else "failed"
         try:
-            announce(workspace, failed if isinstance(error, Exception) else "interrupted")
+            announce(project.outline, failed if isinstance(error, Exception) else "interrupted")
         except AttendbError as further:  # the failure that came first is the one to report
             log.warning("release: not every reader was told that the run failed. %s", further)
         raise
-    announce(workspace, "done")
+    announce(project.outline, "done")
 
 
-def _run(workspace: Workspace, tasks: list[Task]) -> tuple[Run, Failures]:
-    warehouse = workspace.warehouse
-    journal = Journal.begin(warehouse, fresh=prepare(workspace) is None)
+def _run(project: Project, units: Plan, forced: set[Key]) -> tuple[Run, Failures]:
+    workspace, warehouse = project.workspace, project.workspace.warehouse
+    journal = Journal.begin(warehouse, fresh=prepare(project) is None)
     shutil.rmtree(warehouse.folder / "scratch", ignore_errors=True)
     try:
         if workspace.new_ledger:
@@ -75,7 +84,7 @@ def _run(workspace: Workspace, tasks: list[Task]) -> tuple[Run, Failures]:
                 ledger.renew()
                 mark = ledger.mark()
             note_ledger(warehouse, mark, replace=True)
-        failures = _run_tasks(workspace, journal, tasks)
+        failures = _run_units(project, journal, units, forced)
     except BaseException as error:
         journal.end("failed" if isinstance(error, Exception) else "interrupted")
         raise
@@ -92,34 +101,34 @@ def _run(workspace: Workspace, tasks: list[Task]) -> tuple[Run, Failures]:
     return journal.run, failures
 
 
-def _run_tasks(workspace: Workspace, journal: Journal, tasks: list[Task]) -> Failures:
+def _run_units(project: Project, journal: Journal, units: Plan, forced: set[Key]) -> Failures:
     failures: Failures = []
-    unavailable: set[Key] = set()
-    for task in tasks:
-        title = label(task.kind, task.name)
-        reason = next((f"it needs the {label(*need)}" for need in task.needs if need in unavailable), None)
-        if task.kind in ("checks", "release") and any(isinstance(error, CheckError) for _, error in failures):
+    built: dict[Key, object] = {}
+    for (kind, name), needs in units.items():
+        title = label(kind, name)
+        reason = next((f"it needs the {label(*need)}" for need in needs if need not in built), None)
+        if kind in ("checks", "release") and any(isinstance(error, CheckError) for _, error in failures):
             reason = "a check failed"
         if reason:
-            step = Step(task.kind, task.name, None, "skipped", error=reason)
+            step = Step(kind, name, None, "skipped", error=reason)
             journal.record(step)
             log.warning("%s: skipped, since %s", title, reason, extra={"step": step})
-            unavailable.add((task.kind, task.name))
             continue
         try:
-            workspace.warehouse.keep_open()
-            unit = Unit(workspace, journal, task.kind, task.name)
-            step_module(task.module).build(unit, task.spec)
-            check_size(unit)
+            unit = Unit(project.workspace, journal, kind, name)
+            if (kind, name) in forced:
+                unit.force()
+            made = project.build(unit, built)
+            check_size(unit, project.outline)
             unit.publish()
             _repeat_cautions(unit)
+            built[kind, name] = made
         except Exception as error:
-            journal.fail(task.kind, task.name, describe(error))
+            journal.fail(kind, name, describe(error))
             if isinstance(error, WarehouseBusyError):
                 raise
             log.error("%s: failed; its earlier results stand", title, extra={"step": journal.run.steps[-1]})
             failures.append((title, error))
-            unavailable.add((task.kind, task.name))
     return failures
 
 

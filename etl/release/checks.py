@@ -4,10 +4,10 @@ import json
 from typing import Any
 
 from attendb.errors import CheckError, InputError, StudyError
+from attendb.etl.release.outline import Outline
+from attendb.etl.release.settings import Checks
 from attendb.etl.runs.queries import SQL
 from attendb.etl.runs.unit import Unit
-from attendb.etl.runs.workspace import Workspace
-from attendb.etl.study.checks import Checks
 from attendb.schema.facts import fact, set_fact
 from attendb.schema.queries import Connection
 from attendb.schema.reader import Reader
@@ -21,22 +21,18 @@ def _sizes(con: Connection, result_ids: list[int] | None = None) -> Sizes:
     return {f"{row['kind']} {row['name']}": row for row in rows}
 
 
-def _named(workspace: Workspace) -> set[str]:
-    study = workspace.study
-    return {f"dataset {name}" for name in study.datasets} | {f"audit {name}" for name in study.audits}
-
-
-def record_sizes(con: Connection, workspace: Workspace) -> None:
+def record_sizes(con: Connection, outline: Outline) -> None:
     """Make the present sizes those that later runs are held against."""
-    named = _named(workspace)
-    set_fact(con, "sizes", json.dumps({name: size for name, size in _sizes(con).items() if name in named}))
+    named = {
+        label: size for label, size in _sizes(con).items() if (size["kind"], size["name"]) in outline.units
+    }
+    set_fact(con, "sizes", json.dumps(named))
 
 
-def check_size(unit: Unit) -> None:
+def check_size(unit: Unit, outline: Outline) -> None:
     """Refuse a load or an import that lost too many patients, while the warehouse still shows the one before."""
-    workspace, study = unit.workspace, unit.study
     source = unit.results.get({"dataset": "load", "audit": "import"}.get(unit.kind, ""))
-    if source is None or not (study.checks or study.release):
+    if source is None or not (outline.checks or outline.release):
         return
     with unit.warehouse.read() as con:
         published: Sizes = json.loads(fact(con, "sizes") or "{}")
@@ -44,17 +40,17 @@ def check_size(unit: Unit) -> None:
     # A name that is new is most likely another that has gone.
     renamed = [
         size
-        for name, size in published.items()
-        if size["kind"] == unit.kind and name not in _named(workspace)
+        for size in published.values()
+        if size["kind"] == unit.kind and size["name"] not in outline.names(unit.kind)
     ]
     drops = []
     for before in [published[unit.label]] if unit.label in published else renamed:
         noun = "patients" if before["patients"] and now["patients"] else "records"
         drops.append((round(1 - now[noun] / before[noun], 9), now[noun], before[noun], noun))
-    limit = (study.checks or Checks()).max_patient_drop
+    limit = (outline.checks or Checks()).max_patient_drop
     if not drops or min(drops)[0] <= limit:
         return
-    if not workspace.accept_drop:
+    if not unit.workspace.accept_drop:
         drop, left, had, noun = min(drops)
         raise CheckError(
             f"it has {left:,} {noun}, {drop:.1%} fewer than the {had:,} of the last published run, and "
@@ -65,7 +61,7 @@ def check_size(unit: Unit) -> None:
         set_fact(con, "sizes", json.dumps(published | {unit.label: now}))
 
 
-def build(unit: Unit, spec: Checks) -> None:
+def build(unit: Unit, spec: Checks, outline: Outline) -> None:
     """The queries of `require`. They are run every time, since one may ask what day it is."""
     failed = []
     unit.warehouse.let_go()  # a reader's settings must end with its query
@@ -86,6 +82,6 @@ def build(unit: Unit, spec: Checks) -> None:
             )
     if failed:
         raise CheckError("\n".join([*failed, "Nothing was published."]))
-    if not unit.study.release:
+    if not outline.release:
         with unit.warehouse.write() as con:
-            record_sizes(con, unit.workspace)
+            record_sizes(con, outline)

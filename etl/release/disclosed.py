@@ -6,52 +6,24 @@ from attendb.analytics.disclosure import DEFAULT_FLOOR, control
 from attendb.analytics.disclosure.control import NEW_LEDGER, Disclosure
 from attendb.analytics.disclosure.ledger import FILE, Mark, open_ledger
 from attendb.errors import StudyError
-from attendb.etl.pipeline.owner import original
-from attendb.etl.pipeline.plan import Key, plan
-from attendb.etl.pipeline.study import Study
+from attendb.etl.release.outline import Key, Outline
 from attendb.etl.release.settings import Release
 from attendb.etl.release.versions import Versions, read_manifest
 from attendb.etl.runs.workspace import Workspace
-from attendb.etl.texts.settings import TextDataset
-from attendb.etl.upkeep import migrate_warehouse
 
 
-def study_units(workspace: Workspace) -> dict[Key, tuple[Key, ...]]:
-    """What the study names now, with what each needs. The warehouse may hold more, which stays there."""
-    tasks = plan(workspace.study)
-    return {(task.kind, task.name): task.needs for task in tasks if task.kind not in ("checks", "release")}
-
-
-def one_document_per_person(study: Study) -> list[str]:
-    return [
-        name
-        for name, spec in study.datasets.items()
-        if isinstance(spec, TextDataset) and spec.one_document_per_person
-    ]
-
-
-def _require_current(workspace: Workspace) -> None:
-    if not workspace.warehouse.is_current():
-        migrate_warehouse(workspace.warehouse)
-
-
-def disclosed(workspace: Workspace, units: Mapping[Key, Sequence[Key]] | None = None) -> Disclosure:
+def disclosed(outline: Outline, units: Mapping[Key, Sequence[Key]] | None = None) -> Disclosure:
     """The tables under the release's floor, or else the default. The ledger records them as disclosed."""
-    study = workspace.study
-    _require_current(workspace)
-    if study.release:
-        check_folder(workspace, study.release)
-    floor = study.release.floor if study.release else DEFAULT_FLOOR
-    stated = one_document_per_person(study)
-    return control.disclose(
-        workspace.warehouse, units or study_units(workspace), floor, study.keep_versions, stated
-    )
+    if outline.release:
+        check_folder(outline, outline.release)
+    workspace, floor = outline.workspace, outline.release.floor if outline.release else DEFAULT_FLOOR
+    kept, stated = workspace.settings.keep_versions, outline.one_document_per_person
+    return control.disclose(workspace.warehouse, units or outline.units, floor, kept, stated)
 
 
-def undisclosed(workspace: Workspace) -> Disclosure:
+def undisclosed(outline: Outline) -> Disclosure:
     """The same tables with no control at all, for the private report."""
-    _require_current(workspace)
-    return control.undisclosed(workspace.warehouse, study_units(workspace))
+    return control.undisclosed(outline.workspace.warehouse, outline.units)
 
 
 def ledger_mark(workspace: Workspace) -> Mark:
@@ -59,8 +31,9 @@ def ledger_mark(workspace: Workspace) -> Mark:
         return ledger.mark()
 
 
-def check_folder(workspace: Workspace, spec: Release) -> None:
+def check_folder(outline: Outline, spec: Release) -> None:
     """Refuse a folder that is not for sharing, or that holds a release which this study's ledger knows nothing of."""
+    workspace = outline.workspace
     folder, warehouse = spec.path.resolve(), workspace.warehouse
     if folder.exists() and not folder.is_dir():
         raise StudyError(f"release.path: {spec.path} is a file. Name a folder.")
@@ -68,11 +41,7 @@ def check_folder(workspace: Workspace, spec: Release) -> None:
         raise StudyError(
             f"release.path: {spec.path} overlaps the warehouse, and is meant to be shared. Give it a folder of its own."
         )
-    if rival := original(
-        workspace.path,
-        warehouse,
-        lambda other: bool(other.release and other.release.path.resolve() == folder),
-    ):
+    if rival := outline.original(lambda other: other.path.resolve() == folder):
         raise StudyError(f"release.path: {spec.path} belongs to the study {rival}. Choose another `path`.")
     policy = read_manifest(Versions(spec.path).current).get("policy")
     if not policy or workspace.new_ledger:

@@ -2,15 +2,16 @@
 
 import hashlib
 import os
-import secrets
 from collections.abc import Mapping
 from pathlib import Path
 
 from filelock import FileLock
 
 from attendb.errors import InputError
-from attendb.etl.runs.files import file_hash, read_json, write_json
+from attendb.etl.release.outline import Outline
+from attendb.etl.runs.files import file_hash
 from attendb.etl.runs.workspace import Workspace
+from attendb.models.files import read_json, replacing, write_json
 
 
 def _record(workspace: Workspace) -> Path:
@@ -18,8 +19,8 @@ def _record(workspace: Workspace) -> Path:
     return workspace.warehouse.folder / "written.json"
 
 
-def check_output(workspace: Workspace, path: Path) -> None:
-    release = workspace.study.release
+def check_output(outline: Outline, path: Path) -> None:
+    workspace, release = outline.workspace, outline.release
     if release and path.resolve().is_relative_to(release.path.resolve()):
         raise InputError(
             f"{path} lies in the release folder, which others read and only `attendb run` writes. Choose another place."
@@ -31,11 +32,12 @@ def check_output(workspace: Workspace, path: Path) -> None:
         )
 
 
-def write_outputs(workspace: Workspace, contents: Mapping[Path, bytes], mode: int = 0o666) -> None:
+def write_outputs(outline: Outline, contents: Mapping[Path, bytes], mode: int = 0o666) -> None:
     """Replace each file in one step, or refuse them all. A new file has `mode`, less the umask, from its first byte."""
+    workspace = outline.workspace
     with FileLock(workspace.folder() / "written.lock", mode=0o600):
         for path in contents:
-            check_output(workspace, path)
+            check_output(outline, path)
         written = read_json(_record(workspace), {})
         for path, content in contents.items():
             # Noted first, and beside the one before, so that either is known after a crash.
@@ -47,14 +49,8 @@ def write_outputs(workspace: Workspace, contents: Mapping[Path, bytes], mode: in
 
 
 def _write(path: Path, content: bytes, mode: int) -> None:
-    partial = path.with_name(f".{secrets.token_hex(6)}.partial")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-                file.write(content)
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+        with replacing(path, mode) as file:
+            file.write(content)
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror}. Choose another place.") from None

@@ -7,33 +7,31 @@ from urllib.parse import quote, urlencode
 
 from attendb.analytics.disclosure.control import NEW_LEDGER
 from attendb.errors import AttendbError, StudyError
-from attendb.etl.pipeline.owner import original
-from attendb.etl.pipeline.study import Study
+from attendb.etl.release.outline import Outline
 from attendb.etl.release.postgres_schema import Schema
-from attendb.etl.release.settings import Postgres
+from attendb.etl.release.settings import Postgres, Release
 from attendb.etl.release.tables import Table
-from attendb.etl.runs.workspace import Workspace
-from attendb.etl.study.connections import UNSET_PASSWORD, encryption_advice, libpq_defaults, url_hosts
+from attendb.etl.tables.connections import UNSET_PASSWORD, encryption_advice, libpq_defaults, url_hosts
 from attendb.etl.tables.patience import each_within
 from attendb.schema.queries import scalar
 
 T = TypeVar("T")
 
 
-def holds(workspace: Workspace, spec: Postgres, ledger: str, release: str) -> bool:
+def holds(outline: Outline, spec: Postgres, ledger: str, release: str) -> bool:
     """Whether the schema has the release with this digest, as a restored database may not."""
 
     def look(schema: Schema) -> Generator[bool, None, None]:
         yield schema.release == release and "manifest" in schema.columns
 
-    return any(_session(workspace, spec, ledger, look))
+    return any(_session(outline, spec, ledger, look))
 
 
 def write_tables(
-    workspace: Workspace, spec: Postgres, ledger: str, tables: Sequence[Table], release: str | None = None
+    outline: Outline, spec: Postgres, ledger: str, tables: Sequence[Table], release: str | None = None
 ) -> None:
     """In one transaction, so a reader sees the old tables or the new. With a digest, they are a whole release."""
-    _session(workspace, spec, ledger, lambda schema: schema.replace(tables, ledger, release))
+    _session(outline, spec, ledger, lambda schema: schema.replace(tables, ledger, release))
 
 
 def _address(spec: Postgres, password: str | None) -> str:
@@ -45,18 +43,18 @@ def _address(spec: Postgres, password: str | None) -> str:
     return f"{base}?{'&'.join(filter(None, [query, urlencode(options, quote_via=quote)]))}"
 
 
-def _check_owner(workspace: Workspace, spec: Postgres, ledger: str, schema: Schema) -> None:
-    def claims(other: Study) -> bool:
-        theirs = other.release and other.release.postgres
+def _check_owner(outline: Outline, spec: Postgres, ledger: str, schema: Schema) -> None:
+    def claims(other: Release) -> bool:
+        theirs = other.postgres
         return bool(theirs and (theirs.url, theirs.schema_name) == (spec.url, spec.schema_name))
 
     key = f"release.postgres.schema: `{spec.schema_name}`"
-    if rival := original(workspace.path, workspace.warehouse, claims):
+    if rival := outline.original(claims):
         raise StudyError(f"{key} belongs to the study {rival}. Choose another `schema`.")
-    if schema.ledger == ledger or not schema.written or workspace.new_ledger:
+    if schema.ledger == ledger or not schema.written or outline.workspace.new_ledger:
         return
     if schema.ledger is None:  # a release that names no ledger is ours if we have copied one before
-        with workspace.warehouse.read() as con:
+        with outline.workspace.warehouse.read() as con:
             if scalar(con, "SELECT count(*) FROM results WHERE kind = 'release' AND stage = 'postgres'"):
                 return
     raise StudyError(
@@ -66,7 +64,7 @@ def _check_owner(workspace: Workspace, spec: Postgres, ledger: str, schema: Sche
 
 
 def _session(
-    workspace: Workspace, spec: Postgres, ledger: str, work: Callable[[Schema], Generator[T, None, None]]
+    outline: Outline, spec: Postgres, ledger: str, work: Callable[[Schema], Generator[T, None, None]]
 ) -> list[T]:
     """All that `work` yields. The time limit starts again with each item, and nothing commits after it has passed."""
     try:
@@ -82,8 +80,8 @@ def _session(
     def steps() -> Generator[T, None, None]:
         with dbapi.connect(_address(spec, password)) as con:
             with con.cursor() as cursor:
-                schema = Schema(cursor, spec.schema_name, workspace.warehouse.wait)
-                _check_owner(workspace, spec, ledger, schema)
+                schema = Schema(cursor, spec.schema_name, outline.workspace.warehouse.wait)
+                _check_owner(outline, spec, ledger, schema)
                 yield from work(schema)
             con.commit()
 

@@ -14,19 +14,20 @@ from pathlib import Path
 import duckdb
 
 from attendb.errors import StudyError
-from attendb.etl.runs.files import read_json, write_json
 from attendb.etl.runs.parquet import define_parquet
 from attendb.etl.runs.queries import SQL
 from attendb.etl.runs.workspace import Workspace
 from attendb.etl.spark.session import stop_session
+from attendb.etl.spark.settings import Spark
+from attendb.models.files import read_json, write_json
 from attendb.schema.queries import Connection
 
 PARTS, WORK = "parts", "work"
 
 
-def shared_folder(workspace: Workspace) -> Path:
+def shared_folder(workspace: Workspace, cluster: Spark) -> Path:
     """Named after the warehouse, so that several studies can use one `path`."""
-    base = workspace.study.spark.path or workspace.warehouse.folder
+    base = cluster.path or workspace.warehouse.folder
     return base / f"attendb-{workspace.digest(str(workspace.warehouse.path.resolve()))[:16]}"
 
 
@@ -36,9 +37,9 @@ def _record(workspace: Workspace) -> Path:
 
 
 @contextmanager
-def work_folder(workspace: Workspace) -> Iterator[Path]:
+def work_folder(workspace: Workspace, cluster: Spark) -> Iterator[Path]:
     """A folder that executors can reach. It goes when the block ends, or else at the end of the next run."""
-    shared = shared_folder(workspace)
+    shared = shared_folder(workspace, cluster)
     write_json(_record(workspace), sorted({*read_json(_record(workspace), []), str(shared)}))
     try:
         for folder in (shared, shared / PARTS, shared / WORK):
@@ -66,14 +67,10 @@ def match_parts(con: Connection, parts: Path) -> None:
             shutil.rmtree(part)
 
 
-def _tidy(workspace: Workspace) -> None:
+def _tidy(workspace: Workspace, cluster: Spark | None) -> None:
     remaining = []
     for folder in map(Path, read_json(_record(workspace), [])):
-        if (
-            workspace.study.engine == "spark"
-            and folder == shared_folder(workspace)
-            and (folder / PARTS).is_dir()
-        ):
+        if cluster and folder == shared_folder(workspace, cluster) and (folder / PARTS).is_dir():
             shutil.rmtree(folder / WORK, ignore_errors=True)
             with workspace.warehouse.read() as con:
                 match_parts(con, folder / PARTS)
@@ -86,11 +83,11 @@ def _tidy(workspace: Workspace) -> None:
 
 
 @contextmanager
-def spark_upkeep(workspace: Workspace) -> Iterator[None]:
+def spark_upkeep(workspace: Workspace, cluster: Spark | None) -> Iterator[None]:
     """At the end of the block, stop Spark and erase from the shared folder what has left the warehouse."""
     try:
         yield
     finally:
         stop_session()
     if _record(workspace).exists():
-        _tidy(workspace)
+        _tidy(workspace, cluster)

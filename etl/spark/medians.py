@@ -14,6 +14,7 @@ from attendb.etl.runs.workspace import Workspace
 from attendb.etl.spark.folder import PARTS, match_parts, shared_folder, work_folder
 from attendb.etl.spark.parts import export_parts
 from attendb.etl.spark.session import spark_session
+from attendb.etl.spark.settings import Spark
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
@@ -54,11 +55,11 @@ def _medians(spark: "SparkSession", triplets: "DataFrame", min_pathways: int) ->
 
 @contextmanager
 def spark_medians(
-    workspace: Workspace, relations: Sequence[str], sequences: int, min_pathways: int
+    cluster: Spark, workspace: Workspace, relations: Sequence[str], sequences: int, min_pathways: int
 ) -> Iterator[Path]:
     """A folder with a subfolder of Parquet medians for each of the SQL files `relations`."""
-    parts = shared_folder(workspace) / PARTS
-    with work_folder(workspace) as work, spark_session(workspace.study.spark) as spark:
+    parts = shared_folder(workspace, cluster) / PARTS
+    with work_folder(workspace, cluster) as work, spark_session(cluster) as spark:
         with workspace.warehouse.read() as con:
             match_parts(con, parts)
             export_parts(con, sequences, work, parts)

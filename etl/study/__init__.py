@@ -1,1 +1,1 @@
-"""The study file: one module to a section, `root` for the whole and `loading` to read it."""
+"""Reading a study file: what all sections share, and its top-level keys."""

@@ -24,13 +24,27 @@ def suggest(word: str, known: Iterable[str]) -> str:
     return f"Choose from: {', '.join(choices)}." if choices else "There is none yet; add one."
 
 
-def _beside_study(path: Path, info: ValidationInfo) -> Path:
+def beside_study(path: Path | str, info: ValidationInfo) -> Path:
     folder: Path = info.context["folder"] if info.context else Path.cwd()
-    return folder / path.expanduser()
+    return folder / Path(path).expanduser()
 
 
-StudyPath = Annotated[Path, Field(strict=False), AfterValidator(_beside_study)]
+def _function(source: str, info: ValidationInfo) -> str:
+    place, _, name = source.rpartition(":")
+    return f"{beside_study(place, info)}:{name}" if place.endswith(".py") else source
+
+
+def _folder_or_hub_id(name: str, info: ValidationInfo) -> str:
+    folder = beside_study(name, info)
+    return str(folder) if folder.is_dir() or name.startswith((".", "/", "~")) else name
+
+
+StudyPath = Annotated[Path, Field(strict=False), AfterValidator(beside_study)]
 """A path as typed in the study, made absolute against the study's folder."""
+Function = Annotated[str, Field(pattern=r"^.+:\w+$"), AfterValidator(_function)]
+"""`file.py:name`, likewise, or `package.module:name`."""
+Pretrained = Annotated[str, Field(min_length=1), AfterValidator(_folder_or_hub_id)]
+"""A folder, likewise, or else a hub id."""
 
 
 def _retrain(value: object) -> object:

@@ -1,11 +1,20 @@
 """Which output of a model trained elsewhere stands for each of a dataset's labels."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from attendb.errors import StudyError
 from attendb.etl.texts.labels import NOT_NAMED, nameable
 
 LISTED = 10
+
+
+@dataclass(frozen=True)
+class Labels:
+    """The pairs that the study gives for the model at `key`."""
+
+    key: str
+    given: Mapping[str, str | int] = field(default_factory=dict)
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -1,36 +1,114 @@
-"""The cohort of an audit on texts: every labelled document of a split, with its label as the target."""
+"""Predicting a document's label from its text."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from attendb.errors import StudyError
-from attendb.etl.audit.settings import Audit
-from attendb.etl.runs.queries import SQL, define_splits
-from attendb.etl.runs.results import Result
+from attendb.etl.runs.queries import SQL
+from attendb.etl.runs.stage import Draft, Result, ResultOf, Stage
 from attendb.etl.runs.unit import Unit
 from attendb.etl.study.base import suggest
 from attendb.etl.tasks.attrition import Filter, refuse_empty, store_attrition
-from attendb.etl.tasks.task import Case, Cohort, Subject
+from attendb.etl.tasks.cohort import Case, Cohort, Selected
+from attendb.etl.tasks.labels import Labels, match_labels, require_labels
+from attendb.etl.tasks.settings import Selection
+from attendb.etl.tasks.splits import Splits, define_splits
+from attendb.etl.tasks.task import Task
 from attendb.etl.texts.labels import NOT_NAMED, nameable
-from attendb.schema.queries import execute, scalar
+from attendb.etl.texts.new_texts import read_new_texts
+from attendb.etl.texts.settings import TextDataset
+from attendb.etl.texts.step import LOAD, LoadedTexts
+from attendb.schema.queries import append, execute, scalar
+
+if TYPE_CHECKING:
+    from attendb.models.attention.model import AuditedModel
 
 DEFAULT_TOP_K = 1
+COHORT = Stage("cohort", Selected, ("etl/tasks/split_macros", "etl/tasks/text_c*", "etl/tasks/text_labels"))
 
 
-def cohort(unit: Unit, audit: Audit, subject: Subject, dataset_name: str) -> Cohort:
-    if unused := sorted(audit.model_fields_set & {"incident", "related", "min_history"}):
-        raise StudyError(f"{unit.key}.{unused[0]} applies to visits, not to texts. Remove it.")
-    dataset = unit.workspace.current("dataset", dataset_name)["load"]
-    result = unit.stage(
-        "cohort",
-        lambda result: _select(unit, audit, dataset, result),
-        config={**audit.model_dump(include={"split", "targets", "sample"}), "dataset": dataset_name},
-        after=[dataset],
-    )
-    top_k = audit.top_k or DEFAULT_TOP_K
-    return Cohort(result, dataset, "tasks/text_cases", _cases, top_k, result.details["targets"])
+@dataclass
+class TextLabel(Task):
+    spec: TextDataset
+    holds, metric = "text", "accuracy"
+
+    @property
+    def dataset(self) -> ResultOf[LoadedTexts]:
+        return self.workspace.current("dataset", self.name, LOAD)
+
+    def cohort(self, unit: Unit, selection: Selection, splits: Splits) -> Cohort:
+        """Every labelled document of a split, with its label as the target."""
+        if unused := sorted(selection.model_fields_set & {"incident", "related", "min_history"}):
+            raise StudyError(f"{unit.key}.{unused[0]} applies to visits, not to texts. Remove it.")
+        dataset = self.dataset
+        config = {**selection.model_dump(include={"split", "targets", "sample"}), "dataset": self.name}
+        result = unit.stage(
+            COHORT, partial(_select, unit, selection, dataset), config=config, after=[dataset]
+        )
+        return Cohort(result, dataset, "tasks/text_cases", _cases, selection.top_k or DEFAULT_TOP_K)
+
+    def _label_counts(self) -> dict[str, int]:
+        dataset = self.dataset
+        with self.workspace.warehouse.read() as con:
+            return dict(SQL.run(con, "tasks/text_labels", dataset=dataset.id).fetchall())
+
+    def label_indices(
+        self, outputs: Sequence[str], labels: Labels, targets: Sequence[str]
+    ) -> Mapping[str, int]:
+        counts = self._label_counts()
+        matched = match_labels(list(counts), outputs, labels.given, labels.key)
+        require_labels({label: counts[label] for label in targets}, matched, outputs, labels.key)
+        return matched
+
+    def score_sample(
+        self, draft: Draft, model: Callable[[], "AuditedModel"], labels: Labels, size: int
+    ) -> dict[str, float]:
+        from attendb.models.attention.batches import predict_logits
+
+        parameters = {"dataset": self.dataset.id, "seed": self.workspace.settings.seed, "size": size}
+        with self.workspace.warehouse.write() as con:
+            define_splits(con)
+            sample = SQL.frame(con, "tasks/sample_documents", **parameters)
+            append(
+                con, "scored_facts", sample.select("pathway_id", "content", split=pl.lit("test")), draft.id
+            )
+        indices = self.label_indices(model().labels, labels, ())
+        known = sample.filter(pl.col("label").is_in(list(indices)))
+        if known.is_empty():
+            return {}
+        truth = [indices[label] for label in known["label"]]
+        predicted = (
+            predict_logits(model(), [model().encode(text) for text in known["text"]]).argmax(1).tolist()
+        )
+        return {
+            "accuracy": sum(a == b for a, b in zip(truth, predicted, strict=True)) / len(truth),
+            "baseline_accuracy": max(Counter(truth).values()) / len(truth),
+            "n_documents": float(len(truth)),
+            "n_pathways": float(known["pathway_id"].n_unique()),
+        }
+
+    def read_new(self, path: Path) -> tuple[pl.DataFrame, list[str]]:
+        texts = read_new_texts(path, self.spec)
+        ids = [(text.row, text.document_id or None) for text in texts]
+        return pl.DataFrame(ids, {"row": pl.Int64, "document_id": pl.String}, orient="row"), [
+            text.text for text in texts
+        ]
+
+    def split_documents(self, splits: Splits) -> pl.DataFrame:
+        """Each document's keys, `content` hash, `split` and seeded `draw`, in the order of their ids."""
+        parameters = {"dataset": self.dataset.id, "seed": self.workspace.settings.seed, **splits.parameters}
+        with self.workspace.warehouse.read() as con:
+            define_splits(con)
+            return SQL.frame(con, "tasks/split_documents", **parameters)
 
 
-def _select(unit: Unit, audit: Audit, dataset: Result, result: Result) -> None:
+def _select(unit: Unit, selection: Selection, dataset: Result, draft: Draft) -> Selected:
     with unit.warehouse.write() as con:
         labels = dict(SQL.run(con, "tasks/text_labels", dataset=dataset.id).fetchall())
         if not labels:
@@ -38,16 +116,17 @@ def _select(unit: Unit, audit: Audit, dataset: Result, result: Result) -> None:
                 f"{unit.key}: the dataset marks mentions but gives its documents no label. "
                 'A classifier is audited on a dataset of format = "text".'
             )
-        for target in audit.targets:
+        for target in selection.targets:
             if target not in labels:
                 advice = suggest(target, names[:20]) if (names := nameable(labels)) else NOT_NAMED
                 raise StudyError(f"{unit.key}.targets: no document has the label `{target}`. {advice}")
+        targets = selection.targets or list(labels)
         parameters = {
             "dataset": dataset.id,
-            "seed": unit.study.seed,
-            "split": audit.split,
-            "targets": audit.targets or list(labels),
-            "sample": audit.sample,
+            "seed": unit.settings.seed,
+            "split": selection.split,
+            "targets": targets,
+            "sample": selection.sample,
         }
         define_splits(con)
         execute(con, f"CREATE TEMP TABLE candidates AS {SQL.text('tasks/text_candidates')}", parameters)
@@ -56,16 +135,18 @@ def _select(unit: Unit, audit: Audit, dataset: Result, result: Result) -> None:
         filters = [
             Filter("in the dataset", left[0]),
             Filter(
-                f"in the split `{audit.split}`", left[1], 'Set split = "all", or give the dataset that split.'
+                f"in the split `{selection.split}`",
+                left[1],
+                'Set split = "all", or give the dataset that split.',
             ),
             Filter("has a target", left[2], 'Choose other targets, or set split = "all".'),
         ]
-        if audit.sample:
-            filters.append(Filter("in the sample", min(left[2], audit.sample)))
+        if selection.sample:
+            filters.append(Filter("in the sample", min(left[2], selection.sample)))
         refuse_empty(unit.key, filters)
-        store_attrition(con, result, filters)
-        SQL.store(con, "tasks/text_cohort", "cohort_facts", result.id, **parameters)
-    result.details["targets"] = parameters["targets"]
+        store_attrition(con, draft.id, filters)
+        SQL.store(con, "tasks/text_cohort", "cohort_facts", draft.id, **parameters)
+    return Selected(filters[-1].n_pathways, len(filters), targets)
 
 
 def _cases(rows: pl.DataFrame) -> list[Case]:

@@ -81,7 +81,7 @@ class TextDataset(Section):
         return list(NULLS) if self.missing is None else self.missing
 
     @property
-    def task(self) -> HeadKind:
+    def head(self) -> HeadKind:
         return "classification" if self.format == "text" else "tagging"
 
     @property

@@ -15,4 +15,5 @@ CREATE TABLE tokens (written VARCHAR, icd_version TINYINT, spelling INTEGER);
 CREATE TABLE rejected (file VARCHAR, line BIGINT, reason VARCHAR);
 
 -- A date is read with the others of its file. One in ISO form means the same in all files.
-CREATE MACRO date_scope(source, written) AS CASE WHEN written LIKE '____-__-__' THEN -1 ELSE source END;
+CREATE MACRO date_scope(source, written) -- noqa: CP05
+AS CASE WHEN written LIKE '____-__-__' THEN -1 ELSE source END;

@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
 from attendb.etl.study.base import Section, StudyPath
-from attendb.etl.study.connections import PasswordVariable, Query, without_password
+from attendb.etl.tables.connections import PasswordVariable, Query, without_password
 from attendb.etl.tables.dates import ORDERS
 from attendb.etl.tables.encoding import Encoding
 from attendb.etl.tables.values import NULL_WORDS

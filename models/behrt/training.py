@@ -1,7 +1,6 @@
 """Training BEHRT. Each epoch is seeded on its own and saved, so a resumed run equals an unbroken one."""
 
 import hashlib
-import json
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -23,8 +22,9 @@ from attendb.models.behrt.objectives import Counts, MaskedCodes, NextVisit, Obje
 from attendb.models.behrt.scoring import score_behrt
 from attendb.models.behrt.vocabulary import Vocabulary
 from attendb.models.device import pick_device
-from attendb.models.files import replacing, write_json
+from attendb.models.files import read_json, write_json
 from attendb.models.progress import Progress, silent
+from attendb.models.resume import save_progress, saved_progress
 
 LOG, RESUME = "training.json", "resume.pt"
 WARM_UP = 0.1  # share of each phase over which the learning rate rises; it then falls to zero
@@ -59,13 +59,12 @@ def train_behrt(
             f"none of the {len(train)} training patients has the {MIN_HISTORY + 1} visits that next-visit "
             "training needs; load longer histories, or give the train split a larger share"
         )
-    state = _State(_fingerprint(train, dev, config, seed))
-    if (folder / WEIGHTS).exists() and _trained_on(folder) == state.fingerprint:
+    if is_trained(folder, train, dev, config, seed):
         return
     (folder / LOG).unlink(missing_ok=True)
-    if (folder / RESUME).exists():
-        saved = _State(**torch.load(folder / RESUME, map_location="cpu", weights_only=True))
-        state = saved if saved.fingerprint == state.fingerprint else state
+    state, saved = _State(_fingerprint(train, dev, config, seed)), saved_progress(folder / RESUME)
+    if saved.get("fingerprint") == state.fingerprint:
+        state = _State(**saved)
 
     vocabulary, where = Vocabulary.of(train), pick_device(device)
     with torch.random.fork_rng(devices=[where] if where.type == "cuda" else []):
@@ -99,8 +98,7 @@ def train_behrt(
                     state.best_weights, state.best_aps = weights, aps or 0.0
             state.epochs.append({"phase": objective.name, "epoch": epoch + 1, "loss": loss, "dev_aps": aps})
             state.weights, state.optimizer = tasks.state_dict(), optimizer.state_dict()
-            with replacing(folder / RESUME) as file:
-                torch.save(vars(state), file)
+            save_progress(folder / RESUME, vars(state))
 
     save_behrt(folder, state.best_weights, config, vocabulary)
     write_json(folder / LOG, {"fingerprint": state.fingerprint, "epochs": state.epochs})
@@ -147,5 +145,9 @@ def _fingerprint(train: Sequence[History], dev: Sequence[History], config: Behrt
     return digest.hexdigest()
 
 
-def _trained_on(folder: Path) -> str | None:
-    return json.loads((folder / LOG).read_bytes())["fingerprint"] if (folder / LOG).exists() else None
+def is_trained(
+    folder: Path, train: Sequence[History], dev: Sequence[History], config: BehrtConfig, seed: int
+) -> bool:
+    """Whether `folder` holds the end of just this training."""
+    logged = read_json(folder / LOG, {}).get("fingerprint")
+    return (folder / WEIGHTS).exists() and bool(logged) and logged == _fingerprint(train, dev, config, seed)

@@ -1,10 +1,11 @@
 """A Hugging Face sequence classifier as an audited model.
 
 Architectures differ, and some break assumptions silently. So none is trusted: a short trial with eager
-attention shows how the model behaves, and the tuned path is used only if it gives the same figures.
+attention shows how the model behaves, and the fast path is used only if it gives the same figures.
 """
 
 import copy
+import json
 import logging
 from collections.abc import Mapping
 from typing import Any
@@ -18,7 +19,7 @@ from attendb.models.attention.capture import CaptureSettings, capture
 from attendb.models.attention.encoded import Encoded
 from attendb.models.attention.model import AuditedModel
 from attendb.models.attention.probe import Probe
-from attendb.models.huggingface.fast_attention import plain_copy, probing, tuned_copy
+from attendb.models.huggingface.fast_attention import fast_copy, plain_copy, probing
 from attendb.models.huggingface.words import Granularity, encode_text
 
 DEFAULT_MAX_TOKENS = 512
@@ -49,7 +50,7 @@ class Classifier(AuditedModel):
         self.labels = [str(config.id2label[index]) for index in range(config.num_labels)]
         self.multi_label = config.problem_type == "multi_label_classification"
         self.pad_id: int | None = config.pad_token_id
-        self.network, self.tuned = plain_copy(network), False
+        self.network, self.fast = plain_copy(network), False
         try:
             expected = self._study_plain()
         except _INCOMPATIBLE as error:
@@ -58,18 +59,28 @@ class Classifier(AuditedModel):
                 "embedding per token, so it cannot be audited as it is; "
                 "wrap it as a model of your own, or import its triplets"
             ) from error
-        if not self._tune(network, expected):
+        if not self._try_fast(network, expected):
             logging.getLogger("attendb").info("%s runs on the slower, eager path", type(network).__name__)
 
     def encode(self, item: str) -> Encoded:
         return encode_text(self.tokenizer, item, self.unit, self.max_tokens)
 
     def forward(self, inputs: Mapping[str, Tensor], mask: Tensor, probe: Probe) -> Tensor:
-        output = self._run(inputs, mask, probe, attentions=bool(probe.layers) and not self.tuned)
+        output = self._run(inputs, mask, probe, attentions=bool(probe.layers) and not self.fast)
         for layer, weights in enumerate(output.attentions or ()):
             probe.record(layer, weights)
         logits: Tensor = output.logits
         return logits
+
+    def identity(self) -> object:
+        pieces = json.loads(self.tokenizer.backend_tokenizer.to_str())
+        config = json.loads(self.network.config.to_json_string(use_diff=False))
+        # Calls change these, or they say only where the model came from.
+        pieces |= {"truncation": None, "padding": None}
+        config |= {"pad_token_id": self.pad_id, "_name_or_path": None, "transformers_version": None}
+        return json.dumps(
+            [pieces, self.tokenizer.truncation_side, config, self.unit, self.max_tokens], sort_keys=True
+        )
 
     def untrained(self) -> "Classifier":
         config = copy.deepcopy(self.network.config)
@@ -105,16 +116,16 @@ class Classifier(AuditedModel):
             self.ignores_padding = False
         return alone
 
-    def _tune(self, network: Any, expected: Any) -> bool:
+    def _try_fast(self, network: Any, expected: Any) -> bool:
         plain = self.network
         try:
             if network.is_backend_compatible():
-                self.network, self.tuned = tuned_copy(network), True
+                self.network, self.fast = fast_copy(network), True
                 if _agree(expected, self._trial(batch_size=2)):
                     return True
         except _INCOMPATIBLE as error:
-            logging.getLogger("attendb").debug("the tuned path failed its trial: %s", error)
-        self.network, self.tuned = plain, False
+            logging.getLogger("attendb").debug("the fast path failed its trial: %s", error)
+        self.network, self.fast = plain, False
         return False
 
     def _trial(self, batch_size: int) -> Any:

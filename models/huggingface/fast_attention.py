@@ -44,7 +44,7 @@ def plain_copy(network: Any) -> Any:
     return twin
 
 
-def tuned_copy(network: Any) -> Any:
+def fast_copy(network: Any) -> Any:
     """As `plain_copy`, with replayable linear layers, and fused attention in unwatched layers."""
     twin = plain_copy(network)
     twin.set_attn_implementation(PROBED)

@@ -6,6 +6,7 @@ from attendb.schema.tables.base import result_table
 
 result_table(
     "visit_facts",
+    "reload",
     Column("patient_id", String, nullable=False),
     Column("visit_index", Integer, nullable=False),
     Column("code_index", Integer, nullable=False),
@@ -13,10 +14,11 @@ result_table(
     Column("code", String, nullable=False),
 )
 
-result_table("patient_facts", Column("patient_id", String, nullable=False), Column("sex", String))
+result_table("patient_facts", "reload", Column("patient_id", String, nullable=False), Column("sex", String))
 
 result_table(
     "code_facts",
+    "reload",
     Column("code", String, nullable=False),
     Column("label", String),
     Column("chapter", String),
@@ -25,12 +27,24 @@ result_table(
 )
 
 result_table(
-    "load_count_facts", Column("item", String, nullable=False), Column("n", BigInteger, nullable=False)
+    "load_count_facts",
+    "aggregate",
+    Column("item", String, nullable=False),
+    Column("n", BigInteger, nullable=False),
 )
 
 result_table(
     "rejected_row_facts",
+    "reload",
     Column("file", String, nullable=False),
     Column("row", BigInteger),
     Column("reason", String, nullable=False),
+)
+
+# `holds` is visits or text. `names_people` is whether the source says whose each record is.
+result_table(
+    "load_facts",
+    "aggregate",
+    Column("holds", String, nullable=False),
+    Column("names_people", Boolean, nullable=False),
 )

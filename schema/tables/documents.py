@@ -7,6 +7,7 @@ from attendb.schema.tables.base import result_table
 # `content` hashes all that a model is given or scored against. `split` is NULL where the model chooses.
 result_table(
     "document_facts",
+    "reload",
     Column("document_index", Integer, nullable=False),
     Column("document_id", String, nullable=False),
     Column("pathway_id", String, nullable=False),
@@ -21,6 +22,7 @@ result_table(
 
 result_table(
     "mention_facts",
+    "reload",
     Column("document_index", Integer, nullable=False),
     Column("start_char", Integer, nullable=False),
     Column("end_char", Integer, nullable=False),

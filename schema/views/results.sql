@@ -4,8 +4,8 @@
 -- column kind: dataset, model, audit, ablation or comparison.
 -- column name: Its name in the study.
 -- column stage: The part of the work, such as train, cohort or graph.
--- column fingerprint: SHA-256 of its settings, seed, inputs and earlier stages. A run redoes a stage when
---     this changes.
+-- column fingerprint: SHA-256 of its settings, seed, inputs, SQL, version and earlier stages. A run redoes
+--     a stage when this changes.
 -- column created_at: When work on it began, in UTC.
 -- column seed: The study's seed.
 -- column config: Its settings, as JSON.

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
-from attendb.etl.kinds.mirim.settings import GazetteerModule, MirimModel
+from attendb.etl.kinds.mirim.settings import GazetteerModule, MirimSettings
 from attendb.etl.texts.document import RawDocument
 from attendb.etl.texts.gazetteer import Gazetteer
 from attendb.etl.texts.pos import pos_tags
@@ -19,7 +19,7 @@ class Features:
     with_pos: bool
 
     @classmethod
-    def of(cls, model: MirimModel) -> Self:
+    def of(cls, model: MirimSettings) -> Self:
         gazetteers = {
             name: load_gazetteer([module, *module.also])
             for name, module in model.modules.items()

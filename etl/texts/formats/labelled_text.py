@@ -40,7 +40,7 @@ def read_columns(
         required,
         [*optional, *tweet_id, *people],
         columns={**usual, **named},
-        as_is=["text"] if load.dataset.task == "tagging" else [],
+        as_is=["text"] if load.dataset.head == "tagging" else [],
         sheet=load.dataset.sheet,
         bad_rows=load.bad_rows,
         encoding=load.dataset.encoding,

@@ -1,12 +1,10 @@
 import re
-from pathlib import Path
 
 import pytest
 
-import attendb
+from attendb.analytics.cautions import Topic
 from attendb.analytics.disclosure.policy import ALLOWED, DERIVED, HISTORY, WITHHELD
-from attendb.analytics.disclosure.wording import CAUTIONS, MERGED, UNLISTED, reworded, settings
-from attendb.etl.visits import reading as load
+from attendb.analytics.disclosure.wording import reworded, settings
 from attendb.schema.catalog import views
 
 TEXT_FROM_DATA = {"token", "source", "target", "code"}
@@ -31,22 +29,20 @@ def test_each_column_is_decided_and_gets_the_treatment_of_its_kind(name):
     assert people <= set(rule.counts)
 
 
-def test_every_caution_has_fixed_wording():
-    sources = (Path(attendb.__file__).parent / "etl").rglob("*.py")
-    text = "".join(path.read_text() for path in sources if path.name != "release.py")
-    topics = [re.sub(r"{.*?}", "x", topic) for topic in re.findall(r'cautions\[f?"(.*?)"\]', text)]
-    topics += [item.replace(" ", "_") for item in load._ADVICE]
-    assert len(topics) > 20
-    assert [topic for topic in topics if ("other", UNLISTED) in reworded([topic])] == []
-    assert set(MERGED.values()) <= {None, *CAUTIONS}
+def test_every_caution_has_fixed_wording_or_stays_in_the_warehouse():
+    assert len(Topic) > 20
+    assert {topic for topic in Topic if not reworded([(topic, None)])} == {
+        Topic.ABSENT_TARGETS,
+        Topic.HELD_BACK,
+    }
 
 
 def test_cautions_keep_only_their_topic():
-    assert reworded(["a new topic about Z99"]) == [("other", UNLISTED)]
-    assert reworded(["empty_cohort"]) == reworded(["small_cohort"])
-    assert reworded(["absent_targets"]) == []
-    [(_, gazetteer), (_, expert)] = reworded(["unmatched gazetteer genes", "unmatched {x}"])
-    assert "Gazetteer `genes`" in gazetteer and "expert `{x}`" in expert
+    with pytest.raises(ValueError, match="not a valid Topic"):
+        reworded([("a new topic about Z99", None)])
+    assert reworded([("empty_cohort", None)]) == reworded([("small_cohort", None)])
+    [(_, gazetteer), (_, expert)] = reworded([("unmatched gazetteer", "genes"), ("unmatched", "{x}")])
+    assert "Gazetteer `genes`" in gazetteer and "reference `{x}`" in expert
 
 
 def test_settings_lose_paths_addresses_and_queries():

@@ -78,9 +78,9 @@ def test_links_to_important_tokens_are_rewired_among_such_pairs(declared):
 @pytest.mark.parametrize(
     ("size", "pairs", "verdict", "reason"),
     [
-        (9, links(0), "too little data", "fewer than 10 edges"),
-        (50, [("A00", "Z99")], "too little data", "links no two tokens"),
-        (50, links(0, 120), "not above chance", "confirms every edge"),
+        (9, links(0), "too little data", "fewer than 10 links"),
+        (50, [("A00", "Z99")], "too little data", "links nothing"),
+        (50, links(0, 120), "not above chance", "confirms every link"),
         (240, [("A00", token) for token in TOKENS[1:]], "not above chance", "No rewiring"),
     ],
 )

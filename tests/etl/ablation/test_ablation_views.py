@@ -8,9 +8,10 @@ import pytest
 import attendb
 from attendb.etl.demo.notes import write_notes
 from attendb.etl.kinds.mirim.features import Features
-from attendb.etl.kinds.mirim.trained import load_model, train_stage
-from attendb.etl.runs.workspace import Workspace
-from attendb.etl.texts.step import split_documents, stored_documents
+from attendb.etl.pipeline.project import Project
+from attendb.etl.runs.unit import Unit
+from attendb.etl.tasks.splits import Splits
+from attendb.etl.texts.step import stored_documents
 from attendb.models.mirim.ablation import ablate_mirim
 from reference import ablation_statistics as slow
 from support.studies import frame, rows, run, write_study
@@ -40,12 +41,16 @@ def classifier(tmp_path_factory):
 def logged(request):
     """A study, and its test documents ablated one at a time without the warehouse."""
     study = request.getfixturevalue(request.param)
-    workspace = Workspace.open(study)
-    ((name, spec),) = workspace.study.models.items()
-    dataset = workspace.current("dataset", spec.dataset)["load"]
-    chosen = split_documents(workspace, dataset, spec.split).filter(split="test")
-    documents = list(map(Features.of(spec), stored_documents(workspace, dataset, chosen)))
-    model = load_model(workspace, workspace.current("model", name)[train_stage(2)])
+    project = Project.open(study)
+    ((name, spec),) = project.study.models.items()
+    task = project.task(spec.dataset)
+    chosen = task.split_documents(Splits(spec.split)).filter(split="test")
+    documents = list(map(Features.of(spec), stored_documents(project.workspace, task.dataset, chosen)))
+    model = (
+        spec.build(Unit(project.workspace, None, "model", name), task)
+        .trained[2]
+        .details.load(project.workspace)
+    )
     ablations = [ablate_mirim(model, [document], seed=0) for document in documents]
     steps = list(slow.steps(ablations, documents))
     return SimpleNamespace(study=study, modules=list(spec.modules), ablations=ablations, steps=steps)

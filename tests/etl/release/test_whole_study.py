@@ -12,8 +12,8 @@ import pytest
 import attendb
 from attendb.analytics.disclosure.policy import ALLOWED
 from attendb.etl.demo.notes import write_notes
+from attendb.etl.pipeline.project import Project
 from attendb.etl.release.disclosed import disclosed
-from attendb.etl.runs.workspace import Workspace
 from support.releases import contents
 from support.studies import frame, rows, run
 from support.visit_study import STUDY, copy_study, visits, write_visit_study
@@ -156,7 +156,7 @@ def test_one_patient_and_one_document_fewer_hold_back_all_that_rests_on_them(stu
     notes.write_text(notes.read_text().partition("\n\n")[2])
     for name in ("other", "drugs"):
         run(study, only=name)
-    now = disclosed(Workspace.open(study)).tables
+    now = disclosed(Project.open(study).outline).tables
     assert [(kind, name, reason[:10]) for kind, name, _, reason in now["held_back"].rows()] == [
         ("model", "drugs", "Its cohort"),
         ("audit", "hypertension", "Its inputs"),

@@ -50,7 +50,7 @@ def assert_equals_direct(model, network, tokenizer, settings):
 def test_equals_a_direct_computation(family, unit):
     network, tokenizer = tiny_classifier(family)
     model = Classifier(network, tokenizer, unit)
-    assert model.tuned == (family in TUNED)
+    assert model.fast == (family in TUNED)
     assert model.ignores_padding == (family != "convbert")
     assert_equals_direct(model, network, tokenizer, CaptureSettings(top_k=1, batch_size=1))
     lenses = ALL_LENSES if unit == "word" else ()
@@ -64,7 +64,7 @@ def test_the_real_sst2_model_equals_a_direct_computation():
     except OSError:
         pytest.skip(f"{name} cannot be downloaded")
     model = load_classifier(name, device="cpu")
-    assert model.tuned
+    assert model.fast
     assert_equals_direct(model, network, model.tokenizer, CaptureSettings(top_k=1))
 
 

@@ -1,0 +1,1 @@
+"""BEHRT, trained here or imported."""
