@@ -25,7 +25,14 @@ class Topic(StrEnum):
     REJECTED_VISITS = "rows_rejected"
     WITHOUT_A_CODE = "rows_without_a_code"
     UNMAPPED = "diagnoses_unmapped"
-    SEVERAL_BIRTHS = "patients_with_several_birth_dates"
+    WITHOUT_A_DATE = "rows_without_a_date"
+    SEVERAL_BIRTHS = "patients_with_several_birth_dates"  # no load gives it now, but a stored one may have it
+    VISIT_NOT_LISTED = "diagnoses_whose_visit_is_not_listed"
+    VISIT_ID_REUSED = "diagnoses_whose_visit_id_is_used_again"
+    PATIENT_NOT_LISTED = "patients_who_are_not_listed"
+    BROKEN_TAGS = "broken_tags"
+    UNUSED_COLUMNS = "unused_columns"
+    FILES_PASSED_OVER = "files_passed_over"
     SIMILAR_LABELS = "similar labels", "Some labels differ only in spelling, and count as different."
     SHARED_PATHWAYS = (
         "shared pathways",
@@ -93,7 +100,12 @@ _UNTIDY_ROWS = (
     Topic.REJECTED_VISITS,
     Topic.WITHOUT_A_CODE,
     Topic.UNMAPPED,
+    Topic.WITHOUT_A_DATE,
     Topic.SEVERAL_BIRTHS,
+    Topic.VISIT_NOT_LISTED,
+    Topic.VISIT_ID_REUSED,
+    Topic.PATIENT_NOT_LISTED,
+    Topic.BROKEN_TAGS,
 )
 DISCLOSED_AS = {Topic.EMPTY_COHORT: Topic.SMALL_COHORT, **dict.fromkeys(_UNTIDY_ROWS, Topic.UNTIDY_SOURCE)}
 """Any other topic without a wording stays in the warehouse."""

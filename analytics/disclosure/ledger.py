@@ -128,7 +128,7 @@ class Ledger:
         return pl.read_parquet(found[0]) if found else None
 
     def record_trained(self, checkpoint: str, hashes: pl.DataFrame) -> None:
-        self.con.execute("INSERT INTO trained VALUES (?, ?)", [checkpoint, _parquet(hashes)])
+        self.con.execute("REPLACE INTO trained VALUES (?, ?)", [checkpoint, _parquet(hashes)])
 
     def forget_trained(self, checkpoint: str) -> None:
         self.con.execute("DELETE FROM trained WHERE checkpoint = ?", [checkpoint])

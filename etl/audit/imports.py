@@ -9,6 +9,7 @@ from pathlib import Path
 
 import polars as pl
 
+from attendb.analytics.cautions import Topic
 from attendb.errors import InputError
 from attendb.etl.inference.store import Sequences, intern
 from attendb.etl.runs.erasure import delete_sequences
@@ -17,6 +18,7 @@ from attendb.etl.runs.queries import SQL
 from attendb.etl.runs.stage import Draft, ResultOf, Stage
 from attendb.etl.runs.unit import Unit
 from attendb.etl.tables.bad_rows import BadRows
+from attendb.etl.tables.headers import unused_caution
 from attendb.etl.tables.table import scan_table
 from attendb.etl.tables.values import as_text, require, with_numbers
 from attendb.etl.tasks.attrition import Filter, store_attrition
@@ -42,16 +44,21 @@ LAYOUTS = {
 }
 
 
-IMPORT = Stage("import", Sequences, ("etl/audit/imported_*", "etl/audit/unused_sequences"))
+IMPORT = Stage("import", Sequences, ("etl/audit/imported_*", "etl/audit/unused_sequences"), version=2)
 
 
 def import_stage(unit: Unit, triplets: Path, gradients: Path) -> ResultOf[Sequences]:
     paths = {"triplets": triplets, "gradients": gradients}
 
     def build(draft: Draft) -> Sequences:
+        unused: dict[str, None] = {}
         with unit.workspace.scratch() as scratch:
             for key, path in paths.items():
-                draft.extra_rows += _write_checked(path, LAYOUTS[key], scratch / key, unit.workspace.progress)
+                draft.extra_rows += _write_checked(
+                    path, LAYOUTS[key], scratch / key, unit.workspace.progress, unused
+                )
+            if words := unused_caution(unused):
+                draft.caution(Topic.UNUSED_COLUMNS, words)
             with unit.warehouse.write() as con:
                 for key in paths:
                     define_parquet(con, f"staged_{key}", scratch / key)
@@ -84,14 +91,16 @@ def _checked(rows: pl.DataFrame, path: Path, layout: _Layout) -> pl.DataFrame:
     )
 
 
-def _write_checked(path: Path, layout: _Layout, staged: Path, progress: Progress) -> int:
+def _write_checked(
+    path: Path, layout: _Layout, staged: Path, progress: Progress, unused: dict[str, None]
+) -> int:
     """Write the checked rows of `path` to `staged`, and return their number."""
     label, count = f"Importing {path.name}", 0
     required = [*IDS, *layout.tokens, layout.value]
     # Tokens keep their spaces, since " the" and "the" differ in many vocabularies.
     as_is = [*layout.tokens, layout.value, *layout.positions]
     staged.mkdir()
-    for rows in scan_table(path, required, layout.positions, as_is=as_is):
+    for rows in scan_table(path, required, layout.positions, as_is=as_is, unused=unused):
         if len(rows):
             _checked(rows, path, layout).write_parquet(
                 staged / f"{count}.parquet", compression="lz4", statistics=False

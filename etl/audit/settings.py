@@ -53,19 +53,23 @@ class Audit(Selection):
     """A token or pair is kept only if this many distinct pathways hold it."""
     self_loops: bool = False
     """Keep a token's attention to itself in G′."""
-    thresholds: list[Annotated[float, Field(ge=0)]] | None = Field(default=None, min_length=1)
+    thresholds: list[Annotated[float, Field(ge=0)]] | None = Field(
+        default=None, min_length=1, max_length=1000
+    )
     """Where to compute E. Default: a grid that covers the weights."""
     experts: dict[Annotated[str, Field(min_length=1)], ExpertSource] = {}
     """By name, each expert's table of source, target and optional weight, filled worksheet, or grouping."""
     panel: list[str] | None = None
     """The experts whose consensus is scored too, if they are two or more. Default: all but the groupings."""
-    aggregates: list[Annotated[float | Literal["mean"], BeforeValidator(_aggregate)]] = []
+    aggregates: list[Annotated[float | Literal["mean"], BeforeValidator(_aggregate)]] = Field(
+        default=[], max_length=20
+    )
     """Also score the audited layer by these instead of the median: `"mean"`, or a quantile such as `0.9`."""
-    resamples: int = Field(default=200, ge=20)
+    resamples: int = Field(default=200, ge=20, le=10_000)
     """How often the pathways are redrawn for the intervals and for `beats_cooccurrence`."""
     component_threshold: float | None = Field(default=None, ge=0)
     """Where to cut G into components. Default: the lowest threshold that gives the most of three tokens or more."""
-    age_bands: list[Annotated[int, Field(gt=0)]] = [18, 40, 65, 80]
+    age_bands: list[Annotated[int, Field(gt=0)]] = Field(default=[18, 40, 65, 80], max_length=130)
     """The ages in years at which a new band begins, for attrition and recall by age."""
 
     def on_panel(self, expert: str) -> bool:

@@ -12,17 +12,18 @@ from attendb.etl.experts.pairs import read_pairs
 from attendb.etl.experts.settings import ExpertSource
 from attendb.etl.runs.stage import Draft, Result, Stage
 from attendb.etl.runs.unit import Unit
+from attendb.etl.tables.headers import unused_caution
 from attendb.etl.visits.icd import Codes
 from attendb.schema.queries import Connection, append
 
-EXPERTS = Stage("experts", NoneType)
+EXPERTS = Stage("experts", NoneType, version=2)
 
 
-def _read(key: str, spec: ExpertSource, codes: Codes) -> pl.DataFrame:
+def _read(key: str, spec: ExpertSource, codes: Codes, unused: dict[str, None]) -> pl.DataFrame:
     """Each pair once, with its largest weight, and whether it was also called unrelated."""
     codes = spec.codes or codes
     if spec.format == "pairs" and spec.path:
-        rows = read_pairs(spec.path, spec, codes)
+        rows = read_pairs(spec.path, spec, codes, unused)
     else:
         rows = read_grouping(key, spec, codes)
     if spec.unrelated:
@@ -46,7 +47,13 @@ def experts_stage(unit: Unit, sources: Mapping[str, ExpertSource], codes: Codes)
     }
 
     def build(draft: Draft) -> None:
-        tables = {name: _read(f"{unit.key}.experts.{name}", spec, codes) for name, spec in sources.items()}
+        tables = {}
+        for name, spec in sources.items():
+            unused: dict[str, None] = {}
+            tables[name] = _read(f"{unit.key}.experts.{name}", spec, codes, unused)
+            if words := unused_caution(unused, f" of the expert `{name}`"):
+                cure = "If one holds the answer or the weight, name it in `columns`."
+                draft.caution(Topic.UNUSED_COLUMNS, f"{words} {cure}", name)
         with unit.warehouse.write() as con:
             for name, pairs in tables.items():
                 spec, worksheet = sources[name], pairs["anchor"].is_not_null().any()

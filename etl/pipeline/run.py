@@ -10,6 +10,7 @@ import duckdb
 from attendb.analytics.disclosure.control import note_ledger
 from attendb.analytics.disclosure.ledger import open_ledger
 from attendb.errors import AttendbError, CheckError, InputError, StudyError, WarehouseBusyError, describe
+from attendb.etl.pipeline.corrections import note_corrections
 from attendb.etl.pipeline.owner import claim
 from attendb.etl.pipeline.plan import Plan, named, plan
 from attendb.etl.pipeline.project import Project
@@ -120,6 +121,7 @@ def _run_units(project: Project, journal: Journal, units: Plan, forced: set[Key]
                 unit.force()
             made = project.build(unit, built)
             check_size(unit, project.outline)
+            note_corrections(unit)
             unit.publish()
             _repeat_cautions(unit)
             built[kind, name] = made

@@ -1,5 +1,6 @@
 """Reading a study file, with errors that name the key and the cure."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,6 +14,8 @@ from attendb.etl.study.settings import Settings
 from attendb.etl.tables.encoding import encoding_of
 
 S = TypeVar("S", bound=Settings)
+
+MAX_DEPTH = 100
 
 
 def read_study(path: Path, layout: type[S]) -> S:
@@ -35,8 +38,15 @@ def _parse(path: Path) -> dict[str, Any]:
         text = raw.decode(encoding_of(raw)).removeprefix("\ufeff")
     except UnicodeError:
         raise StudyError(f"{path} is not UTF-8 text. Name a study file, saved as UTF-8.") from None
+    deep = StudyError(
+        f"{path} nests its keys or lists over {MAX_DEPTH} deep, the limit. Check that it is a study."
+    )
+    if re.search(rf"(\[\s*){{{MAX_DEPTH + 1}}}|(\. *[\w\"'-]+ *){{{MAX_DEPTH}}}", text):
+        raise deep
     try:
         return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
+    except RecursionError:
+        raise deep from None
     except tomllib.TOMLDecodeError as error:
         hint = " Put Windows paths in 'single quotes'." if "\\" in text else ""
         raise StudyError(f"{path} is not valid TOML: {error}.{hint}") from None

@@ -15,6 +15,7 @@ from attendb.etl.runs.queries import SQL
 from attendb.etl.runs.stage import Draft, Result, ResultOf
 from attendb.etl.runs.unit import Unit
 from attendb.etl.study.base import Retrain, Split
+from attendb.etl.tables.values import as_id
 from attendb.models.behrt.history import MIN_HISTORY
 from attendb.schema.queries import Connection, append, execute, scalar
 from attendb.schema.warehouse import Warehouse
@@ -67,7 +68,7 @@ def _define_hashes(con: Connection, ledger: Ledger, dataset: int, **shares_and_s
         else SQL.text("tasks/visit_hashes")
     )
     parameters = {"dataset": dataset, "key": ledger.key.hex(), "min_history": MIN_HISTORY, "scores": None}
-    execute(con, f"CREATE OR REPLACE TEMP TABLE hashes AS {query}", parameters | shares_and_seed)
+    execute(con, f"CREATE OR REPLACE TEMP TABLE present AS {query}", parameters | shares_and_seed)
 
 
 def remember_training(warehouse: Warehouse) -> None:
@@ -80,8 +81,31 @@ def remember_training(warehouse: Warehouse) -> None:
         for checkpoint, dataset, seed, train, dev in trained:
             if ledger.trained(checkpoint) is None:
                 _define_hashes(con, ledger, dataset, seed=seed, train=train, dev=dev)
-                latest = "SELECT split, with_id, without_id FROM hashes WHERE latest ORDER BY record_id"
+                latest = "SELECT split, with_id, without_id FROM present WHERE latest ORDER BY record_id"
                 ledger.record_trained(checkpoint, con.execute(latest).pl())
+
+
+def follow_corrections(warehouse: Warehouse, old: int, new: int) -> None:
+    """Let each model know its pathways by their corrected content, where it would find them in no other way.
+
+    A correction may change both the content and the id, as from `7.0` to `7`.
+    """
+    remember_training(warehouse)
+    with warehouse.read() as con:
+        trained = [row for row in SQL.run(con, "tasks/trained_from").fetchall() if row[1] == old]
+    for checkpoint, _, seed, train, dev in trained:
+        with open_ledger(warehouse) as ledger, warehouse.read() as con:
+            knew = ledger.trained(checkpoint)
+            assert knew is not None
+            con.register("knew", knew.with_row_index("place").to_arrow())
+            _define_hashes(con, ledger, old, seed=seed, train=train, dev=dev)
+            were = con.execute(SQL.text("tasks/known_records", whereabouts="tasks/whereabouts")).pl()
+            con.register("were", were.with_columns(as_id(were["record_id"])).to_arrow())
+            _define_hashes(con, ledger, new, seed=seed, train=train, dev=dev)
+            corrected = con.execute(
+                SQL.text("tasks/corrected_training", whereabouts="tasks/whereabouts")
+            ).pl()
+            ledger.record_trained(checkpoint, corrected)
 
 
 def keep_splits(

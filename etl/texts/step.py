@@ -14,10 +14,11 @@ from attendb.etl.runs.queries import SQL
 from attendb.etl.runs.stage import Draft, Result, Stage
 from attendb.etl.runs.unit import Unit
 from attendb.etl.runs.workspace import Workspace
+from attendb.etl.tables.headers import unused_caution
 from attendb.etl.texts.document import RawDocument
 from attendb.etl.texts.reading import read_documents, source_files
 from attendb.etl.texts.settings import TextDataset
-from attendb.etl.texts.text_load import TextLoad
+from attendb.etl.texts.text_load import BROKEN_TAGS, TextLoad
 from attendb.models.mirim.document import Span
 from attendb.schema.queries import Connection, append
 
@@ -31,7 +32,7 @@ class LoadedTexts:
     """The one that most documents have."""
 
 
-LOAD = Stage("load", LoadedTexts, ("etl/texts/leaks",), version=2)
+LOAD = Stage("load", LoadedTexts, ("etl/texts/leaks",), version=3)
 
 
 def build(unit: Unit, spec: TextDataset) -> None:
@@ -62,6 +63,16 @@ def _load(unit: Unit, spec: TextDataset, draft: Draft) -> LoadedTexts:
     if len(rejected):
         draft.caution(
             Topic.REJECTED_TEXTS, "Some rows could not be used. The view `rejected_rows` lists them."
+        )
+    if broken := load.counts[BROKEN_TAGS]:
+        draft.caution(
+            Topic.BROKEN_TAGS,
+            f"Tags that break their sequence: {broken:,}. A mention that is left open ends there, and a tag that "
+            "goes on with none starts one. Look for empty lines within a sentence.",
+        )
+    if unused := unused_caution(load.unused_columns):
+        draft.caution(
+            Topic.UNUSED_COLUMNS, f"{unused} If one tells whose a document is, name it in `columns`."
         )
     labels = {spec.labels.get(label, label) for label in load.labels}
     if len({_plain(label) for label in labels}) < len(labels):

@@ -1,5 +1,6 @@
 """What the user should hear about a load."""
 
+from attendb.analytics.cautions import Topic
 from attendb.etl.tables.headers import unused_caution
 from attendb.etl.visits.folders import table_files
 from attendb.etl.visits.placing import LONGEST_VISIT
@@ -23,8 +24,7 @@ CODE_KEYS = {
 """For each format, the settings that decide what is read as a diagnosis."""
 
 
-def cautions(staging: Staging) -> dict[str, str]:
-    """By topic."""
+def cautions(staging: Staging) -> dict[Topic, str]:
     counts, advice = staging.counts, dict(_ADVICE)
     if counts["diagnoses unmapped"] > counts["diagnoses read"] / 2:
         advice["diagnoses unmapped"] = (
@@ -32,17 +32,17 @@ def cautions(staging: Staging) -> dict[str, str]:
             f"{CODE_KEYS.get(staging.dataset.format, 'icd_version')}."
         )
     found = {
-        item.replace(" ", "_"): f"{item[0].upper()}{item[1:]}: {counts[item]:,}. {cure}"
+        Topic(item.replace(" ", "_")): f"{item[0].upper()}{item[1:]}: {counts[item]:,}. {cure}"
         for item, cure in advice.items()
         if counts[item]
     }
     if unused := unused_caution(staging.unused_columns):
-        found["unused_columns"] = f"{unused} If one is an id, a date or the like, name it in `columns`."
+        found[Topic.UNUSED_COLUMNS] = f"{unused} If one is an id, a date or the like, name it in `columns`."
     if staging.passed_over:
         # A table is not named after a patient, but another file may be. Of that, only the type is said.
         tables = set(table_files(staging.passed_over))
         names = sorted({path.name if path in tables else f"*{path.suffix}" for path in staging.passed_over})
-        found["files_passed_over"] = (
+        found[Topic.FILES_PASSED_OVER] = (
             f"Files not read, for their name or type: {len(staging.passed_over):,} ({', '.join(names[:20])}). "
             "If they hold rows of this dataset, name and save them like the others."
         )

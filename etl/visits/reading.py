@@ -9,6 +9,7 @@ from typing import Literal, Protocol, cast
 
 import polars as pl
 
+from attendb.analytics.cautions import Topic
 from attendb.errors import InputError
 from attendb.etl.visits.cautions import CODE_KEYS, cautions
 from attendb.etl.visits.folders import namesakes
@@ -90,7 +91,7 @@ def load_histories(
     scratch: Path,
     memory_limit: str = "1GB",
     progress: Progress = silent,
-    notes: dict[str, str] | None = None,
+    notes: dict[Topic, str] | None = None,
 ) -> Iterator[tuple[Part, pl.DataFrame]]:
     """The dataset in batches, each with the name of the part that it belongs to.
 
@@ -124,13 +125,13 @@ def load_histories(
 
 def read_visits(dataset: VisitsDataset, scratch: Path) -> pl.DataFrame:
     """The visits of a dataset that fits in memory, in order. With no view to list them, rows left out are logged."""
-    batches, notes = [], dict[str, str]()
+    batches, notes = [], dict[Topic, str]()
     for part, frame in load_histories(dataset, scratch, notes=notes):
         if part == "visits":
             batches.append(frame)
         elif part == "rejected":
             for rejected in frame.iter_rows():
                 log.warning("%s, row %d is left out: %s.", *rejected)
-    for topic in sorted(notes.keys() - {"rows_rejected", "diagnoses_unmapped"}):  # these two point to views
+    for topic in sorted(notes.keys() - {Topic.REJECTED_VISITS, Topic.UNMAPPED}):  # these two point to views
         log.warning("%s: %s", dataset.path, notes[topic])
     return pl.concat(batches).sort("patient_id", maintain_order=True)

@@ -67,6 +67,9 @@ class MirimConfig:
         for key in ("width", "epochs", "patience", "batch_size", "learning_rate"):
             if not getattr(self, key) > 0:
                 raise StudyError(f"{key} = {getattr(self, key)} cannot be used: it must be above 0.")
+        for key, most in {"width": 8192, "epochs": 10_000, "warmup_epochs": 10_000}.items():
+            if getattr(self, key) > most:
+                raise StudyError(f"{key} = {getattr(self, key)} cannot be used: the limit is {most:,}.")
         for key in ("dropout", "module_dropout"):
             if not 0 <= getattr(self, key) < 1:
                 raise StudyError(

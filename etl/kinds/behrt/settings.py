@@ -41,11 +41,11 @@ class BehrtSettings(Section):
     """Older ages count as this one."""
     dropout: float | None = Field(default=None, ge=0, lt=1)
     """Dropout on hidden states and attention in training."""
-    pretrain_epochs: int | None = Field(default=None, ge=0)
+    pretrain_epochs: int | None = Field(default=None, ge=0, le=10_000)
     """Epochs of restoring masked codes."""
     mask_rate: float | None = Field(default=None, gt=0, le=1)
     """Share of the codes to restore in pre-training."""
-    epochs: int | None = Field(default=None, ge=1)
+    epochs: int | None = Field(default=None, ge=1, le=10_000)
     """Epochs of next-visit training. The one with the best APS on the dev split is kept."""
     visits_per_patient: int | None = Field(default=None, ge=1)
     """Next visits drawn from each patient in an epoch."""

@@ -34,6 +34,8 @@ def test_every_caution_has_fixed_wording_or_stays_in_the_warehouse():
     assert {topic for topic in Topic if not reworded([(topic, None)])} == {
         Topic.ABSENT_TARGETS,
         Topic.HELD_BACK,
+        Topic.UNUSED_COLUMNS,
+        Topic.FILES_PASSED_OVER,
     }
 
 

@@ -71,6 +71,17 @@ def test_files_from_windows_editors(tmp_path, encoding):
         (BASE.replace('"visits"', '"text"'), "a behrt model reads visits, but `stays` holds text"),
         ('memory_limit = "lots"', "such as `512MB`"),
         ('warehouse = "C:\\Users\\w.duckdb"', "'single quotes'"),
+        (BASE + "resamples = 1000000000", "audits.first.resamples: should be less than or equal to 10000"),
+        (
+            BASE.replace("kind =", "epochs = 1000000000\nkind ="),
+            "epochs: should be less than or equal to 10000",
+        ),
+        pytest.param(
+            BASE + f"thresholds = {[0.5] * 1001}", "thresholds: List should have at most 1000", id="long"
+        ),
+        pytest.param("a = " + "[" * 5000 + "]" * 5000, "over 100 deep, the limit", id="lists"),
+        pytest.param("a = " + "{ b = " * 5000, "over 100 deep, the limit", id="tables"),
+        pytest.param("a" + ".a" * 100_000 + " = 1", "over 100 deep, the limit", id="keys"),
         ("[audits", "not valid TOML"),
     ],
 )
