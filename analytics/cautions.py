@@ -59,7 +59,7 @@ class Topic(StrEnum):
     EMPTY_COHORT = "empty_cohort"
     SMALL_COHORT = (
         "small_cohort",
-        "Few of the cohort were predicted correctly, so the figures rest on few observations.",
+        "Few of the cohort are audited, so the figures rest on few observations.",
     )
     NOT_HELD_OUT = "not_held_out", "The cohort may hold people whom the model was trained or tuned on."
     TRUNCATED = "truncated", "The model's length limit cut some records."
@@ -68,6 +68,16 @@ class Topic(StrEnum):
     UNFAITHFUL = (
         "unfaithful",
         "The {} were not shown to move the prediction appreciably more than random ones.",
+    )
+    TOP_K_COVERS_ALL = "top_k_covers_all", "top_k covers every label, so every sequence counts as correct."
+    NO_DISCRIMINATION = "no_discrimination", "The model was not shown to tell cases from controls."
+    NO_BETTER_THAN_BASELINE = (
+        "no_better_than_baseline",
+        "The model was not shown to do better than age, sex and the length of a record.",
+    )
+    OTHER_PATHWAYS = (
+        "other_pathways",
+        "The two models were audited on other people, so a difference may be one of cohorts.",
     )
     EMPTY_GRAPH = (
         "empty_graph",
@@ -84,6 +94,10 @@ class Topic(StrEnum):
     CONTRADICTION = (
         "contradiction",
         "The reference `{}` calls some pairs both related and unrelated. They count as unsure.",
+    )
+    NO_COHORT = (
+        "no_cohort",
+        "One of the two audits has too few people for a graph, so there is nothing to compare.",
     )
     NOTHING_SHARED = "nothing_shared", "The two audits have no link in common."
     HELD_BACK = "held back"

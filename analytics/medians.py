@@ -5,13 +5,12 @@ by source, and a heavy source's by target. A pair never spans two slices, so its
 pathways stay exact. A pair that overfills a slice by itself is ranked by a sort, which can spill.
 """
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Literal
 
 from attendb.analytics.queries import SQL
-from attendb.schema.queries import Connection, execute, identifier, scalar
+from attendb.schema.queries import Connection, define_view, execute, identifier, scalar
 
 Statistic = float | Literal["mean"]
 """A quantile from 0 to 1, interpolated, or the mean."""
@@ -28,14 +27,7 @@ _COLUMNS = "source_id INT, target_id INT, source VARCHAR, target VARCHAR, weight
 def temporary_view(
     con: Connection, name: str, query: str, parameters: Mapping[str, object]
 ) -> Iterator[None]:
-    """Inside, `name` is a view of `query`. Unlike a WITH clause that is read twice, it is never stored.
-
-    A view takes no parameters, so their values go into variables of the session.
-    """
-    for key, value in parameters.items():
-        con.execute(f"SET VARIABLE {name}_{key} = ?", [value])
-    bound = re.sub(r"\$(\w+)", rf"getvariable('{name}_\1')", query)
-    execute(con, f"CREATE OR REPLACE TEMP VIEW {name} AS {bound}", {})
+    define_view(con, name, query, parameters)
     yield
     con.execute(f"DROP VIEW temp.{name}")
 

@@ -32,6 +32,17 @@ def execute(con: Connection, query: str, parameters: Mapping[str, object]) -> Co
         raise
 
 
+def define_view(con: Connection, name: str, query: str, parameters: Mapping[str, object]) -> None:
+    """A temporary view. Unlike a WITH clause that is read twice, it is never stored.
+
+    A view takes no parameters, so their values go into variables of the session.
+    """
+    for key, value in parameters.items():
+        con.execute(f"SET VARIABLE {name}_{key} = ?", [value])
+    bound = re.sub(r"\$(\w+)", rf"getvariable('{name}_\1')", query)
+    execute(con, f"CREATE OR REPLACE TEMP VIEW {name} AS {bound}", {})
+
+
 def scalar(con: Connection, query: str, **parameters: object) -> Any:
     return execute(con, query, parameters).fetchall()[0][0]
 

@@ -4,14 +4,24 @@ import polars as pl
 
 from attendb.analytics.disclosure.rules import FEW_EDGES, FEWEST_SCORED, coarse, plain
 
-RECALL_FLOORS = 4
 SCORES = r"(^|_)(aps|auroc|accuracy|precision|recall|recall_at_\d+|f1)$"
 
 
-def recall_of_rounded(rows: pl.DataFrame, floor: int) -> pl.DataFrame:
-    """A recall of 0.4286 gives away 3 of 7. In a small group the rounding would swamp it: 5 of 9 is not 1."""
-    large = pl.col("n_pathways") >= RECALL_FLOORS * floor
-    return rows.with_columns(recall=pl.when(large).then(pl.col("n_correct") / pl.col("n_pathways")))
+def cautious_rates(rows: pl.DataFrame, floor: int) -> pl.DataFrame:
+    """As coarse as any score, but never to the model's credit: 37 of 38 is not all. Intervals only widen."""
+    cases, controls = pl.col("n_pathways"), pl.col("n_control_pathways")
+    fewer = pl.min_horizontal(cases, controls)
+    ways = {
+        "recall": (cases, -1),
+        "false_alarm_rate": (controls, 1),
+        "auroc": (fewer, 0),
+        "baseline_auroc": (fewer, 0),
+    }
+    for name, size in (("recall", cases), ("false_alarm", controls), ("auroc", fewer)):
+        ways |= {f"{name}_low": (size, -1), f"{name}_high": (size, 1)}
+    return rows.with_columns(
+        coarse(pl.col(name), *way).alias(name) for name, way in ways.items() if name in rows
+    )
 
 
 def blur_counting(rows: pl.DataFrame, floor: int) -> pl.DataFrame:

@@ -14,6 +14,12 @@ _SEQUENCES = """
     SELECT max(result_id) FROM results WHERE kind = 'audit' AND name = $audit AND stage IN ('inference', 'import')"""
 
 
+def compared_on_both(con: Connection, comparison: str) -> list[str]:
+    """Its two audits, if it weighed their edges anew on the pathways that they share."""
+    query = "SELECT unnest([audit_a, audit_b]) FROM comparison_facts JOIN results USING (result_id) WHERE name = ? AND on_both"
+    return [audit for (audit,) in con.execute(query, [comparison]).fetchall()]
+
+
 @dataclass(frozen=True)
 class Dominated:
     edges: pl.DataFrame
@@ -22,11 +28,25 @@ class Dominated:
     """audit and token."""
 
     @classmethod
-    def of(cls, con: Connection, audits: Sequence[str]) -> Self:
-        edges, query = [], SQL.text("disclosure/dominated_edges", triplets="audit_triplets")
-        for audit in audits:
-            sequences = scalar(con, _SEQUENCES, audit=audit)
-            edges.append(execute(con, query, {"audit": audit, "sequences": sequences}).pl())
+    def of(cls, con: Connection, audits: Sequence[str], comparison: str | None = None) -> Self:
+        """With a `comparison` that was made on the pathways of both audits, among those."""
+        edges, sequences = [], [scalar(con, _SEQUENCES, audit=audit) for audit in audits]
+        on_both = bool(comparison and compared_on_both(con, comparison))
+        triplets = (
+            SQL.text("shared_triplets", own="audit_triplets") if on_both else SQL.text("audit_triplets")
+        )
+        dominated = SQL.text("disclosure/dominated_edges")
+        for audit, own, other, side in zip(audits, sequences, sequences[::-1], "ab", strict=False):
+            graph = "FROM global_attention WHERE audit = $audit"
+            if on_both:
+                graph = f"""SELECT source, target, weight_{side} AS weight, n_pathways_{side} AS n_pathways
+                    FROM comparison_edges WHERE comparison = $comparison AND weight IS NOT NULL"""
+            query = f"WITH triplets AS (\n{triplets}\n), graph AS ({graph}) FROM (\n{dominated}\n)"
+            edges.append(
+                execute(
+                    con, query, {"audit": audit, "sequences": own, "other": other, "comparison": comparison}
+                ).pl()
+            )
         tokens = [SQL.frame(con, "disclosure/dominated_tokens", audit=audit) for audit in audits]
         return cls(pl.concat(edges), pl.concat(tokens))
 

@@ -1,4 +1,4 @@
--- One entry of the G of $audit for which one pathway supplies half of the occurrences, or more.
+-- One entry of `graph`, a G of $audit, for which one pathway supplies half of the occurrences, or more.
 -- Where `triplets` has marks, a pathway's first occurrence of a pair is the `counted` one, and is not read.
 WITH repeats AS (
     SELECT
@@ -25,12 +25,10 @@ pairs AS (
 )
 
 SELECT
-    g.audit,
+    cast($audit AS VARCHAR) AS audit,
     g.source,
     g.target,
     g.weight
-FROM global_attention AS g
+FROM graph AS g
 LEFT JOIN pairs AS p ON g.source = p.source AND g.target = p.target
-WHERE
-    g.audit = $audit
-    AND (g.n_pathways <= 2 OR 2 * (p.most + p.unread) >= p.total + p.unread * g.n_pathways);
+WHERE g.n_pathways <= 2 OR 2 * (p.most + p.unread) >= p.total + p.unread * g.n_pathways;

@@ -6,7 +6,7 @@ import polars as pl
 
 from attendb.analytics.disclosure.adjustments import coarse_epochs
 from attendb.analytics.disclosure.cohorts import Cohort
-from attendb.analytics.disclosure.dominance import Dominated
+from attendb.analytics.disclosure.dominance import Dominated, compared_on_both
 from attendb.analytics.disclosure.policy import ALLOWED, ANY, COHORTS, OWNERS
 from attendb.analytics.disclosure.rules import FEWEST_SCORED, apply_rule
 from attendb.analytics.disclosure.wording import OWN_TABLES, reworded, settings
@@ -19,9 +19,21 @@ Key = tuple[str, str]  # kind, name
 def cohorts_of(con: Connection, unit: Key, key: bytes, floor: int) -> list[Cohort]:
     """The people behind the unit's figures."""
     kind, name = unit
-    if (query := COHORTS[kind]) is None:
+    if query := COHORTS[kind]:
+        records = SQL.frame(con, query, name=name, fewest_scored=max(floor, FEWEST_SCORED))
+    elif kind == "comparison" and (audits := compared_on_both(con, name)):
+        a, b = (
+            SQL.frame(con, "disclosure/audit_cohort", name=audit).with_columns(part=pl.lit(audit))
+            for audit in audits
+        )
+        both = a.filter(respect="correct").join(b.filter(respect="correct"), "pathway_id", "semi")
+        records = (
+            pl.concat([a, b])
+            .filter(pl.col("respect").is_in(["correct", "tokens", "weights"]))
+            .join(both, "pathway_id", "semi")
+        )
+    else:
         return []
-    records = SQL.frame(con, query, name=name, fewest_scored=max(floor, FEWEST_SCORED))
     parts = records.sort("respect", "part").partition_by("respect", "part", as_dict=True, include_key=False)
     return [Cohort(str(respect), rows, key) for (respect, _), rows in parts.items()]
 
@@ -54,7 +66,7 @@ def allowed_rows(con: Connection, unit: Key, audits: Sequence[str], floor: int) 
     cleared = SQL.frame(con, "disclosure/cleared_tokens", audits=list(audits), floor=floor)["token"]
     rules = {view: rule for view, rule in ALLOWED.items() if view in exact}
     if audits:
-        dominated = Dominated.of(con, audits)
+        dominated = Dominated.of(con, audits, unit[1] if unit[0] == "comparison" else None)
         exact |= {view: dominated.blanked(rule, exact[view]) for view, rule in rules.items()}
     tables = {view: apply_rule(rule, exact[view], floor, cleared) for view, rule in rules.items()}
     if "training_epochs" in tables:

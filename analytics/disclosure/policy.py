@@ -5,9 +5,9 @@ Every decimal is rounded to four significant digits, whichever list it is in.
 
 from attendb.analytics.disclosure.adjustments import (
     blur_counting,
+    cautious_rates,
     enough_cases,
     enough_scored,
-    recall_of_rounded,
 )
 from attendb.analytics.disclosure.rules import Rule
 
@@ -18,6 +18,8 @@ _ASKED = "n_edges n_asked share_asked"
 _VERDICT = f"{_TEST} {_ASKED} best_threshold e beats_cooccurrence n_confirmed"
 _BOTH_ENDS = "Only pairs whose two tokens passed the pathway filter are released."
 COARSE = "Scores and shares have one decimal from 10 pathways, two from 100, and so on."
+_RATES = "recall recall_low recall_high false_alarm_rate false_alarm_low false_alarm_high"
+_CAUTIOUS = f"{COARSE} Recall is rounded down, false alarms up, and intervals outwards."
 _RUN = "ablation model k split"
 
 COHORTS: dict[str, str | None] = {
@@ -25,7 +27,7 @@ COHORTS: dict[str, str | None] = {
     "model": "disclosure/model_cohort",
     "audit": "disclosure/audit_cohort",
     "ablation": "disclosure/ablation_cohort",
-    "comparison": None,  # it waits for its audits
+    "comparison": None,  # it waits for its audits, and is checked on the pathways that they share
 }
 """For each kind of result, the SQL file that lists the people behind it. Any other kind is refused."""
 
@@ -40,17 +42,25 @@ _OF_ANY = {
 
 _OF_AUDITS = {
     "audits": Rule(
-        "audit model dataset input targets layer n_important min_pathways updated_at", people="n_pathways"
+        "audit model dataset input targets layer n_important min_pathways updated_at selection",
+        people="n_pathways",
     ),
     "audit_tokens": Rule("audit label chapter", tokens="token"),
     "cohort_attrition": Rule("audit step filter", people="n_pathways"),
     "subgroup_attrition": Rule("audit attribute subgroup step filter", support="n_pathways"),
     "subgroup_recall": Rule(
-        "audit attribute subgroup recall",
-        people="n_correct",
+        f"audit attribute subgroup {_RATES}",
+        people="n_correct n_controls n_control_pathways",
         support="n_pathways",
-        adjust=recall_of_rounded,
-        note="Recall is that of the rounded counts, and NULL for a group under four times the floor.",
+        adjust=cautious_rates,
+        note=_CAUTIOUS,
+    ),
+    "target_scores": Rule(
+        f"audit {_RATES} auroc auroc_low auroc_high baseline_auroc discriminates beats_baseline",
+        people="n_cases n_controls n_control_pathways",
+        support="n_pathways",
+        adjust=cautious_rates,
+        note=_CAUTIOUS,
     ),
     # Graphs
     "global_attention": _EDGES,
@@ -111,7 +121,8 @@ _OF_COMPARISONS = {
         people="n_pathways_a n_pathways_b",
     ),
     "comparison_summary": Rule(
-        "comparison audit_a audit_b n_shared n_only_a n_only_b spearman subgraph_jaccard",
+        "comparison audit_a audit_b n_shared n_only_a n_only_b spearman subgraph_jaccard on_both",
+        people="n_pathways_a n_pathways_b n_pathways_both",
         sums="mean_difference",
     ),
 }

@@ -26,7 +26,7 @@ OWN_TABLES: dict[str, tuple[str, dict[str, str]]] = {
 
 TEXT_SETTINGS = {
     "kind", "format", "model", "dataset", "split", "splits", "codes", "preset", "targets", "incident", "related",
-    "lenses", "precision", "unit", "task", "audits", "aggregate",
+    "select", "groups", "lenses", "precision", "unit", "task", "audits", "aggregate",
 }  # fmt: skip
 """Numbers and switches leave under any key, text only under these."""
 

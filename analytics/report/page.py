@@ -24,6 +24,7 @@ from attendb.analytics.report.metrics import described
 from attendb.analytics.report.network import Network, network
 from attendb.analytics.report.style import WEIGHTS, Chart
 from attendb.analytics.report.tables import Row, Tables
+from attendb.analytics.report.targets import share
 from attendb.analytics.report.verdict import verdict
 
 _HERE = Path(__file__).parent
@@ -146,6 +147,7 @@ def _environment() -> jinja2.Environment:
         "audit_charts": audit_charts,
         "mirim_charts": mirim_charts,
         "described": described,
+        "share": share,
     }
     environment.tests["holding"] = operator.contains
     return environment

@@ -6,10 +6,18 @@ from typing import Literal
 from attendb.analytics.cautions import Topic
 from attendb.analytics.report.formats import decimal, listed, p_value, percent, times_the_attention
 from attendb.analytics.report.tables import Row, Tables
+from attendb.analytics.report.targets import baseline_reads, failing, figures
 
 Mark = Literal["Yes", "No", "In part", "Not shown", "Not tested"]
 
 ABOVE, NOT_ABOVE = "above chance", "not above chance"
+_IN_THE_HEADLINE = (
+    Topic.UNUSED_LAYER,
+    Topic.EMPTY_GRAPH,
+    Topic.EMPTY_SUBGRAPH,
+    Topic.NO_DISCRIMINATION,
+    Topic.NO_BETTER_THAN_BASELINE,
+)
 
 
 @dataclass(frozen=True)
@@ -48,8 +56,27 @@ def verdict(tables: Tables, audit: Row, token: str) -> Verdict:
             sentences.append(f"{opening} which {token}s occur together does better{scope}.")
         elif counting.mark == "Not shown" and chance.mark != "Not shown":
             sentences.append(f"It was not shown to do better than counting which {token}s occur together.")
-    if answers and use.mark == "No":
-        sentences.append("This layer’s links cannot affect the prediction.")
+    if (
+        Topic.UNUSED_LAYER in tables.distinct("cautions", "topic", kind="audit", name=name)
+        or use.mark == "No"
+    ):
+        sentences.insert(0, "This layer’s links cannot affect the prediction.")
+    if scores := tables.first("target_scores", audit=name):
+        known = baseline_reads(audit["input"])
+        marks: dict[object, Mark] = {
+            True: "Yes",
+            False: "In part" if scores["discriminates"] else "Not shown",
+        }
+        mark = marks.get(scores["beats_baseline"], "Not tested")
+        answers.insert(
+            0,
+            Answer(
+                "Does the model predict the target?",
+                mark,
+                figures(scores, known) or ["There is too little data."],
+            ),
+        )
+        sentences[:0] = filter(None, [failing(scores, known)])
     return Verdict(" ".join(sentences), answers, _cautions(tables, audit, verdicts))
 
 
@@ -153,8 +180,7 @@ def _cautions(tables: Tables, audit: Row, verdicts: list[Row]) -> list[str]:
         row["message"]
         for kind in ("audit", "model", "dataset")
         for row in tables.rows("cautions", kind=kind, name=audit[kind])
-        if row["topic"]
-        not in (Topic.UNUSED_LAYER, Topic.EMPTY_GRAPH, Topic.EMPTY_SUBGRAPH)  # the headline says these
+        if row["topic"] not in _IN_THE_HEADLINE
     ]
     untrained = tables.distinct(
         "baseline_verdicts", "expert", audit=audit["audit"], baseline="untrained", verdict=ABOVE

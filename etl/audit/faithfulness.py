@@ -9,8 +9,8 @@ import polars as pl
 
 from attendb.analytics.cautions import Topic
 from attendb.analytics.queries import SQL as ANALYTICS
-from attendb.etl.audit.inference import ModelOnCohort
 from attendb.etl.audit.settings import Audit
+from attendb.etl.inference.asked import ModelOnCohort
 from attendb.etl.runs.queries import SQL
 from attendb.etl.runs.stage import Draft, Result, Stage
 from attendb.etl.runs.unit import Unit
@@ -33,10 +33,16 @@ FAITHFULNESS = Stage("faithfulness", NoneType, ("analytics/faithfulness",), vers
 
 
 def faithfulness_stages(
-    unit: Unit, audit: Audit, asked: ModelOnCohort, sequences: Result, graph: Result, subgraph: Result
+    unit: Unit,
+    audit: Audit,
+    asked: ModelOnCohort,
+    layer: int,
+    sequences: Result,
+    graph: Result,
+    subgraph: Result,
 ) -> None:
     """Only the summary depends on g, so changing g does not run the model."""
-    build = partial(_run_trials, unit, audit, asked, sequences, graph)
+    build = partial(_run_trials, unit, audit, asked, layer, sequences, graph)
     trials = unit.stage(TRIALS, build, config={"size": audit.faithfulness}, after=[sequences, graph])
 
     def summarise(draft: Draft) -> None:
@@ -50,20 +56,12 @@ def faithfulness_stages(
         for test, finding in findings.items():
             if finding == "not more than random":
                 draft.caution(Topic.UNFAITHFUL, str(Topic.UNFAITHFUL.wording).format(test), test)
-        if "cannot affect the prediction" in findings.values():
-            draft.caution(
-                Topic.UNUSED_LAYER,
-                (
-                    f"Token-to-token attention in the audited layer ({audit.layer}) cannot affect the prediction: "
-                    "no logit depends on it. Audit an earlier `layer` too."
-                ),
-            )
 
     unit.stage(FAITHFULNESS, summarise, config={}, after=[trials, subgraph])
 
 
 def _run_trials(
-    unit: Unit, audit: Audit, asked: ModelOnCohort, sequences: Result, graph: Result, draft: Draft
+    unit: Unit, audit: Audit, asked: ModelOnCohort, layer: int, sequences: Result, graph: Result, draft: Draft
 ) -> Tried:
     cohort, tried = asked.cohort, Tried()
     with unit.warehouse.write() as con:
@@ -86,7 +84,7 @@ def _run_trials(
     with cohort.cases(unit.workspace, "audit/pending_trials", sample=draft.id) as pending:
         for start in range(0, pending.count, CHUNK_SEQUENCES):
             chunk = wanted.slice(start, CHUNK_SEQUENCES)
-            trials = _try(unit, audit, asked, pending.read(start, start + len(chunk)), chunk, tried)
+            trials = _try(unit, layer, asked, pending.read(start, start + len(chunk)), chunk, tried)
             with unit.warehouse.write() as con:
                 append(con, "trial_facts", trials)
             draft.extra_rows += len(trials)
@@ -95,7 +93,7 @@ def _run_trials(
 
 
 def _try(
-    unit: Unit, audit: Audit, asked: ModelOnCohort, cases: list[Case], wanted: pl.DataFrame, tried: Tried
+    unit: Unit, layer: int, asked: ModelOnCohort, cases: list[Case], wanted: pl.DataFrame, tried: Tried
 ) -> pl.DataFrame:
     """Rows of `trial_facts` for the cases, each of which is a row of `wanted`."""
     from attendb.models.attention.faithfulness import has_no_gradient, mask_edges, remove_tokens
@@ -104,7 +102,7 @@ def _try(
     sequences = [model.encode(case.input) for case in cases]
     targets = [asked.labels[target] for target in wanted["target"]]
     rows = wanted["edges"].arg_true().to_list()
-    edges = (model, [sequences[i] for i in rows], [targets[i] for i in rows], audit.layer)
+    edges = (model, [sequences[i] for i in rows], [targets[i] for i in rows], layer)
     masked = mask_edges(*edges, seed)
     if masked is None:
         tried.maskable = False

@@ -6,6 +6,7 @@ SELECT
     pathway_id,
     TRUE AS in_top_k,
     TRUE AS correct,
+    TRUE AS audited,
     $first_key + row_number() OVER (ORDER BY place) - 1 AS sequence_key
 FROM pairings
 ORDER BY sequence_key;

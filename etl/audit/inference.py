@@ -1,17 +1,13 @@
 """The inference stage: run the model on the cohort's new and changed sequences, and store what it attended to."""
 
 import logging
-from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from functools import partial
 
 from attendb.analytics.cautions import Topic
-from attendb.errors import StudyError
 from attendb.etl.audit.settings import Audit
+from attendb.etl.inference.asked import ModelOnCohort
 from attendb.etl.inference.inferrer import Inferrer, infer_and_store
 from attendb.etl.inference.store import Sequences
-from attendb.etl.kinds.kind import StoredModel
 from attendb.etl.runs.queries import SQL
 from attendb.etl.runs.stage import Draft, ResultOf, Stage, logic
 from attendb.etl.runs.unit import Unit
@@ -19,10 +15,6 @@ from attendb.etl.spark.inference import infer_on_spark
 from attendb.etl.spark.settings import Spark
 from attendb.etl.tasks.attrition import Filter, emptied, store_attrition
 from attendb.etl.tasks.cohort import Cohort
-from attendb.etl.tasks.task import Task
-
-if TYPE_CHECKING:
-    from attendb.models.attention.model import AuditedModel
 
 SMALL_COHORT = 50
 CAPTURE_VERSION = 1
@@ -34,27 +26,8 @@ INFERENCE = Stage(
 )
 
 
-@dataclass(frozen=True)
-class ModelOnCohort:
-    """A model with the cohort that it is asked about. It is loaded only if a stage needs it, and then once."""
-
-    stored: StoredModel
-    task: Task
-    cohort: Cohort
-
-    @cached_property
-    def model(self) -> "AuditedModel":
-        return self.stored.load()
-
-    @cached_property
-    def labels(self) -> Mapping[str, int]:
-        return self.task.label_indices(
-            self.model.labels, self.stored.labels, self.cohort.result.details.targets
-        )
-
-
 def inference_stage(
-    unit: Unit, audit: Audit, asked: ModelOnCohort, cluster: Spark | None
+    unit: Unit, audit: Audit, asked: ModelOnCohort, layer: int, cluster: Spark | None
 ) -> ResultOf[Sequences]:
     stored, cohort = asked.stored, asked.cohort
     lenses = {lens.replace("_", " ") for lens in audit.lenses}
@@ -62,12 +35,14 @@ def inference_stage(
         lenses.add("untrained")
     settings = {
         "top_k": cohort.top_k,
-        "layer": audit.layer,
+        "layer": layer,
         "related": cohort.result.details.related,
         "lenses": sorted(lenses),
         "precision": audit.precision,
         "seed": unit.settings.seed,
     }
+    if audit.select != "correct":
+        settings["select"] = audit.select
     capture = unit.workspace.digest(settings, stored.reading, stored.weights_hash, asked.task.name)[:16]
     capture += logic(f"etl/{cohort.query}", version=CAPTURE_VERSION) + unit.forced
     owner = {"audit": unit.name, "dataset": asked.task.name, "capture": capture}
@@ -78,7 +53,8 @@ def inference_stage(
                 "audit %s: %s sequences to infer", unit.name, f"{pending.count:,}"
             )
             if pending.count:
-                inferrer = _inferrer(unit, asked, {**settings, "batch_size": audit.batch_size})
+                given = {**settings, "related": asked.related, "batch_size": audit.batch_size}
+                inferrer = Inferrer(asked.model, asked.labels, given)
                 infer = partial(infer_on_spark, cluster) if cluster else infer_and_store
                 draft.extra_rows = infer(unit, inferrer, pending, owner)
         if audit.untrained and not stored.has_untrained:
@@ -86,7 +62,7 @@ def inference_stage(
                 Topic.NO_UNTRAINED,
                 "There is no untrained baseline, since the model has no `untrained` method.",
             )
-        return Sequences(_account(unit, cohort, owner, draft), pending.count)
+        return Sequences(_account(unit, audit, cohort, owner, draft), pending.count)
 
     config = {**settings, "model": audit.model, "reading": stored.reading, "capture": capture}
     return unit.stage(
@@ -94,40 +70,30 @@ def inference_stage(
     )
 
 
-def _inferrer(unit: Unit, asked: ModelOnCohort, settings: dict[str, Any]) -> Inferrer:
-    labels, selected = asked.labels, asked.cohort.result.details
-    if not labels.keys() & selected.targets:
-        raise StudyError(
-            f"{unit.key}.targets: the model cannot predict {', '.join(selected.targets)}, since it was not trained "
-            "on them. Choose other targets, or train it on data that has these."
-        )
-    asked.model.layer_index(settings["layer"])  # refused here rather than on a Spark executor
-    related = (
-        None if selected.related is None else [labels[code] for code in selected.related if code in labels]
-    )
-    return Inferrer(asked.model, labels, {**settings, "related": related})
-
-
-def _account(unit: Unit, cohort: Cohort, owner: dict[str, str], draft: Draft) -> int:
+def _account(unit: Unit, audit: Audit, cohort: Cohort, owner: dict[str, str], draft: Draft) -> int:
     """List the result's sequences, count how they fared, and return the pathways that are left."""
     with unit.warehouse.write() as con:
         SQL.store(con, "audit/sequence_members", "member_facts", draft.id, cohort=cohort.result.id, **owner)
-        [(in_top_k, correct, truncated, total)] = SQL.run(
+        [(in_top_k, audited, truncated, total, middle, best)] = SQL.run(
             con, "audit/sequence_counts", result=draft.id
         ).fetchall()
-        filters = [
-            Filter(f"has a target in the top {cohort.top_k}", in_top_k, "Raise `top_k`, or train longer.")
-        ]
-        if cohort.result.details.related is not None:
-            filters.append(Filter("has only related codes beside it", correct, "Add codes to `related`."))
+        if audit.select == "correct":
+            cure = f'top_k = {best} would leave one, and top_k = {middle} half of them. Or train longer, or set select = "all".'
+            filters = [Filter(f"has a target in the top {cohort.top_k}", in_top_k, cure if best else "")]
+            if cohort.result.details.related is not None:
+                filters.append(Filter("has only related codes beside it", audited, "Add codes to `related`."))
+        elif audit.select == "errors":
+            filters = [Filter("is predicted wrongly", audited, "Lower `top_k`.")]
+        else:
+            filters = [Filter("has a target that the model knows", audited)]
         store_attrition(con, draft.id, filters, cohort.result.details.next_step)
     # A model that gets nothing right is a finding about the model, so it is published rather than refused.
     if message := emptied(filters, cohort.result.details.n_pathways):
         draft.caution(Topic.EMPTY_COHORT, message)
-    elif correct < SMALL_COHORT:
+    elif audited < SMALL_COHORT:
         draft.caution(
             Topic.SMALL_COHORT,
-            (f"Only {correct} pathways have a correct sequence, so the medians rest on few observations."),
+            (f"Only {audited} pathways are audited, so the medians rest on few observations."),
         )
     if truncated:
         draft.caution(Topic.TRUNCATED, f"The model's length limit cut {truncated:,} of {total:,} sequences.")

@@ -13,7 +13,7 @@ Lens = Literal["layers", "heads", "rollout", "attention_x_gradient"]
 # Keys that mean nothing when another program computed the attention.
 _MODEL_KEYS = {
     "dataset", "split", "targets", "incident", "related", "min_history", "sample", "top_k", "layer", "unit",
-    "lenses", "untrained", "faithfulness", "batch_size", "precision", "age_bands",
+    "select", "lenses", "untrained", "faithfulness", "batch_size", "precision", "age_bands",
 }  # fmt: skip
 
 
@@ -26,8 +26,11 @@ def _aggregate(value: object) -> object:
 class Audit(Selection):
     """An attention graph, from a model on a cohort or from imported files, scored against experts."""
 
-    layer: int = -1
-    """The audited layer, from 0; negative counts from the last."""
+    select: Literal["correct", "all", "errors"] = "correct"
+    """Which sequences to audit: those predicted correctly, as in the paper, all of them, or the wrong ones."""
+    layer: int | None = None
+    """The audited layer, from 0; negative counts from the last. Default: the last whose edges can affect the
+    prediction. The paper's is -1."""
     unit: Literal["word", "token"] | None = None
     """For text: merge pieces into words, or keep the pieces. Default: the model's `unit`."""
     lenses: list[Lens] = []

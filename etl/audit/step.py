@@ -1,15 +1,18 @@
 """An attention audit, stage by stage."""
 
 from attendb.errors import StudyError
+from attendb.etl.audit.controls import controls_stage
 from attendb.etl.audit.evaluation import components_stage, evaluation_stage
 from attendb.etl.audit.faithfulness import faithfulness_stages
 from attendb.etl.audit.graph import graph_stage, subgraph_stage
 from attendb.etl.audit.history import record_version
 from attendb.etl.audit.imports import import_stage
-from attendb.etl.audit.inference import ModelOnCohort, inference_stage
+from attendb.etl.audit.inference import inference_stage
+from attendb.etl.audit.layer import layer_stage
 from attendb.etl.audit.settings import Audit
 from attendb.etl.audit.verdicts import lift_stage, verdict_stage
 from attendb.etl.experts.step import experts_stage
+from attendb.etl.inference.asked import ModelOnCohort
 from attendb.etl.kinds.kind import StoredModel
 from attendb.etl.runs.erasure import delete_sequences
 from attendb.etl.runs.unit import Unit
@@ -31,9 +34,19 @@ def build(
     }
     asked = None
     if model and task:
-        asked = ModelOnCohort(_as_read(unit, audit, model), task, task.cohort(unit, audit, model.splits))
-        sequences = inference_stage(unit, audit, asked, cluster)
-        described |= {"model": audit.model, "dataset": task.name, "input": task.holds, "layer": audit.layer}
+        asked = ModelOnCohort(
+            unit.key, _as_read(unit, audit, model), task, task.cohort(unit, audit, model.splits)
+        )
+        layer = layer_stage(unit, audit, asked)
+        sequences = inference_stage(unit, audit, asked, layer, cluster)
+        controls_stage(unit, audit, asked, sequences)
+        described |= {
+            "model": audit.model,
+            "dataset": task.name,
+            "input": task.holds,
+            "layer": layer,
+            "selection": audit.select,
+        }
         described["targets"] = ", ".join(audit.targets) or None
     else:
         assert audit.triplets and audit.gradients
@@ -48,7 +61,7 @@ def build(
             verdict_stage(unit, audit, subgraph, experts, evaluation, lift)
     if asked:
         if audit.faithfulness:
-            faithfulness_stages(unit, audit, asked, sequences, graph, subgraph)
+            faithfulness_stages(unit, audit, asked, layer, sequences, graph, subgraph)
         asked.task.subgroups(
             unit, asked.cohort, sequences, asked.stored.splits, audit.age_bands, audit.min_pathways
         )

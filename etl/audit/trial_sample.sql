@@ -1,4 +1,4 @@
--- One thing to test: a correct sequence's edges (no position), or one occurrence of a token.
+-- One thing to test: an audited sequence's edges (no position), or one occurrence of a token.
 -- Tokens are taken in order of median gradient, a few pathways each. So the sample does not depend on g,
 -- and yet holds the important tokens, which are often too rare for a sample of sequences to meet.
 WITH drawn AS (
@@ -9,7 +9,7 @@ WITH drawn AS (
         seeded_draw($seed, 'faithfulness', s.sequence_id) AS draw
     FROM member_facts AS m
     INNER JOIN sequence_facts AS s ON m.sequence_key = s.sequence_key
-    WHERE m.result_id = $sequences AND s.correct
+    WHERE m.result_id = $sequences AND s.audited
 ),
 
 for_edges AS (

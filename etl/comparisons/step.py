@@ -3,33 +3,73 @@
 from types import NoneType
 
 from attendb.analytics.cautions import Topic
+from attendb.analytics.medians import summarise_pairs
 from attendb.analytics.queries import SQL
 from attendb.etl.audit.graph import GRAPH, SUBGRAPH
 from attendb.etl.comparisons.settings import Comparison
-from attendb.etl.runs.stage import Draft, Result, Stage
+from attendb.etl.runs.stage import Draft, Stage
 from attendb.etl.runs.unit import Unit
 from attendb.schema.queries import scalar
 
-COMPARE = Stage("compare", NoneType, ("analytics/comparison_edges",))
+COMPARE = Stage(
+    "compare",
+    NoneType,
+    ("analytics/compar*", "analytics/*_triplets", "analytics/global_attention", "analytics/pairs/*"),
+)
 
 
 def build(unit: Unit, comparison: Comparison) -> None:
-    sides: dict[str, Result] = {}
-    for side, name in zip("ab", comparison.audits, strict=True):
-        sides[f"graph_{side}"] = unit.workspace.current("audit", name, GRAPH)
-        sides[f"subgraph_{side}"] = unit.workspace.current("audit", name, SUBGRAPH)
+    graphs, subgraphs = (
+        [unit.workspace.current("audit", name, stage) for name in comparison.audits]
+        for stage in (GRAPH, SUBGRAPH)
+    )
 
     def compare(draft: Draft) -> None:
-        ids = {name: side.id for name, side in sides.items()}
         with unit.warehouse.write() as con:
-            con.execute("INSERT INTO comparison_facts VALUES (?, ?, ?)", [draft.id, *comparison.audits])
-            SQL.store(con, "comparison_edges", "comparison_edge_facts", draft.id, **ids)
-            query = "SELECT count(weight_a + weight_b) FROM comparison_edge_facts WHERE result_id = $id"
-            shared = scalar(con, query, id=draft.id)
-        if not shared:
+            a, b = (
+                SQL.frame(con, "compared_audit", audit=name).row(0, named=True) for name in comparison.audits
+            )
+            sizes = [len(a["pathways"]), len(b["pathways"]), len({*a["pathways"]} & {*b["pathways"]})]
+            two_models = a["model"] is None or a["model"] != b["model"]
+            # Each model is right about other patients, which would pass for a difference between the models.
+            on_both = two_models and sizes[2] > 0 and all(a[key] == b[key] for key in ("dataset", "targets"))
+            for view, own, other, graph in (("edges_a", a, b, graphs[0]), ("edges_b", b, a, graphs[1])):
+                if on_both and len(own["pathways"]) > sizes[2]:
+                    results = {"sequences": own["sequences"], "other": other["sequences"]}
+                    triplets = SQL.text("shared_triplets", own="audit_triplets")
+                    summarise_pairs(con, view, triplets, results, min_pathways=own["min_pathways"])
+                else:
+                    query = f"CREATE TEMP TABLE {view} AS FROM global_edge_facts WHERE result_id = ?"
+                    con.execute(query, [graph.id])
+            con.execute(
+                "INSERT INTO comparison_facts VALUES (?, ?, ?, ?, ?, ?, ?)",
+                [draft.id, *comparison.audits, *sizes, on_both],
+            )
+            SQL.store(
+                con,
+                "comparison_edges",
+                "comparison_edge_facts",
+                draft.id,
+                subgraph_a=subgraphs[0].id,
+                subgraph_b=subgraphs[1].id,
+            )
+            query = "SELECT (count(weight_a), count(weight_b), count(weight_a + weight_b)) FROM comparison_edge_facts WHERE result_id = $id"
+            *edges, shared = scalar(con, query, id=draft.id)
+        if not all(edges):
+            side = edges.index(0)
+            whose = "The audits have" if on_both else f"The audit `{comparison.audits[side]}` has"
+            count = (
+                f"{sizes[2]:,} pathways in common" if on_both else f"{sizes[side]:,} pathways in its cohort"
+            )
+            draft.caution(
+                Topic.NO_COHORT, f"{whose} {count}, too few for an edge, so there is nothing to compare."
+            )
+        elif not shared:
             draft.caution(
                 Topic.NOTHING_SHARED,
                 "The two audits have no edge in common. Check that they spell their tokens alike.",
             )
+        if two_models and not on_both and all(edges) and len(set(sizes)) > 1:
+            draft.caution(Topic.OTHER_PATHWAYS, str(Topic.OTHER_PATHWAYS.wording))
 
-    unit.stage(COMPARE, compare, config=comparison, after=list(sides.values()))
+    unit.stage(COMPARE, compare, config=comparison, after=[*graphs, *subgraphs])

@@ -23,7 +23,7 @@ class Sequences:
     """The details of a result that lists sequences."""
 
     n_pathways: int
-    """Those with a correct sequence."""
+    """Those with an audited sequence."""
     n_inferred: int = 0
     """The sequences that the model had to run on."""
 
@@ -69,6 +69,7 @@ def store_chunk(con: Connection, chunk: Chunk, **owner: str) -> int:
             "probability": predictions.probability,
             "in_top_k": predictions.in_top_k,
             "correct": predictions.correct,
+            "audited": predictions.audited,
             "truncated": chunk.truncated,
         }
     )

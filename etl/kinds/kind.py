@@ -12,7 +12,7 @@ from attendb.etl.kinds.prediction import predict_new
 from attendb.etl.runs.unit import Unit
 from attendb.etl.study.base import Section
 from attendb.etl.tasks.labels import Labels
-from attendb.etl.tasks.splits import ALL_HELD_OUT, Splits
+from attendb.etl.tasks.splits import FROM_ELSEWHERE, Splits
 
 if TYPE_CHECKING:
     from attendb.models.attention.model import AuditedModel
@@ -27,7 +27,7 @@ class StoredModel:
     labels: Labels
     reading: object = None
     """Whatever else decides how it reads a sequence."""
-    splits: Splits = ALL_HELD_OUT
+    splits: Splits = FROM_ELSEWHERE
     has_untrained: bool = True
     """Whether its architecture can be made afresh, for the untrained baseline."""
     with_nodes: Callable[[Literal["word", "token"]], "StoredModel"] | None = None

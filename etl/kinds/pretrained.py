@@ -14,7 +14,7 @@ from attendb.schema.queries import append
 
 SCORED = 500
 """Patients or documents. Enough to notice the wrong vocabulary, head count or labels."""
-SCORE = Stage("score", NoneType, ("etl/tasks/s[ac]*", "etl/tasks/split_macros", "etl/tasks/text_labels"))
+SCORE = Stage("score", NoneType, ("etl/tasks/s[ac]*", "etl/tasks/split_*", "etl/tasks/text_labels"))
 
 
 def scored(unit: Unit, task: Task, model: StoredModel) -> StoredModel:
@@ -22,7 +22,9 @@ def scored(unit: Unit, task: Task, model: StoredModel) -> StoredModel:
 
     def build(draft: Draft) -> None:
         scores, metric = task.score_sample(draft, cache(model.load), model.labels, SCORED), task.metric
-        rows = [{"split": "test", "metric": name, "value": value} for name, value in scores.items()]
+        with unit.warehouse.read() as con:
+            split = "test" if model.splits.known(con, task.dataset.id) else "all"
+        rows = [{"split": split, "metric": name, "value": value} for name, value in scores.items()]
         with unit.warehouse.write() as con:
             append(con, "score_facts", pl.DataFrame(rows), draft.id)
         if scores and scores[metric] <= scores[f"baseline_{metric}"]:

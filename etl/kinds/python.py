@@ -39,7 +39,7 @@ class PythonModel(AttentionKind):
     kind: Literal["python"]
     """Chooses this kind of model."""
     dataset: str
-    """The visits or texts that it reads. Whatever the dataset puts in no split counts as `test`."""
+    """The visits or texts that it reads. The dataset's splits say whom it was not trained on."""
     function: Function | None = None
     """`file.py:name` or `package.module:name`, which is run and returns the model. Not needed where the model
     is passed to `attendb.run` in `objects`."""

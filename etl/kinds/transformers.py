@@ -40,7 +40,7 @@ class TransformersModel(AttentionKind):
     kind: Literal["transformers"]
     """Chooses this kind of model."""
     dataset: str | None = None
-    """The dataset of texts to score it on, and its audits' default. Documents in no split count as `test`."""
+    """The dataset of texts to score it on, and its audits' default."""
     name: Pretrained
     """A folder, relative to the study, or else a hub id. Code that comes with a model is never run."""
     revision: str | None = None

@@ -1,4 +1,4 @@
-"""A part: sequences.parquet, triplets.parquet and gradients.parquet for some correct sequences of one audit.
+"""A part: sequences.parquet, triplets.parquet and gradients.parquet for some audited sequences of one audit.
 
 Tokens are text and sequences have random keys, so executors need nothing from the warehouse. A part from an
 executor also has a `landing` folder with the rest of its chunk, until the driver has stored that.
@@ -37,7 +37,7 @@ def write_part(folder: Path, name: str, chunk: Chunk, owner: Mapping[str, str]) 
     tables = {
         "sequences": pl.DataFrame(
             {"part": name, "sequence_key": keys, "audit": owner["audit"], "capture": owner["capture"], **ids}
-        ).filter(predictions.correct),
+        ).filter(predictions.audited),
         "gradients": pl.DataFrame(
             {"sequence_key": keys[units.sequence], "token": token, "gradient": units.gradient}
         ),

@@ -10,5 +10,5 @@ SELECT
 FROM sequence_facts AS s
 INNER JOIN member_facts AS m ON s.sequence_key = m.sequence_key
 ANTI JOIN copies AS c ON s.sequence_key = c.sequence_key
-WHERE m.result_id = $sequences AND s.correct
+WHERE m.result_id = $sequences AND s.audited
 ORDER BY s.sequence_key;

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from attendb.analytics.cautions import Topic
 from attendb.errors import InputError
+from attendb.etl.runs.stage import Draft
 from attendb.schema.queries import Connection
 
 
@@ -36,3 +38,17 @@ def emptied(filters: Sequence[Filter], before: int = 0) -> str | None:
 def refuse_empty(key: str, filters: Sequence[Filter]) -> None:
     if message := emptied(filters):
         raise InputError(f"{key}: {message}")
+
+
+def split_filter(draft: Draft, split: str, known: bool, n_pathways: int) -> Filter:
+    """The filter of an analysis's `split`. It cautions unless that is `known` to have been held out."""
+    if not known:
+        cause = "The dataset gives no splits, so nothing says whom the model was trained on."
+        draft.caution(Topic.NOT_HELD_OUT, f"{cause} Its scores here may flatter it.")
+    elif split != "test":
+        cause = (
+            f'With split = "{split}", the cohort may hold patients whom the model was trained or tuned on.'
+        )
+        draft.caution(Topic.NOT_HELD_OUT, cause)
+    name = f"in the split `{split}`" if known or split != "test" else "in any split, since none is known"
+    return Filter(name, n_pathways, 'Set split = "all", or give the dataset that split.')

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import polars as pl
 
@@ -65,6 +65,14 @@ class Cohort:
     """The SQL file that joins the relation `chosen` to the dataset, ordered by `ordinal`."""
     parse: Callable[[pl.DataFrame], list[Case]]
     top_k: int
+    store_controls: Callable[..., None]
+    """Given a connection, a result's id, `most_cases` and `per_case`, fills `contrast_facts`."""
+    parse_inputs: Callable[[pl.DataFrame], list[Case]]
+    targets: Sequence[str] | None = None
+
+    def inputs(self) -> Self:
+        """For reading sequences that need have no target, such as controls."""
+        return replace(self, parse=self.parse_inputs, targets=[])
 
     @contextmanager
     def cases(self, workspace: Workspace, choice: str, **parameters: object) -> Iterator[CaseFile]:
@@ -72,7 +80,7 @@ class Cohort:
         parameters |= {
             "cohort": self.result.id,
             "dataset": self.dataset.id,
-            "targets": self.result.details.targets,
+            "targets": self.result.details.targets if self.targets is None else self.targets,
         }
         with workspace.scratch() as scratch:
             path = scratch / "cases.parquet"

@@ -16,6 +16,7 @@ SELECT
     if(h.record_id IS NULL, k.split, lost.split) AS split,
     -- Where the id would now draw another split, the record must be found by its content, like any with a new id.
     CASE WHEN h.record_id IS NULL THEN k.with_id WHEN h.split = lost.split THEN h.with_id ELSE 0 END AS with_id,
+    coalesce(h.by_id, k.by_id) AS by_id,
     coalesce(h.without_id, k.without_id) AS without_id
 FROM knew AS k
 LEFT JOIN were AS w ON k.place = w.place

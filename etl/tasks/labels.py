@@ -1,5 +1,6 @@
 """Which output of a model trained elsewhere stands for each of a dataset's labels."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -31,11 +32,12 @@ def _spelled_alike(label: str, outputs: Sequence[str]) -> int | None:
 def match_labels(
     labels: Sequence[str], outputs: Sequence[str], given: Mapping[str, str | int], key: str
 ) -> dict[str, int]:
-    """As `given`; the rest by name, in any case, or, if none matches by name, as indices. Some may be left."""
+    """As `given`; the rest by name, in any case, or as indices if the outputs have no names. Some may be left."""
     numbers = {str(index): index for index in range(len(outputs))}
     rest = [label for label in labels if label not in given]
     named = {label: index for label in rest if (index := _spelled_alike(label, outputs)) is not None}
-    matched = named or {label: numbers[label] for label in rest if label in numbers}
+    unnamed = all(re.fullmatch(rf"(?i)(label_?)?{index}", output) for index, output in enumerate(outputs))
+    matched = named or {label: numbers[label] for label in rest if unnamed and label in numbers}
     for label, output in given.items():
         index = _spelled_alike(output, outputs) if isinstance(output, str) else numbers.get(str(output))
         if index is None:
@@ -55,11 +57,10 @@ def require_labels(
     if names := nameable(missing):
         raise StudyError(
             f"{key}.labels: the dataset's labels {_listed(names)} match none of the model's, which are "
-            f'{_listed(outputs)}. Pair them, as in labels = {{ "{names[0]}" = "{outputs[0]}" }}, '
-            "or leave them out of the audit's `targets`."
+            f'{_listed(outputs)}. Pair them, as in labels = {{ "{names[0]}" = "{outputs[0]}" }}.'
         )
     if missing:
         raise StudyError(
             f"{key}.labels: {len(missing):,} of the labels in the view `documents` match none of the model's, "
-            f"which are {_listed(outputs)}. Pair them, or leave them out of the audit's `targets`. {NOT_NAMED}"
+            f"which are {_listed(outputs)}. Pair them. {NOT_NAMED}"
         )

@@ -1,11 +1,11 @@
 """Predicting the codes of a patient's next visit from the visits before it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
@@ -14,15 +14,15 @@ from attendb.errors import StudyError
 from attendb.etl.runs.queries import SQL
 from attendb.etl.runs.stage import Draft, Result, ResultOf, Stage
 from attendb.etl.runs.unit import Unit
-from attendb.etl.tasks.attrition import Filter, refuse_empty, store_attrition
+from attendb.etl.tasks.attrition import Filter, refuse_empty, split_filter, store_attrition
 from attendb.etl.tasks.cohort import Case, Cohort, Selected
 from attendb.etl.tasks.labels import Labels
 from attendb.etl.tasks.settings import Selection
-from attendb.etl.tasks.splits import ALL_HELD_OUT, Splits, define_splits
+from attendb.etl.tasks.splits import FROM_ELSEWHERE, Splits
 from attendb.etl.tasks.subgroups import subgroups_stage
 from attendb.etl.tasks.task import Task
 from attendb.etl.visits.histories import Histories
-from attendb.etl.visits.icd import Codes, code_label, expand_code
+from attendb.etl.visits.icd import Codes, code_label, expand_code, finer_than_a_token
 from attendb.etl.visits.reading import read_visits
 from attendb.etl.visits.settings import VisitsDataset
 from attendb.etl.visits.step import LOAD
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from attendb.models.attention.model import AuditedModel
 
 DEFAULT_TOP_K = 2
-COHORT = Stage("cohort", Selected, ("etl/tasks/split_macros", "etl/tasks/visit_c*"))
+COHORT = Stage("cohort", Selected, ("etl/tasks/split_*", "etl/tasks/visit_c*"))
 
 
 @dataclass
@@ -61,11 +61,23 @@ class NextVisit(Task):
             config={**config, "dataset": self.name, "shares": splits.shares},
             after=[dataset, *splits.kept],
         )
-        return Cohort(result, dataset, "tasks/visit_cases", _cases, selection.top_k or DEFAULT_TOP_K)
 
-    def label_indices(
-        self, outputs: Sequence[str], labels: Labels, targets: Sequence[str]
-    ) -> Mapping[str, int]:
+        def store_controls(con: Connection, result_id: int, **sizes: int) -> None:
+            parameters = {**result.details.parameters, "dataset": dataset.id, "cohort": result.id, **sizes}
+            _define_candidates(con, splits, parameters)
+            SQL.store(con, "tasks/visit_controls", "contrast_facts", result_id, **parameters)
+
+        return Cohort(
+            result,
+            dataset,
+            "tasks/visit_cases",
+            _cases,
+            selection.top_k or DEFAULT_TOP_K,
+            store_controls,
+            _inputs,
+        )
+
+    def label_indices(self, outputs: Sequence[str], labels: Labels) -> Mapping[str, int]:
         return {label: index for index, label in enumerate(outputs)}
 
     def score_sample(
@@ -76,7 +88,7 @@ class NextVisit(Task):
         dataset = self.dataset
         with self.workspace.warehouse.write() as con:
             store_scored_patients(
-                con, draft, dataset, self.workspace.settings.seed, ALL_HELD_OUT, ["test"], size
+                con, draft, dataset, self.workspace.settings.seed, FROM_ELSEWHERE, ["test"], size
             )
             sample = SQL.frame(con, "tasks/scored_histories", scores=draft.id, dataset=dataset.id, every=True)
         if sample.is_empty():
@@ -119,7 +131,7 @@ def store_scored_patients(
     scored: Sequence[str],
     size: int | None = None,
 ) -> None:
-    define_splits(con)
+    splits.define(con, dataset.id, seed)
     parameters = {
         "dataset": dataset.id,
         "seed": seed,
@@ -127,7 +139,12 @@ def store_scored_patients(
         "size": size,
         "min_history": MIN_HISTORY,
     }
-    SQL.store(con, "tasks/scored_patients", "scored_facts", draft.id, **parameters, **splits.parameters)
+    SQL.store(con, "tasks/scored_patients", "scored_facts", draft.id, **parameters)
+
+
+def _define_candidates(con: Connection, splits: Splits, parameters: Mapping[str, Any]) -> None:
+    splits.define(con, parameters["dataset"], parameters["seed"])
+    execute(con, f"CREATE TEMP TABLE candidates AS {SQL.text('tasks/visit_candidates')}", parameters)
 
 
 def _expand(typed: Sequence[str], codes: Codes) -> list[str]:
@@ -148,6 +165,12 @@ def _check_codes(unit: Unit, selection: Selection, dataset: Result, codes: Codes
                 raise StudyError(
                     f"{unit.key}.{key}: unknown code `{typed}`. Correct it; the view `visits` has the dataset's codes."
                 )
+    for typed in selection.targets:
+        if finer := finer_than_a_token(typed, codes):
+            raise StudyError(
+                f"{unit.key}.targets: `{typed}` is finer than the dataset's tokens, so it would audit all of {finer}. "
+                f'Write {finer}, or give the dataset codes = "verbatim".'
+            )
     absent = [typed for typed in selection.targets if not present.intersection(expand_code(typed, codes))]
     if len(absent) == len(selection.targets):
         raise StudyError(
@@ -168,17 +191,14 @@ def _select(
         "targets": targets,
         "incident": targets if selection.incident is None else _expand(selection.incident, codes),
     }
-    bound = parameters | splits.parameters | {"dataset": dataset.id}
+    bound = parameters | {"dataset": dataset.id}
     with unit.warehouse.write() as con:
-        define_splits(con)
-        execute(con, f"CREATE TEMP TABLE candidates AS {SQL.text('tasks/visit_candidates')}", bound)
+        _define_candidates(con, splits, bound)
         passed = dict(con.execute("SELECT passed, count(*) FROM candidates GROUP BY passed").fetchall())
         left = [sum(count for level, count in passed.items() if level >= step) for step in range(5)]
         filters = [
             Filter("in the dataset", left[0]),
-            Filter(
-                f"in the split `{selection.split}`", left[1], 'Set split = "all", or give that split a share.'
-            ),
+            split_filter(draft, selection.split, splits.known(con, dataset.id), left[1]),
             Filter("has a target", left[2], 'Choose other targets, or set split = "all".'),
             Filter(
                 f"has {selection.min_history} earlier visits",
@@ -192,19 +212,21 @@ def _select(
         refuse_empty(unit.key, filters)
         store_attrition(con, draft.id, filters)
         SQL.store(con, "tasks/visit_cohort", "cohort_facts", draft.id, **bound)
-    if selection.split != "test":
-        draft.caution(
-            Topic.NOT_HELD_OUT,
-            f'With split = "{selection.split}", the cohort may hold patients whom the model was trained or tuned on.',
-        )
     related = None if selection.related is None else _expand([*selection.related, *selection.targets], codes)
     return Selected(filters[-1].n_pathways, len(filters), targets, related, parameters)
 
 
 def _cases(rows: pl.DataFrame) -> list[Case]:
     """Each patient's rows end with the predicted visit, cut down to its targets."""
-    ids = rows.filter(pl.col("ordinal").is_first_distinct()).select("sequence_id", "pathway_id", "content")
     return [
-        Case(sequence_id, pathway_id, content, history.before(-1), history.visits[-1])
-        for (sequence_id, pathway_id, content), history in zip(ids.iter_rows(), Histories(rows), strict=True)
+        replace(case, input=case.input.before(-1), targets=case.input.visits[-1]) for case in _inputs(rows)
     ]
+
+
+def _inputs(rows: pl.DataFrame) -> list[Case]:
+    ids = (
+        rows.filter(pl.col("ordinal").is_first_distinct())
+        .select("sequence_id", "pathway_id", "content")
+        .rows()
+    )
+    return [Case(a, b, c, history, ()) for (a, b, c), history in zip(ids, Histories(rows), strict=True)]

@@ -4,7 +4,8 @@ SELECT
     content,
     text,
     label
-FROM document_facts
-WHERE result_id = $dataset AND coalesce(split, 'test') = 'test' AND label IS NOT NULL
+FROM document_facts AS d
+SEMI JOIN split_documents AS s ON d.document_index = s.document_index AND s.split = 'test'
+WHERE result_id = $dataset AND label IS NOT NULL
 ORDER BY seeded_draw($seed, 'score', document_id), document_id
 LIMIT $size;

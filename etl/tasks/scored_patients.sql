@@ -1,15 +1,8 @@
 -- One patient to score: in one of $splits, with a visit to predict, and among a seeded $size if that is set.
-WITH placed AS (
-    SELECT
-        v.patient_id,
-        coalesce(k.split, split_of($seed, v.patient_id, $train, $dev)) AS split
-    FROM visit_facts AS v
-    LEFT JOIN kept_split_facts AS k ON k.result_id = $result_id AND v.patient_id = k.record_id
-    WHERE v.result_id = $dataset AND v.visit_index = $min_history AND v.code_index = 0
-),
-
-chosen AS (
-    SELECT * FROM placed
+WITH chosen AS (
+    SELECT p.* FROM split_patients AS p
+    SEMI JOIN visit_facts AS v
+        ON v.result_id = $dataset AND p.patient_id = v.patient_id AND v.visit_index = $min_history
     WHERE list_contains(cast($splits AS VARCHAR[]), split)
     ORDER BY seeded_draw($seed, 'score', patient_id), patient_id
     LIMIT $size

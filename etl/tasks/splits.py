@@ -17,17 +17,23 @@ from attendb.etl.runs.unit import Unit
 from attendb.etl.study.base import Retrain, Split
 from attendb.etl.tables.values import as_id
 from attendb.models.behrt.history import MIN_HISTORY
-from attendb.schema.queries import Connection, append, execute, scalar
+from attendb.schema.queries import Connection, append, define_view, execute, scalar
 from attendb.schema.warehouse import Warehouse
 
-KEEPING_SQL = ("etl/tasks/split_*", "etl/tasks/*_hashes", "etl/tasks/trained_from", "etl/tasks/whereabouts")
+KEEPING_SQL = (
+    "etl/tasks/split_*",
+    "etl/tasks/*_hashes",
+    "etl/tasks/trained_from",
+    "etl/tasks/kept_splits",
+    "etl/tasks/whereabouts",
+)
 
 
 @dataclass(frozen=True)
 class Scored:
     weights_hash: str
     n_kept: int
-    """How many patients or documents the model knew under other ids."""
+    """How many patients or documents the model knew."""
 
 
 @dataclass(frozen=True)
@@ -36,22 +42,30 @@ class Splits:
 
     shares: Split
     kept: tuple[Result, ...] = ()
-    """The result that holds the splits of those whom it knew under other ids, if there are any."""
+    """The result that holds the splits of those whom it knew, if there are any."""
 
     @classmethod
     def of(cls, shares: Split, scores: ResultOf[Scored]) -> Self:
         return cls(shares, (scores,) if scores.details.n_kept else ())
 
-    @property
-    def parameters(self) -> dict[str, object]:
-        return {
-            "train": self.shares.train,
-            "dev": self.shares.dev,
-            "scores": self.kept[0].id if self.kept else None,
-        }
+    def define(self, con: Connection, dataset: int, seed: int) -> None:
+        """Give this connection the views `split_patients` and `split_documents`, and the macros of `define_splits`."""
+        define_splits(con)
+        values = {"dataset": dataset, "seed": seed, "train": self.shares.train, "dev": self.shares.dev}
+        for view in ("split_patients", "split_documents"):
+            define_view(
+                con, view, SQL.text(f"tasks/{view}"), values | {"scores": self.kept[0].id if self.kept else 0}
+            )
+
+    def known(self, con: Connection, dataset: int) -> bool:
+        """Whether anything says whom the model was trained on."""
+        return self.shares.train > 0 or bool(
+            SQL.run(con, "tasks/split_is_given", dataset=dataset).fetchall()[0][0]
+        )
 
 
-ALL_HELD_OUT = Splits(Split.model_construct(train=0.0, dev=0.0, test=1.0))
+FROM_ELSEWHERE = Splits(Split.model_construct(train=0.0, dev=0.0, test=1.0))
+"""Those of a model that was not trained here. Whoever the dataset puts in no split falls to `test`."""
 
 
 def define_splits(con: Connection) -> None:
@@ -59,16 +73,14 @@ def define_splits(con: Connection) -> None:
     SQL.run(con, "tasks/split_macros")
 
 
-def _define_hashes(con: Connection, ledger: Ledger, dataset: int, **shares_and_seed: object) -> None:
-    define_splits(con)
+def _define_hashes(
+    con: Connection, ledger: Ledger, dataset: int, seed: int, train: float, dev: float
+) -> None:
+    Splits(Split.model_construct(train=train, dev=dev)).define(con, dataset, seed)
     texts = scalar(con, "SELECT holds = 'text' FROM load_facts WHERE result_id = $id", id=dataset)
-    query = (
-        SQL.text("tasks/text_hashes", placed="tasks/split_documents")
-        if texts
-        else SQL.text("tasks/visit_hashes")
-    )
-    parameters = {"dataset": dataset, "key": ledger.key.hex(), "min_history": MIN_HISTORY, "scores": None}
-    execute(con, f"CREATE OR REPLACE TEMP TABLE present AS {query}", parameters | shares_and_seed)
+    query = SQL.text("tasks/text_hashes" if texts else "tasks/visit_hashes")
+    parameters = {"dataset": dataset, "key": ledger.key.hex(), "min_history": MIN_HISTORY}
+    execute(con, f"CREATE OR REPLACE TEMP TABLE present AS {query}", parameters)
 
 
 def remember_training(warehouse: Warehouse) -> None:
@@ -81,7 +93,9 @@ def remember_training(warehouse: Warehouse) -> None:
         for checkpoint, dataset, seed, train, dev in trained:
             if ledger.trained(checkpoint) is None:
                 _define_hashes(con, ledger, dataset, seed=seed, train=train, dev=dev)
-                latest = "SELECT split, with_id, without_id FROM present WHERE latest ORDER BY record_id"
+                latest = (
+                    "SELECT split, by_id, with_id, without_id FROM present WHERE latest ORDER BY record_id"
+                )
                 ledger.record_trained(checkpoint, con.execute(latest).pl())
 
 
@@ -111,14 +125,15 @@ def follow_corrections(warehouse: Warehouse, old: int, new: int) -> None:
 def keep_splits(
     unit: Unit, checkpoint: str, dataset: Result, shares: Split, retrain: Retrain, scores: Draft
 ) -> int:
-    """Store the splits of those who have new ids, and count them. Stop if most of the training data is gone."""
+    """Store the splits of those whom the model knew, and count them. Stop if most of the training data is gone."""
     remember_training(unit.warehouse)
     with open_ledger(unit.warehouse) as ledger, unit.warehouse.read() as con:
         knew = ledger.trained(checkpoint)
         assert knew is not None
-        _define_hashes(con, ledger, dataset.id, seed=unit.settings.seed, **Splits(shares).parameters)
+        _define_hashes(con, ledger, dataset.id, unit.settings.seed, shares.train, shares.dev)
         con.register("knew", knew.with_row_index("place").to_arrow())
         found = SQL.frame(con, "tasks/whereabouts")
+        kept = con.execute(SQL.text("tasks/kept_splits", whereabouts="tasks/whereabouts")).pl()
     gone = len(found.filter(pl.col("record_id").is_null(), split="train"))
     total = len(knew.filter(split="train"))
     if 2 * gone > total and retrain is False:
@@ -127,9 +142,6 @@ def keep_splits(
             'dataset. Set retrain = true to train it on the present ones, or retrain = "never" to keep it and score '
             "it on them."
         )
-    # A history may begin with several that the model knew. The one that taught it most decides.
-    order = pl.col("split").cast(pl.Enum(["train", "dev", "test"]))
-    kept = found.drop_nulls("record_id").group_by("record_id").agg(order.min().cast(pl.String))
     with unit.warehouse.write() as con:
         append(con, "kept_split_facts", kept, scores.id)
     return len(kept)

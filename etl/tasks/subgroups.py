@@ -10,15 +10,15 @@ from attendb.etl.runs.queries import SQL
 from attendb.etl.runs.stage import Draft, Result, Stage
 from attendb.etl.runs.unit import Unit
 from attendb.etl.tasks.cohort import Cohort
-from attendb.etl.tasks.splits import Splits, define_splits
+from attendb.etl.tasks.splits import Splits
 from attendb.schema.queries import append, execute
 
 SUBGROUPS = Stage(
-    "subgroups", NoneType, ("etl/tasks/split_macros", "etl/tasks/subgroups", "etl/tasks/visit_candidates")
+    "subgroups", NoneType, ("etl/tasks/split_*", "etl/tasks/subgroups", "etl/tasks/visit_candidates")
 )
 
 
-def _bands(starts: Sequence[int]) -> pl.DataFrame:
+def age_bands(starts: Sequence[int]) -> pl.DataFrame:
     firsts = sorted({0, *starts})
     rows = [
         (f"{first} and over" if following == math.inf else f"{first} to {following - 1}", first, following)
@@ -32,19 +32,15 @@ def subgroups_stage(
 ) -> None:
     def build(draft: Draft) -> None:
         selected = cohort.result.details
-        parameters = (
-            selected.parameters
-            | splits.parameters
-            | {"dataset": cohort.dataset.id, "cohort": cohort.result.id}
-        )
+        parameters = selected.parameters | {"dataset": cohort.dataset.id, "cohort": cohort.result.id}
         parameters |= {
             "cohort_step": selected.next_step - 1,
             "sequences": sequences.id,
             "min_pathways": floor,
         }
         with unit.warehouse.write() as con:
-            define_splits(con)
-            con.register("bands", _bands(bands).to_arrow())
+            splits.define(con, cohort.dataset.id, unit.settings.seed)
+            con.register("bands", age_bands(bands).to_arrow())
             query = SQL.text("tasks/subgroups", candidates="tasks/visit_candidates")
             append(con, "subgroup_facts", execute(con, query, parameters).pl(), draft.id)
 

@@ -1,4 +1,4 @@
--- One sex or age band at one filter of an audit on visits. `candidates` is tasks/visit_candidates.sql.
+-- One sex, age band or group at one filter of an audit on visits. `candidates` is tasks/visit_candidates.sql.
 WITH ages AS (
     SELECT
         c.patient_id,
@@ -12,7 +12,10 @@ WITH ages AS (
 inferred AS (
     SELECT
         s.pathway_id,
-        $cohort_step + cast(s.in_top_k AS INTEGER) + cast(s.correct AS INTEGER) AS passed
+        $cohort_step + if(s.audited, 2, cast(s.in_top_k AND (
+            SELECT count(*) = 2 FROM attrition_facts AS a
+            WHERE a.result_id = $sequences
+        ) AS INTEGER)) AS passed
     FROM member_facts AS m
     INNER JOIN sequence_facts AS s ON m.sequence_key = s.sequence_key
     WHERE m.result_id = $sequences
@@ -27,6 +30,14 @@ placed AS (
     INNER JOIN ages AS a ON c.patient_id = a.patient_id
     LEFT JOIN bands AS b ON a.years >= b.first_year AND a.years < b.next_year
     LEFT JOIN patient_facts AS p ON c.patient_id = p.patient_id AND p.result_id = $dataset
+    LEFT JOIN inferred AS i ON c.patient_id = i.pathway_id
+    UNION ALL
+    SELECT
+        coalesce(i.passed, c.passed) AS passed,
+        g.attribute,
+        g.subgroup
+    FROM candidates AS c
+    INNER JOIN group_facts AS g ON c.patient_id = g.patient_id AND g.result_id = $dataset
     LEFT JOIN inferred AS i ON c.patient_id = i.pathway_id
 ),
 

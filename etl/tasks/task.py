@@ -45,9 +45,7 @@ class Task(ABC):
     def cohort(self, unit: Unit, selection: Selection, splits: Splits) -> Cohort: ...
 
     @abstractmethod
-    def label_indices(
-        self, outputs: Sequence[str], labels: Labels, targets: Sequence[str]
-    ) -> Mapping[str, int]:
+    def label_indices(self, outputs: Sequence[str], labels: Labels) -> Mapping[str, int]:
         """The model's output for each of the dataset's labels or codes."""
 
     @abstractmethod

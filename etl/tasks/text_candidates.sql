@@ -1,13 +1,11 @@
 -- One document of the dataset, and how many of the cohort's filters it passes.
--- Text models are trained elsewhere, so a document that the dataset puts in no split is held out.
 SELECT
-    document_id,
-    pathway_id,
-    content,
-    CASE
-        WHEN $split NOT IN ('all', coalesce(split, 'test')) THEN 0
-        WHEN list_contains($targets, label) THEN 2
-        ELSE 1
-    END AS passed
-FROM document_facts
-WHERE result_id = $dataset;
+    d.document_id,
+    d.pathway_id,
+    d.content,
+    d.label,
+    length(d.text) AS length,
+    CASE WHEN $split NOT IN ('all', s.split) THEN 0 WHEN list_contains($targets, d.label) THEN 2 ELSE 1 END AS passed
+FROM document_facts AS d
+INNER JOIN split_documents AS s ON d.document_index = s.document_index
+WHERE d.result_id = $dataset;

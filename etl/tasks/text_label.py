@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
@@ -14,23 +14,23 @@ from attendb.etl.runs.queries import SQL
 from attendb.etl.runs.stage import Draft, Result, ResultOf, Stage
 from attendb.etl.runs.unit import Unit
 from attendb.etl.study.base import suggest
-from attendb.etl.tasks.attrition import Filter, refuse_empty, store_attrition
+from attendb.etl.tasks.attrition import Filter, refuse_empty, split_filter, store_attrition
 from attendb.etl.tasks.cohort import Case, Cohort, Selected
 from attendb.etl.tasks.labels import Labels, match_labels, require_labels
 from attendb.etl.tasks.settings import Selection
-from attendb.etl.tasks.splits import Splits, define_splits
+from attendb.etl.tasks.splits import FROM_ELSEWHERE, Splits
 from attendb.etl.tasks.task import Task
 from attendb.etl.texts.labels import NOT_NAMED, nameable
 from attendb.etl.texts.new_texts import read_new_texts
 from attendb.etl.texts.settings import TextDataset
 from attendb.etl.texts.step import LOAD, LoadedTexts
-from attendb.schema.queries import append, execute, scalar
+from attendb.schema.queries import Connection, append, execute, scalar
 
 if TYPE_CHECKING:
     from attendb.models.attention.model import AuditedModel
 
 DEFAULT_TOP_K = 1
-COHORT = Stage("cohort", Selected, ("etl/tasks/split_macros", "etl/tasks/text_c*", "etl/tasks/text_labels"))
+COHORT = Stage("cohort", Selected, ("etl/tasks/split_*", "etl/tasks/text_c*", "etl/tasks/text_labels"))
 
 
 @dataclass
@@ -49,21 +49,30 @@ class TextLabel(Task):
         dataset = self.dataset
         config = {**selection.model_dump(include={"split", "targets", "sample"}), "dataset": self.name}
         result = unit.stage(
-            COHORT, partial(_select, unit, selection, dataset), config=config, after=[dataset]
+            COHORT, partial(_select, unit, selection, splits, dataset), config=config, after=[dataset]
         )
-        return Cohort(result, dataset, "tasks/text_cases", _cases, selection.top_k or DEFAULT_TOP_K)
 
-    def _label_counts(self) -> dict[str, int]:
+        def store_controls(con: Connection, result_id: int, **sizes: int) -> None:
+            parameters = {**result.details.parameters, "dataset": dataset.id, "cohort": result.id, **sizes}
+            _define_candidates(con, splits, parameters)
+            SQL.store(con, "tasks/text_controls", "contrast_facts", result_id, **parameters)
+
+        return Cohort(
+            result,
+            dataset,
+            "tasks/text_cases",
+            _cases,
+            selection.top_k or DEFAULT_TOP_K,
+            store_controls,
+            _cases,
+        )
+
+    def label_indices(self, outputs: Sequence[str], labels: Labels) -> Mapping[str, int]:
         dataset = self.dataset
         with self.workspace.warehouse.read() as con:
-            return dict(SQL.run(con, "tasks/text_labels", dataset=dataset.id).fetchall())
-
-    def label_indices(
-        self, outputs: Sequence[str], labels: Labels, targets: Sequence[str]
-    ) -> Mapping[str, int]:
-        counts = self._label_counts()
+            counts = dict(SQL.run(con, "tasks/text_labels", dataset=dataset.id).fetchall())
         matched = match_labels(list(counts), outputs, labels.given, labels.key)
-        require_labels({label: counts[label] for label in targets}, matched, outputs, labels.key)
+        require_labels(counts, matched, outputs, labels.key)
         return matched
 
     def score_sample(
@@ -73,24 +82,23 @@ class TextLabel(Task):
 
         parameters = {"dataset": self.dataset.id, "seed": self.workspace.settings.seed, "size": size}
         with self.workspace.warehouse.write() as con:
-            define_splits(con)
+            FROM_ELSEWHERE.define(con, parameters["dataset"], parameters["seed"])
             sample = SQL.frame(con, "tasks/sample_documents", **parameters)
             append(
                 con, "scored_facts", sample.select("pathway_id", "content", split=pl.lit("test")), draft.id
             )
-        indices = self.label_indices(model().labels, labels, ())
-        known = sample.filter(pl.col("label").is_in(list(indices)))
-        if known.is_empty():
+        indices = self.label_indices(model().labels, labels)
+        if sample.is_empty():
             return {}
-        truth = [indices[label] for label in known["label"]]
+        truth = [indices[label] for label in sample["label"]]
         predicted = (
-            predict_logits(model(), [model().encode(text) for text in known["text"]]).argmax(1).tolist()
+            predict_logits(model(), [model().encode(text) for text in sample["text"]]).argmax(1).tolist()
         )
         return {
             "accuracy": sum(a == b for a, b in zip(truth, predicted, strict=True)) / len(truth),
             "baseline_accuracy": max(Counter(truth).values()) / len(truth),
             "n_documents": float(len(truth)),
-            "n_pathways": float(known["pathway_id"].n_unique()),
+            "n_pathways": float(sample["pathway_id"].n_unique()),
         }
 
     def read_new(self, path: Path) -> tuple[pl.DataFrame, list[str]]:
@@ -102,13 +110,18 @@ class TextLabel(Task):
 
     def split_documents(self, splits: Splits) -> pl.DataFrame:
         """Each document's keys, `content` hash, `split` and seeded `draw`, in the order of their ids."""
-        parameters = {"dataset": self.dataset.id, "seed": self.workspace.settings.seed, **splits.parameters}
+        dataset = self.dataset
         with self.workspace.warehouse.read() as con:
-            define_splits(con)
-            return SQL.frame(con, "tasks/split_documents", **parameters)
+            splits.define(con, dataset.id, self.workspace.settings.seed)
+            return con.execute("FROM split_documents ORDER BY document_id").pl()
 
 
-def _select(unit: Unit, selection: Selection, dataset: Result, draft: Draft) -> Selected:
+def _define_candidates(con: Connection, splits: Splits, parameters: Mapping[str, Any]) -> None:
+    splits.define(con, parameters["dataset"], parameters["seed"])
+    execute(con, f"CREATE TEMP TABLE candidates AS {SQL.text('tasks/text_candidates')}", parameters)
+
+
+def _select(unit: Unit, selection: Selection, splits: Splits, dataset: Result, draft: Draft) -> Selected:
     with unit.warehouse.write() as con:
         labels = dict(SQL.run(con, "tasks/text_labels", dataset=dataset.id).fetchall())
         if not labels:
@@ -128,17 +141,12 @@ def _select(unit: Unit, selection: Selection, dataset: Result, draft: Draft) -> 
             "targets": targets,
             "sample": selection.sample,
         }
-        define_splits(con)
-        execute(con, f"CREATE TEMP TABLE candidates AS {SQL.text('tasks/text_candidates')}", parameters)
+        _define_candidates(con, splits, parameters)
         query = "SELECT count(DISTINCT pathway_id) FROM candidates WHERE passed >= $step"
         left = [scalar(con, query, step=step) for step in range(3)]
         filters = [
             Filter("in the dataset", left[0]),
-            Filter(
-                f"in the split `{selection.split}`",
-                left[1],
-                'Set split = "all", or give the dataset that split.',
-            ),
+            split_filter(draft, selection.split, splits.known(con, dataset.id), left[1]),
             Filter("has a target", left[2], 'Choose other targets, or set split = "all".'),
         ]
         if selection.sample:
@@ -146,7 +154,7 @@ def _select(unit: Unit, selection: Selection, dataset: Result, draft: Draft) -> 
         refuse_empty(unit.key, filters)
         store_attrition(con, draft.id, filters)
         SQL.store(con, "tasks/text_cohort", "cohort_facts", draft.id, **parameters)
-    return Selected(filters[-1].n_pathways, len(filters), targets)
+    return Selected(filters[-1].n_pathways, len(filters), targets, None, parameters)
 
 
 def _cases(rows: pl.DataFrame) -> list[Case]:

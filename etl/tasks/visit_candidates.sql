@@ -6,29 +6,24 @@ WITH marked AS (
         min(visit_index) FILTER (
             WHERE list_contains($targets, code) AND visit_index >= $min_history
         ) AS first_late_target,
-        min(visit_index) FILTER (WHERE list_contains(cast($incident AS VARCHAR[]), code)) AS first_incident
+        min(visit_index) FILTER (WHERE list_contains(cast($incident AS VARCHAR[]), code)) AS first_incident,
+        max(visit_index) + 1 AS n_visits
     FROM visit_facts
     WHERE result_id = $dataset
     GROUP BY patient_id
-),
-
-kept AS (
-    SELECT
-        record_id,
-        split
-    FROM kept_split_facts
-    WHERE result_id = $scores
 )
 
 SELECT
     patient_id,
+    first_incident,
+    n_visits,
     CASE WHEN len(cast($incident AS VARCHAR[])) = 0 THEN first_late_target ELSE first_target END AS cut,
     CASE
-        WHEN $split NOT IN ('all', coalesce(split, split_of($seed, patient_id, $train, $dev))) THEN 0
+        WHEN $split NOT IN ('all', split) THEN 0
         WHEN first_target IS NULL THEN 1
         WHEN cut IS NULL OR cut < $min_history THEN 2
         WHEN first_incident < cut THEN 3
         ELSE 4
     END AS passed
 FROM marked
-LEFT JOIN kept ON patient_id = record_id;
+INNER JOIN split_patients USING (patient_id);

@@ -1,5 +1,5 @@
--- Two keyed hashes for one visit that ends a history long enough to train on: of that visit under the
--- patient's id, and of the history so far under none. Both are found again when visits have been added.
+-- Keyed hashes for a first visit, or one that ends a history long enough to train on: of the patient's id, of
+-- the visit under that id, and of the history so far under none. All are found again when visits are added.
 WITH visits AS (
     SELECT
         patient_id,
@@ -12,11 +12,13 @@ WITH visits AS (
 
 SELECT
     patient_id AS record_id,
-    split_of($seed, patient_id, $train, $dev) AS split,
-    visit_index = max(visit_index) OVER (PARTITION BY patient_id) AS latest,
+    split,
+    visit_index = max(visit_index) OVER (PARTITION BY patient_id) AND visit_index + 1 >= $min_history AS latest,
+    md5_number_lower(concat($key, patient_id)) AS by_id,
     md5_number_lower(concat($key, patient_id, ':', visit)) AS with_id,
     md5_number_lower(
         concat($key, sum(visit) OVER (PARTITION BY patient_id ORDER BY visit_index))
     ) AS without_id
 FROM visits
-QUALIFY visit_index + 1 >= $min_history;
+INNER JOIN split_patients USING (patient_id)
+QUALIFY visit_index + 1 >= $min_history OR visit_index = 0;

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from attendb.analytics.cautions import Topic
 from attendb.analytics.disclosure import DEFAULT_FLOOR
 from attendb.analytics.report.formats import percent, times_the_attention
+from attendb.analytics.report.targets import baseline_reads, failing, figures
 from attendb.etl.terminal.console import printable
 from attendb.etl.terminal.printing import text_table
 from attendb.schema.warehouse import Warehouse
@@ -35,16 +37,24 @@ def _model(ask: Ask) -> Iterator[str]:
 
 
 def _audit(ask: Ask) -> Iterator[str]:
-    [(pathways, correct)] = ask("""
-        SELECT count(DISTINCT pathway_id), count(DISTINCT pathway_id) FILTER (correct)
-        FROM sequences WHERE audit = ?""")
-    [(edges,)] = ask("SELECT count(*) FROM subgraph_edges WHERE audit = ?")
-    yield f"{correct:,} of {pathways:,} pathways predicted correctly; the subgraph has {edges:,} edges"
+    [(holds, pathways, edges, unused)] = ask(f"""
+        SELECT input, n_pathways, (SELECT count(*) FROM subgraph_edges AS e WHERE e.audit = a.audit),
+            audit IN (SELECT name FROM cautions WHERE kind = 'audit' AND topic = '{Topic.UNUSED_LAYER}')
+        FROM audits AS a WHERE audit = ?""")
+    scores, known = (
+        next((row for (row,) in ask("SELECT t FROM target_scores AS t WHERE audit = ?")), None),
+        baseline_reads(holds),
+    )
+    yield from filter(None, [failing(scores, known), unused and Topic.UNUSED_LAYER.wording])
+    yield from figures(scores, known) if scores else ()
+    yield f"{pathways:,} pathways audited; the subgraph has {edges:,} edges"
     # This ends up in logs and mail, so it has no word of a text and no code that few patients hold.
-    if tokens := ask(f"""
+    if (not scores or scores["discriminates"] is not False) and (
+        tokens := ask(f"""
         SELECT t.token FROM token_importance AS t JOIN audits AS a USING (audit)
         WHERE audit = ? AND t.important AND a.input <> 'text' AND t.n_pathways >= {DEFAULT_FLOOR}
-        ORDER BY t.rank LIMIT 10"""):
+        ORDER BY t.rank LIMIT 10""")
+    ):
         yield f"most important tokens: {', '.join(token for (token,) in tokens)}"
     verdicts = """
         SELECT v.expert, v.verdict, v.p_value, v.e, v.best_threshold, v.auroc, v.beats_cooccurrence, b.verdict
@@ -75,6 +85,9 @@ def _ablation(ask: Ask) -> Iterator[str]:
 
 
 def _comparison(ask: Ask) -> Iterator[str]:
+    sizes = "SELECT n_pathways_a, n_pathways_b, n_pathways_both, on_both FROM comparison_summary WHERE comparison = ?"
+    for a, b, both, on_both in ask(sizes):
+        yield f"{a:,} and {b:,} pathways, {both:,} of them in both{'; compared on those alone' if on_both else ''}"
     query = "SELECT n_shared, n_only_a, n_only_b, spearman FROM comparison_summary WHERE comparison = ?"
     yield from _table(ask, ["shared edges", "only the first", "only the second", "Spearman"], query)
 

@@ -1,7 +1,7 @@
 """What the user should hear about a load."""
 
 from attendb.analytics.cautions import Topic
-from attendb.etl.tables.headers import unused_caution
+from attendb.etl.tables.headers import header_key, unused_caution
 from attendb.etl.visits.folders import table_files
 from attendb.etl.visits.placing import LONGEST_VISIT
 from attendb.etl.visits.staging import UNDATED, Staging
@@ -36,7 +36,8 @@ def cautions(staging: Staging) -> dict[Topic, str]:
         for item, cure in advice.items()
         if counts[item]
     }
-    if unused := unused_caution(staging.unused_columns):
+    groups = set(map(header_key, staging.dataset.groups))
+    if unused := unused_caution(name for name in staging.unused_columns if header_key(name) not in groups):
         found[Topic.UNUSED_COLUMNS] = f"{unused} If one is an id, a date or the like, name it in `columns`."
     if staging.passed_over:
         # A table is not named after a patient, but another file may be. Of that, only the type is said.

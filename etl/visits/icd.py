@@ -204,6 +204,16 @@ def expand_code(code: str, codes: Codes) -> list[str]:
     return [normalise_code(code, codes)]
 
 
+def finer_than_a_token(code: str, codes: Codes) -> str | None:
+    """The category that `code`, or an end of its range, is only a part of."""
+    for end in re.split("[-–—]", code) if codes != "verbatim" else ():
+        if (plain := _plain(end.strip(), VERSION[codes])) and plain != (
+            token := _category(plain, VERSION[codes])
+        ):
+            return token
+    return None
+
+
 @cache
 def code_label(code: str, codes: Codes) -> str | None:
     """What a token is called, if ICD has it."""

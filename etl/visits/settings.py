@@ -34,6 +34,12 @@ def _safe_url(url: str, info: ValidationInfo) -> str:
     return without_password(url)
 
 
+def _groups(names: list[str]) -> list[str]:
+    if taken := {"sex", "age", "patient_id", "code"} & {name.lower() for name in names}:
+        raise ValueError(f"`{taken.pop()}` is known already; name only further columns")
+    return list(dict.fromkeys(names))
+
+
 def _date_format(value: str) -> str:
     if value not in (*ORDERS, "excel", "sas") and "%" not in value:
         raise ValueError(
@@ -60,6 +66,12 @@ class VisitsDataset(Section):
     date_format: Annotated[str, AfterValidator(_date_format)] | None = None
     """How to read dates that a file leaves open: `day-first`, `month-first` or `year-first` for 01/02/20, `excel` or
     `sas` for day numbers, or a pattern such as `%y%m%d`."""
+    splits: StudyPath | None = None
+    """A table of `patient_id` and `split` (train, dev or test). Whoever it leaves out is in no split. For `meds` the
+    default is its own `metadata/subject_splits.parquet`. Without one, a model that is trained here draws its own."""
+    groups: Annotated[list[str], AfterValidator(_groups)] = Field(default=[], max_length=20)
+    """Further columns about the patient, such as `site`, by which recall and false alarms are split. They may
+    stand in any table of the dataset, or in `splits`."""
     bad_rows: Literal["stop", "reject"] = "stop"
     """Whether a row that cannot be used stops the load, or is listed in `rejected_rows` and left out."""
     encoding: Encoding = None

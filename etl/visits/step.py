@@ -9,6 +9,7 @@ import polars as pl
 from attendb.analytics.cautions import Topic
 from attendb.etl.runs.stage import Draft, Stage
 from attendb.etl.runs.unit import Unit
+from attendb.etl.visits.people import read_groups, read_splits, splits_file, store_groups, store_splits
 from attendb.etl.visits.reading import load_histories, source_files
 from attendb.etl.visits.settings import VisitsDataset
 from attendb.schema.queries import append
@@ -28,25 +29,24 @@ LOAD = Stage("load", NoneType, ("etl/visits/**/*",), version=2)
 def build(unit: Unit, spec: VisitsDataset) -> None:
     with unit.workspace.scratch() as scratch:
         load = partial(_load, unit, spec, scratch)
+        inputs, sources = {}, [] if spec.database else source_files(spec)
         if spec.database:
             from attendb.etl.tables.database import fetch
 
-            unit.stage(
-                LOAD,
-                load,
-                config=spec,
-                inputs={"query result": fetch(spec.database, unit.warehouse.wait, scratch)},
-            )
-        else:
-            unit.stage(
-                LOAD, load, config=spec, files=unit.workspace.files(source_files(spec), f"{unit.key}.path")
-            )
+            inputs["query result"] = fetch(spec.database, unit.warehouse.wait, scratch)
+        if splits := splits_file(spec):
+            unit.workspace.files(
+                {"splits": splits}, unit.key
+            )  # so that a missing file is blamed on its own key
+        files = unit.workspace.files(filter(None, [*sources, splits]), f"{unit.key}.path")
+        unit.stage(LOAD, load, config=spec, files=files, inputs=inputs)
 
 
 def _load(unit: Unit, spec: VisitsDataset, scratch: Path, draft: Draft) -> None:
     # The batches wait on disk, so that the warehouse stays free while files are read,
     # and the two databases never claim their memory at once.
     workspace = unit.workspace
+    given = (read_splits(spec, path), path) if (path := splits_file(spec)) else None
     waiting: list[tuple[str, Path]] = []
     cautions: dict[Topic, str] = {}
     for part, frame in load_histories(
@@ -60,7 +60,16 @@ def _load(unit: Unit, spec: VisitsDataset, scratch: Path, draft: Draft) -> None:
         draft.caution(topic, message)
     for start in range(0, len(waiting), _BATCHES_A_COMMIT):
         with unit.warehouse.write() as con:
-            for table, path in waiting[start : start + _BATCHES_A_COMMIT]:
-                append(con, table, pl.read_ipc(path.read_bytes()), draft.id)
+            for table, batch in waiting[start : start + _BATCHES_A_COMMIT]:
+                append(con, table, pl.read_ipc(batch.read_bytes()), draft.id)
+    groups = (
+        read_groups(unit.key, spec, [] if spec.database else source_files(spec), scratch)
+        if spec.groups
+        else None
+    )
     with unit.warehouse.write() as con:
+        if given:
+            store_splits(con, draft.id, *given)
+        if groups is not None:
+            store_groups(con, draft.id, groups)
         con.execute("INSERT INTO load_facts VALUES (?, 'visits', TRUE)", [draft.id])

@@ -1,9 +1,9 @@
-"""Predictions for a chunk of sequences, with the triplets and gradients of the correct ones."""
+"""Predictions for a chunk of sequences, with the triplets and gradients of the selected ones."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, Literal
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -30,6 +30,7 @@ class CaptureSettings:
     layer: int = -1
     related: Collection[int] | None = None
     """If given, each label in the top k must be one of these or one of the sequence's targets."""
+    select: Literal["correct", "all", "errors"] = "correct"
     lenses: Collection[Lens] = ()
     batch_size: int | None = None
     """Sequences in a batch; by default, as many as make a good number of tokens for the device."""
@@ -50,11 +51,13 @@ class Predictions:
     in_top_k: NDArray[np.bool_]
     correct: NDArray[np.bool_]
     """In the top k, and past the `related` filter."""
+    audited: NDArray[np.bool_]
+    """Taken by `select`. One without a target has nothing to explain."""
 
 
 @dataclass(frozen=True)
 class Occurrences:
-    """One entry per unit of a correct sequence, in order of sequence and position."""
+    """One entry per unit of an audited sequence, in order of sequence and position."""
 
     sequence: NDArray[np.int32]
     position: NDArray[np.int32]
@@ -71,7 +74,7 @@ class Triplets:
     target: NDArray[np.int32]
     weight: NDArray[np.float32]
     lenses: dict[str, NDArray[np.float32]]
-    """Empty where no sequence is correct."""
+    """Empty where no sequence is audited."""
 
 
 @dataclass(frozen=True)
@@ -83,7 +86,7 @@ class Captured:
 
 @dataclass(frozen=True)
 class _Reading:
-    """What one correct sequence showed."""
+    """What one audited sequence showed."""
 
     gradient: NDArray[np.float32]  # [unit]
     weights: NDArray[np.float32]  # [lens, pair]
@@ -98,7 +101,7 @@ def capture(
     """Audit a chunk of up to some thousands of sequences. `targets` holds each one's label indices."""
     layer = model.layer_index(settings.layer)
     twin = _untrained(model, settings.seed) if "untrained" in settings.lenses else None
-    kinds = (np.int64, np.int64, np.float32, np.bool_, np.bool_)
+    kinds = (np.int64, np.int64, np.float32, np.bool_, np.bool_, np.bool_)
     columns: list[NDArray[Any]] = [np.zeros(len(sequences), kind) for kind in kinds]
     readings: dict[int, _Reading] = {}
     names = [_AUDITED]
@@ -107,11 +110,11 @@ def capture(
         tape = Tape(batch.mask.shape)
         with tape.running():
             logits = batch.logits(model, Probe(), settings.precision).cpu()
-        judged = _judge(model, logits, [targets[row] for row in rows], settings)
+        judged = judge(model, logits, [targets[row] for row in rows], settings)
         for column, values in zip(columns, judged, strict=True):
             column[rows] = values.numpy()
-        target, *_, correct = (values.to(model.device) for values in judged)
-        chosen = (correct & (batch.units >= 0).any(1)).nonzero()[:, 0]
+        target, *_, audited = (values.to(model.device) for values in judged)
+        chosen = (audited & (batch.units >= 0).any(1)).nonzero()[:, 0]
         if not len(chosen):
             return
         batch = batch.select(chosen)
@@ -136,7 +139,7 @@ def capture(
     return Captured(Predictions(*columns), *_flatten(sequences, readings, names, model.causal))
 
 
-def _judge(
+def judge(
     model: AuditedModel, logits: Tensor, targets: list[Sequence[int]], settings: CaptureSettings
 ) -> tuple[Tensor, ...]:
     """The columns of `Predictions` for one batch."""
@@ -152,7 +155,8 @@ def _judge(
         top = logits.argsort(dim=1, descending=True, stable=True)[:, : settings.top_k]
         correct = in_top_k & wanted.gather(1, top).all(1)
     probability = model.probabilities(logits).gather(1, target)[:, 0] * known
-    return target[:, 0].where(known, NO_TARGET), rank, probability, in_top_k, correct
+    audited = {"correct": correct, "all": known, "errors": known & ~correct}[settings.select]
+    return target[:, 0].where(known, NO_TARGET), rank, probability, in_top_k, correct, audited
 
 
 def _explain(

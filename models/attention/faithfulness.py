@@ -138,3 +138,14 @@ def _effects(
     drop = difference[list(range(len(targets))), targets]
     change = drop.abs() if model.multi_label else difference.abs().sum(1) / 2
     return list(zip(change.tolist(), drop.tolist(), (intact != altered).any(1).tolist(), strict=True))
+
+
+def edges_matter(model: AuditedModel, sequences: Sequence[Encoded], layer: int) -> bool:
+    """False if no logit depends on the attention between units in `layer`, as in the last layer below a CLS head."""
+    targets = [0] * len(sequences)
+    trials = mask_edges(model, sequences, targets, layer, seed=0)
+    return (
+        not has_no_gradient(model, sequences, targets, layer)
+        if trials is None
+        else any(x.moved for x in trials)
+    )

@@ -4,7 +4,13 @@ from sqlalchemy import BigInteger, Boolean, Double, Integer, String
 
 from attendb.schema.tables.base import optional, required, result_table
 
-result_table("comparison_facts", "aggregate", required(String, "audit_a audit_b"))
+result_table(
+    "comparison_facts",
+    "aggregate",
+    required(String, "audit_a audit_b"),
+    optional(BigInteger, "n_pathways_a n_pathways_b n_pathways_both"),
+    optional(Boolean, "on_both"),
+)
 
 # One row to a pair that either audit's G holds.
 result_table(

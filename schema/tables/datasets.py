@@ -13,7 +13,10 @@ result_table(
     required(String, "code"),
 )
 
-result_table("patient_facts", "reload", required(String, "patient_id"), optional(String, "sex"))
+# `split` is NULL unless the dataset gives splits, and then `none` for a patient who is in none.
+result_table("patient_facts", "reload", required(String, "patient_id"), optional(String, "sex split"))
+
+result_table("group_facts", "reload", required(String, "patient_id attribute subgroup"))
 
 result_table(
     "code_facts",

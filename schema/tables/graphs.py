@@ -36,4 +36,5 @@ result_table(
     "aggregate",
     optional(String, "model dataset input targets"),
     optional(Integer, "layer n_important min_pathways"),
+    optional(String, "selection"),
 )

@@ -25,7 +25,7 @@ result_table(
     required(BigInteger, "n_pathways"),
 )
 
-# `capture` hashes the weights and the settings that the stored values depend on.
+# `capture` hashes the weights and the settings that the stored values depend on. Only `audited` ones have triplets.
 table(
     "sequence_facts",
     "sequence",
@@ -40,7 +40,7 @@ table(
     optional(Integer, "rank"),
     optional(REAL, "probability"),
     required(Boolean, "in_top_k correct"),
-    optional(Boolean, "truncated"),
+    optional(Boolean, "truncated audited"),
 )
 
 # `pathway_key` numbers the result's pathways from 0, in the order of their ids.

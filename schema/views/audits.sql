@@ -8,8 +8,9 @@
 -- column layer: The audited layer, from 0; negative counts from the last.
 -- column n_important: g, the number of important tokens asked for.
 -- column min_pathways: A token or pair is kept only if this many pathways hold it.
--- column n_pathways: Pathways with a correct sequence.
+-- column n_pathways: Pathways with an audited sequence.
 -- column updated_at: When its newest stage began, in UTC.
+-- column selection: The audit's `select`: correct, all or errors. NULL if imported.
 WITH sizes AS (
     SELECT
         audit,
@@ -31,7 +32,8 @@ SELECT
     (
         SELECT max(stages.created_at) FROM results AS stages
         WHERE stages.kind = 'audit' AND stages.name = r.name
-    ) AS updated_at
+    ) AS updated_at,
+    f.selection
 FROM audit_facts AS f
 INNER JOIN results AS r ON f.result_id = r.result_id
 LEFT JOIN sizes AS s ON r.name = s.audit

@@ -9,6 +9,10 @@
 -- column spearman: Rank correlation of the shared edges' weights. NULL if either side does not vary.
 -- column mean_difference: The mean absolute difference of those weights.
 -- column subgraph_jaccard: Edges in both audits' G′, over those in either.
+-- column n_pathways_a: Pathways that the first audit rests on.
+-- column n_pathways_b: Likewise for the second.
+-- column n_pathways_both: Pathways that both rest on.
+-- column on_both: Whether the weights were computed anew on those alone, as they are for two models.
 WITH ranked AS (
     SELECT
         *,
@@ -23,15 +27,21 @@ WITH ranked AS (
 )
 
 SELECT
-    f.comparison,
-    f.audit_a,
-    f.audit_b,
+    r.name AS comparison,
+    c.audit_a,
+    c.audit_b,
     count(*) FILTER (WHERE f.shared) AS n_shared,
-    count(*) FILTER (WHERE f.weight_b IS NULL) AS n_only_a,
-    count(*) FILTER (WHERE f.weight_a IS NULL) AS n_only_b,
+    count(f.weight_a) FILTER (WHERE f.weight_b IS NULL) AS n_only_a,
+    count(f.weight_b) FILTER (WHERE f.weight_a IS NULL) AS n_only_b,
     nullif(corr(f.rank_a, f.rank_b) FILTER (WHERE f.shared), cast('NaN' AS DOUBLE)) AS spearman,
     avg(abs(f.difference)) AS mean_difference,
     count_if(f.in_subgraph_a AND f.in_subgraph_b)
-    / nullif(count_if(f.in_subgraph_a OR f.in_subgraph_b), 0) AS subgraph_jaccard
-FROM ranked AS f
+    / nullif(count_if(f.in_subgraph_a OR f.in_subgraph_b), 0) AS subgraph_jaccard,
+    c.n_pathways_a,
+    c.n_pathways_b,
+    c.n_pathways_both,
+    c.on_both
+FROM comparison_facts AS c
+INNER JOIN results AS r ON c.result_id = r.result_id
+LEFT JOIN ranked AS f ON r.name = f.comparison
 GROUP BY ALL

@@ -3,7 +3,7 @@
 -- rows: aggregate
 -- column model: The model's name in the study.
 -- column k: Active modules, for mi-RIM. NULL for other models.
--- column split: train, dev or test.
+-- column split: train, dev or test; or all, where nothing says whom a model from elsewhere was trained on.
 -- column metric: Such as aps, auroc, recall_at_2 or f1.
 -- column value: The score.
 SELECT

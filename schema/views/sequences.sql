@@ -4,10 +4,15 @@
 -- column sequence_id: The sequence: a patient's history, or a document.
 -- column pathway_id: The patient, or the document's author or group.
 -- column target: The best-ranked target that the sequence truly has. NULL if imported.
--- column correct: Whether it counts as correctly predicted. Only these have triplets and gradients.
+-- column correct: Whether it counts as correctly predicted.
 -- column rank: The target's place among the predictions, from 1.
 -- column probability: The probability that the model gave the target.
 -- column truncated: Whether the model's length limit cut it.
+-- column audited: Whether the audit's `select` took it. Only these have triplets and gradients.
+-- column dataset: The dataset's name in the study, for joining `visits`, `documents` or `patient_groups`.
+-- column visit_index: The predicted visit, as in `visits`. NULL for texts.
+-- column age_days: The patient's age at that visit.
+-- column sex: The patient's sex.
 SELECT
     r.name AS audit,
     s.sequence_id,
@@ -16,7 +21,20 @@ SELECT
     s.correct,
     s.rank,
     s.probability,
-    s.truncated
+    s.truncated,
+    s.audited,
+    s.dataset,
+    c.cut AS visit_index,
+    v.age_days,
+    p.sex
 FROM sequence_facts AS s
 INNER JOIN member_facts AS m ON s.sequence_key = m.sequence_key
 INNER JOIN results AS r ON m.result_id = r.result_id
+LEFT JOIN results AS cohort ON cohort.kind = 'audit' AND r.name = cohort.name AND cohort.stage = 'cohort'
+LEFT JOIN cohort_facts AS c ON cohort.result_id = c.result_id AND s.sequence_id = c.sequence_id
+LEFT JOIN results AS d ON d.kind = 'dataset' AND s.dataset = d.name
+LEFT JOIN patient_facts AS p ON d.result_id = p.result_id AND s.pathway_id = p.patient_id
+LEFT JOIN (
+    SELECT * FROM visit_facts
+    WHERE code_index = 0
+) AS v ON d.result_id = v.result_id AND s.pathway_id = v.patient_id AND c.cut = v.visit_index

@@ -25,7 +25,7 @@ class BehrtCheckpoint(AttentionKind):
     kind: Literal["behrt-checkpoint"]
     """Chooses this kind of model."""
     dataset: str
-    """The dataset of visits that it reads. All of its patients count as the split `test`."""
+    """The dataset of visits that it reads. Its `splits` say whom the model was not trained on."""
     checkpoint: StudyPath
     """The fine-tuned model's state_dict, saved by torch or as `.safetensors`."""
     vocabulary: StudyPath

@@ -25,7 +25,12 @@ def score_stage(
         earlier = [old.id for old in unit.earlier(SCORE) if old.details.weights_hash == model.weights_hash]
         with unit.warehouse.write() as con:
             store_scored_patients(
-                con, draft, dataset, unit.settings.seed, Splits(spec.split), spec.score_splits
+                con,
+                draft,
+                dataset,
+                unit.settings.seed,
+                Splits(spec.split, (Result(draft.id, draft.fingerprint),)),
+                spec.score_splits,
             )
             SQL.store(con, "kinds/behrt/unchanged_scores", "history_score_facts", draft.id, earlier=earlier)
             pending = SQL.frame(

@@ -3,8 +3,8 @@ WITH patients AS (
     SELECT
         patient_id,
         cast(row_number() OVER (ORDER BY patient_id) AS INTEGER) AS ordinal
-    FROM patient_facts
-    WHERE result_id = $dataset AND split_of($seed, patient_id, $train, $dev) = $split
+    FROM split_patients
+    WHERE split = $split
 )
 
 SELECT

@@ -19,7 +19,7 @@ from attendb.etl.runs.stage import Draft, Result, ResultOf, Stage
 from attendb.etl.runs.unit import Unit
 from attendb.etl.tasks.labels import Labels
 from attendb.etl.tasks.next_visit import NextVisit
-from attendb.etl.tasks.splits import Splits, define_splits
+from attendb.etl.tasks.splits import Splits
 from attendb.etl.visits.histories import Histories
 from attendb.models.behrt.history import MIN_HISTORY
 from attendb.models.files import read_json
@@ -91,10 +91,9 @@ class BehrtModel(BehrtSettings, AttentionKind):
         )
 
     def _histories(self, unit: Unit, dataset: Result, split: str) -> Histories:
-        parameters = {"dataset": dataset.id, "seed": unit.settings.seed, **Splits(self.split).parameters}
         with unit.warehouse.read() as con:
-            define_splits(con)
-            return Histories(SQL.frame(con, "kinds/behrt/split_histories", split=split, **parameters))
+            Splits(self.split).define(con, dataset.id, unit.settings.seed)
+            return Histories(SQL.frame(con, "kinds/behrt/split_histories", split=split, dataset=dataset.id))
 
     def _train(self, unit: Unit, dataset: Result, draft: Draft) -> Trained:
         from attendb.models.behrt.training import LOG, is_trained, train_behrt

@@ -84,7 +84,7 @@ class _Corpus:
     @cached_property
     def training_digest(self) -> str:
         return self.task.workspace.digest(
-            self.rows.filter(pl.col("split") != "test").select("split", "content").rows()
+            self.rows.filter(pl.col("split").is_in(["train", "dev"])).select("split", "content").rows()
         )
 
     def __getitem__(self, split: str) -> list[Document]:

@@ -11,8 +11,8 @@ down_revision = "0002"
 VISITS_READ, TEXTS_READ, TRIALS, ABLATE = (
     "76bc416225e83462",
     "7ea2289fa44cfe14",
-    "04d05293255061a1",
-    "71f711dd9e18207c",
+    "8a87297cd1326704",
+    "649f61bc008df9af",
 )
 
 # A longer one comes before any that it starts with.

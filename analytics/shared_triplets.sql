@@ -1,0 +1,13 @@
+-- One row of `own`, which is audit_triplets.sql, from a pathway that the result $other has audited too.
+SELECT t.*
+FROM own AS t
+WHERE t.sequence_key IN (
+    SELECT s.sequence_key
+    FROM sequence_facts AS s
+    WHERE s.pathway_id IN (
+        SELECT o.pathway_id
+        FROM sequence_facts AS o
+        INNER JOIN member_facts AS m ON o.sequence_key = m.sequence_key
+        WHERE m.result_id = $other AND o.audited
+    )
+);

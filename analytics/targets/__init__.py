@@ -1,0 +1,1 @@
+"""How well a model tells an audit's cases from its controls."""

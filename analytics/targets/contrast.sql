@@ -1,0 +1,16 @@
+-- One case or control of the result $contrast, with the model's probability and what the baseline may know.
+SELECT
+    c.pathway_id,
+    c.label,
+    c.is_case,
+    c.fitting,
+    a.probability,
+    c.last_age_days / 365.25 AS years,
+    p.sex,
+    c.length,
+    c.cut
+FROM contrast_facts AS c
+LEFT JOIN contrast_answer_facts AS a USING (result_id, content, label)
+LEFT JOIN patient_facts AS p ON p.result_id = $dataset AND c.pathway_id = p.patient_id
+WHERE c.result_id = $contrast
+ORDER BY c.label, c.fitting, c.is_case, c.sequence_id, c.cut;

@@ -1,0 +1,57 @@
+"""The stage that settles which layer to audit, by measuring on the model whether its edges can matter."""
+
+from dataclasses import dataclass
+
+from attendb.analytics.cautions import Topic
+from attendb.etl.audit.settings import Audit
+from attendb.etl.inference.asked import ModelOnCohort
+from attendb.etl.runs.stage import Draft, Stage
+from attendb.etl.runs.unit import Unit
+
+TRIED = 8
+
+
+@dataclass(frozen=True)
+class Layer:
+    layer: int
+    measured: bool
+    """False while no sequence has two tokens, and so an edge."""
+
+
+LAYER = Stage("layer", Layer, ("etl/audit/first_cases", "etl/tasks/*_cases", "etl/tasks/text_labels"))
+
+
+def layer_stage(unit: Unit, audit: Audit, asked: ModelOnCohort) -> int:
+    """The answer follows from the architecture, so new data does not ask again."""
+
+    def build(draft: Draft) -> Layer:
+        from attendb.models.attention.faithfulness import edges_matter
+
+        model, top_k = asked.model, asked.cohort.top_k
+        layers = range(-1, -model.n_layers - 1, -1) if audit.layer is None else [audit.layer]
+        model.layer_index(layers[0])
+        with asked.cohort.cases(unit.workspace, "audit/first_cases", size=32 * TRIED) as first:
+            encoded = (model.encode(case.input) for case in first.read(0, first.count))
+            sequences = sorted((x for x in encoded if len(x.tokens) > 1), key=lambda x: len(x.tokens) < 4)[
+                :TRIED
+            ]
+        found = next((x for x in layers if not sequences or edges_matter(model, sequences, x)), None)
+        if found is None:
+            which = "any layer" if audit.layer is None else f"the audited layer ({audit.layer})"
+            cure = "" if audit.layer is None else " Leave `layer` out to audit the last one that can."
+            draft.caution(
+                Topic.UNUSED_LAYER,
+                f"Token-to-token attention in {which} cannot affect the prediction: no logit depends on it.{cure}",
+            )
+        if top_k >= len(model.labels):
+            draft.caution(
+                Topic.TOP_K_COVERS_ALL,
+                f"top_k = {top_k} covers all of the model's {len(model.labels)} labels, so every sequence counts as correct. Lower it.",
+            )
+        return Layer(layers[0] if found is None else found, bool(sequences))
+
+    config = {"layer": audit.layer, "top_k": asked.cohort.top_k, "reading": asked.stored.reading}
+    inputs = {"weights": asked.stored.weights_hash}
+    return unit.stage(
+        LAYER, build, config=config, inputs=inputs, usable=lambda old: old.measured
+    ).details.layer

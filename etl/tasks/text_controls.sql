@@ -1,0 +1,52 @@
+-- One case, or one of up to $per_case controls for each: a document of the split that has another label.
+-- Those outside the split are `fitting`. `candidates` is tasks/text_candidates.sql.
+WITH documents AS (
+    SELECT
+        c.*,
+        c.passed = 0 AS fitting,
+        k.sequence_id IS NOT NULL AS in_cohort
+    FROM candidates AS c
+    LEFT JOIN cohort_facts AS k ON k.result_id = $cohort AND c.document_id = k.sequence_id
+    WHERE c.label IS NOT NULL
+),
+
+cases AS (
+    SELECT * FROM documents
+    WHERE in_cohort OR (fitting AND list_contains($targets, label))
+    QUALIFY row_number() OVER (
+        PARTITION BY fitting ORDER BY seeded_draw($seed, 'case', document_id), document_id
+    ) <= $most_cases
+),
+
+wanted AS (
+    SELECT
+        fitting,
+        label,
+        count(*) * $per_case AS n
+    FROM cases
+    GROUP BY fitting, label
+)
+
+SELECT
+    document_id AS sequence_id,
+    pathway_id,
+    content,
+    label,
+    TRUE AS is_case,
+    fitting,
+    length
+FROM cases
+UNION ALL
+SELECT
+    d.document_id,
+    d.pathway_id,
+    d.content,
+    w.label,
+    FALSE AS is_case,
+    w.fitting,
+    d.length
+FROM documents AS d
+INNER JOIN wanted AS w ON d.fitting = w.fitting AND d.label <> w.label
+QUALIFY row_number() OVER (
+    PARTITION BY w.fitting, w.label ORDER BY seeded_draw($seed, 'case', d.document_id), d.document_id
+) <= w.n;

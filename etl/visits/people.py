@@ -1,0 +1,136 @@
+"""What a dataset says of each patient beyond their visits: their split, and their groups."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from attendb.errors import InputError
+from attendb.etl.tables.bad_rows import BadRows
+from attendb.etl.tables.headers import Wanted
+from attendb.etl.tables.table import read_table, scan_table
+from attendb.etl.tables.values import require
+from attendb.etl.visits.settings import VisitsDataset
+from attendb.schema.queries import Connection, append, scalar
+
+MOST_SUBGROUPS = 200
+_IDS = {
+    "patient_id": [
+        "subject_id",
+        "person_id",
+        "desynpuf_id",
+        "pat_id",
+        "patid",
+        "mrn",
+        "patient_number",
+        "patient",
+    ]
+}
+_SPLITS = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("dev", "development", "tuning", "tune", "val", "valid", "validation"), "dev"),
+    **dict.fromkeys(("test", "testing", "heldout", "holdout"), "test"),
+}
+
+
+def splits_file(dataset: VisitsDataset) -> Path | None:
+    """The study's, or else a MEDS folder's own."""
+    if dataset.splits or dataset.format != "meds" or not dataset.path:
+        return dataset.splits
+    root = dataset.path.parent if dataset.path.name == "data" else dataset.path
+    return own if (own := root / "metadata" / "subject_splits.parquet").is_file() else None
+
+
+def read_splits(dataset: VisitsDataset, path: Path) -> pl.DataFrame:
+    """patient_id and split. MEDS allows further splits, whose patients are in none of ours."""
+    rows = read_table(path, ["patient_id", "split"], usual=_IDS | {"split": ["set", "subset", "partition"]})
+    require(require(rows, "patient_id", path), "split", path)
+    word = pl.col("split").str.to_lowercase().str.replace_all(r"[\W_]", "")
+    rows = rows.with_columns(word.replace_strict(_SPLITS, default=None if dataset.splits else "none"))
+    BadRows().sift(rows, pl.col("split").is_null(), path, "`split` is not train, dev or test. Correct it")
+    BadRows().sift(
+        rows,
+        pl.col("split").n_unique().over("patient_id") > 1,
+        path,
+        "the patient is in two splits. Keep one",
+    )
+    return rows.select("patient_id", "split").unique()
+
+
+def _tables(dataset: VisitsDataset, paths: Sequence[Path], scratch: Path) -> Iterator[pl.DataFrame]:
+    """The batches of the tables that have one of the groups. In MEDS a group is an event such as `SITE//A`."""
+    columns = {name: header for name, header in dataset.columns.items() if name == "patient_id"}
+    wishes: dict[str, Any] = {"columns": columns, "usual": _IDS, "partial": True, "nulls": dataset.nulls}
+    if dataset.url:
+        from attendb.etl.tables.database import fetched
+
+        wanted = Wanted(["patient_id"], dataset.groups, **wishes)
+        yield from (
+            wanted.pick(frame, wanted.places(header, "the query")) for header, frame in fetched(scratch)
+        )
+    for path in paths if dataset.format != "fhir" else ():
+        if dataset.format == "synthea":
+            wishes["columns"] = {"patient_id": ["patient", "id"]}
+        optional = ["patient_id", *dataset.groups, *(["code"] if dataset.format == "meds" else [])]
+        for rows in scan_table(path, [], optional, sheet=dataset.sheet, encoding=dataset.encoding, **wishes):
+            if "code" in rows and dataset.format == "meds":
+                events = {
+                    name: rf"(?i)^{pl.escape_regex(name)}//(.+)"
+                    for name in dataset.groups
+                    if name not in rows
+                }
+                rows = rows.with_columns(
+                    pl.col("code").str.extract(event).alias(name) for name, event in events.items()
+                )
+            if "patient_id" not in rows or not {*dataset.groups} & {*rows.columns}:
+                break
+            yield rows
+
+
+def read_groups(key: str, dataset: VisitsDataset, paths: Sequence[Path], scratch: Path) -> pl.DataFrame:
+    """patient_id, attribute and subgroup. A patient with several values, such as sites, is in `several`."""
+    found = pl.DataFrame(schema=dict.fromkeys(("patient_id", "attribute", "subgroup"), pl.String))
+    listed = (
+        [read_table(dataset.splits, ["patient_id"], dataset.groups, usual=_IDS)] if dataset.splits else []
+    )
+    for rows in chain(listed, _tables(dataset, paths, scratch)):
+        if present := [name for name in dataset.groups if name in rows]:
+            values = rows.unpivot(
+                present, index="patient_id", variable_name="attribute", value_name="subgroup"
+            )
+            found = pl.concat([found, values.drop_nulls()]).unique()
+    for name in dataset.groups:
+        count = found.filter(attribute=name)["subgroup"].n_unique()
+        if not count:
+            raise InputError(
+                f"{key}.groups: no table of the dataset has values in a column `{name}` beside the patient's id. "
+                "Correct the name, or add the column to the `splits` file."
+            )
+        if count > MOST_SUBGROUPS:
+            raise InputError(
+                f"{key}.groups: `{name}` has {count:,} different values, and the limit is {MOST_SUBGROUPS}. Group them more coarsely."
+            )
+    one = pl.when(pl.len() > 1).then(pl.lit("several")).otherwise(pl.col("subgroup").first())
+    return found.group_by("patient_id", "attribute").agg(one.alias("subgroup"))
+
+
+def store_splits(con: Connection, result_id: int, splits: pl.DataFrame, path: Path) -> None:
+    con.register("given", splits.to_arrow())
+    query = "SELECT coalesce(any_value(g.split), 'none') FROM given AS g WHERE g.patient_id = p.patient_id"
+    con.execute(f"UPDATE patient_facts AS p SET split = ({query}) WHERE result_id = ?", [result_id])
+    query = "SELECT (count(*), count_if(split = 'none')) FROM patient_facts WHERE result_id = $id"
+    everyone, unplaced = scalar(con, query, id=result_id)
+    if unplaced == everyone:
+        raise InputError(f"{path} names none of the dataset's patients. Write their ids as the dataset does.")
+    con.execute("INSERT INTO load_count_facts VALUES (?, 'patients in no split', ?)", [result_id, unplaced])
+
+
+def store_groups(con: Connection, result_id: int, groups: pl.DataFrame) -> None:
+    """Every patient gets a row for each group, if only as `unknown`."""
+    patients = con.execute("SELECT patient_id FROM patient_facts WHERE result_id = ?", [result_id]).pl()
+    rows = patients.join(groups.select("attribute").unique(), how="cross").join(
+        groups, ["patient_id", "attribute"], "left"
+    )
+    append(con, "group_facts", rows.fill_null("unknown"), result_id)
