@@ -1,5 +1,5 @@
--- One history or document that a model `knew`, under the hashes by which to find it from now on. `were` has its
--- id, `present` the corrected load, and tasks/whereabouts.sql those that cannot be found there.
+-- One history or document that a model `knew`, under the hashes by which to find it from now on.
+-- `were` has its id, `present` the corrected load, and `whereabouts` those that cannot be found there.
 WITH lost AS (
     SELECT
         w.record_id,
@@ -14,8 +14,12 @@ WITH lost AS (
 
 SELECT
     if(h.record_id IS NULL, k.split, lost.split) AS split,
-    -- Where the id would now draw another split, the record must be found by its content, like any with a new id.
-    CASE WHEN h.record_id IS NULL THEN k.with_id WHEN h.split = lost.split THEN h.with_id ELSE 0 END AS with_id,
+    -- Where its id would now draw another split, it must be found by its content, like any with a new id.
+    CASE
+        WHEN h.record_id IS NULL THEN k.with_id
+        WHEN h.split = lost.split THEN h.with_id
+        ELSE 0
+    END AS with_id,
     coalesce(h.without_id, k.without_id) AS without_id
 FROM knew AS k
 LEFT JOIN were AS w ON k.place = w.place
