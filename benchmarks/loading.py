@@ -45,7 +45,9 @@ def _study(folder: Path, name: str, rows: int) -> Path:
         extract.write_csv(str(folder / f"{name}.csv"))
     study = folder / f"{name}.toml"
     dataset = f'[datasets.stays]\nformat = "visits"\npath = "{name}.csv"\n'
-    study.write_text(f'memory_limit = "{MEMORY_LIMIT_MB}MB"\n{dataset}', encoding="utf-8")
+    study.write_text(
+        f'warehouse = "{name}.duckdb"\nmemory_limit = "{MEMORY_LIMIT_MB}MB"\n{dataset}', encoding="utf-8"
+    )
     return study
 
 
@@ -54,7 +56,7 @@ def _load(rows: int) -> dict[str, float]:
         folder = Path(name)
         studies = _study(folder, "few", 1000), _study(folder, "all", rows)
         done = subprocess.run([sys.executable, "-c", _RUN, *studies], stdout=subprocess.PIPE, check=True)
-        with duckdb.connect(folder / "warehouse.duckdb", read_only=True) as con:
+        with duckdb.connect(folder / "all.duckdb", read_only=True) as con:
             [(read,)] = con.sql("SELECT n FROM load_counts WHERE item = 'diagnoses read'").fetchall()
         if read != rows:
             raise AssertionError(f"{read:,} of {rows:,} rows were loaded")

@@ -172,9 +172,11 @@ class Wanted:
             return cells.cast(pl.List(pl.String)).list.eval(
                 pl.element().str.strip_chars(_SPACE).replace(dict.fromkeys(empty))
             )
-        text = as_text(cells).str.strip_chars(_SPACE)
-        # A Mac may store é as two characters. The check spares plain columns the slow step.
-        text = text.str.normalize("NFC") if text.str.contains(r"\p{Mn}").any() else text
+        text = as_text(cells)
+        if text.str.contains("[^!-~]").any():  # the check spares plain columns the slow steps
+            text = text.str.strip_chars(_SPACE)
+            # A Mac may store é as two characters.
+            text = text.str.normalize("NFC") if text.str.contains(r"\p{Mn}").any() else text
         text = text.set(text.is_in(empty), None)
         return as_id(text) if name.endswith("_id") else text
 

@@ -139,6 +139,7 @@ def is_listed(code: str, version: int) -> bool:
     return any(other.startswith(plain[: 4 if version == 10 else None]) for other in finer)
 
 
+@cache
 def system_version(name: str) -> int:
     """The ICD version of a coding system, from its name, URL or OID. Procedures and ICD-11 are `NOT_ICD`."""
     if oid := re.fullmatch(r"(?:urn:oid:)?2\.16\.840\.1\.113883\.6\.(\d+)(\.\d+)*", name):

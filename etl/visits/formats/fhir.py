@@ -21,6 +21,8 @@ from attendb.etl.visits.staging import Staged, Staging
 BATCH_ROWS = 20_000
 
 _SCHEMA = pl.Schema({**dict.fromkeys(FIELDS, pl.String()), "void": pl.Boolean(), "line": pl.Int64()})
+# Numbers stay text, as an id or a code that was written without quotes is still one.
+_JSON = json.JSONDecoder(parse_int=str, parse_float=str)
 _TABLES: dict[str, Staged] = {"Condition": "diagnoses", "Encounter": "encounters", "Patient": "patients"}
 
 
@@ -43,24 +45,18 @@ def files(dataset: VisitsDataset) -> list[Path]:
     return [path for path in found if not _is_of_other_type(path, dataset.encoding)]
 
 
-def _text(value: object) -> str | None:
-    if isinstance(value, list | dict):
-        raise TypeError
-    return None if value is None else str(value).strip() or None
+def _texts(row: Row, line: int) -> Row:
+    """A value that is no text, such as a list, raises AttributeError."""
+    texts = {name: value.strip() or None for name, value in row.items() if value and name != "void"}
+    return texts | {"void": bool(row.get("void")), "line": line}
 
 
 def _rows(path: Path, dataset: VisitsDataset, staging: Staging) -> Iterator[Row]:
     file = staging.source(path)
     for number, line in enumerate(read_lines(path, dataset.encoding), 1):
         try:
-            # Numbers stay text, as an id or a code that was written without quotes is still one.
-            resources = [json.loads(line, parse_int=str, parse_float=str)] if line.strip() else []
-            rows = [
-                {name: _text(row.get(name)) for name in FIELDS}
-                | {"void": bool(row.get("void")), "line": number}
-                for resource in resources
-                for row in flatten(resource, dataset, f"{file}/{number}")
-            ]
+            found = flatten(_JSON.decode(line), dataset, f"{file}/{number}") if line.strip() else ()
+            rows = [_texts(row, number) for row in found]
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError):
             staging.bad_rows.report(
                 path, [number], "it is not a FHIR R4 resource on one line. Export it again"

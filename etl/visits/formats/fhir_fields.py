@@ -17,6 +17,7 @@ FIELDS = (
     "sex", "code", "icd_version", "label",
 )  # fmt: skip
 _VOID = {"refuted", "entered-in-error", "cancelled"}
+_ONSETS = {f"onset{form}" for form in ("DateTime", "Period", "Age", "Range", "String")}
 _DAYS = {"a": 365.25, "y": 365.25, "mo": 30.4375, "w": 7, "d": 1, "h": 1 / 24, "mi": 1 / 1440}
 _TARGET = re.compile(r"(?:.*/)?(?P<type>[A-Z]\w+)/(?P<id>[^/?]+)|(?:.*[/:|=])?(?P<bare>[^/:|=]+)")
 
@@ -30,6 +31,8 @@ def _at(value: Any, *path: str) -> Any:
 
 def _is_void(status: Resource | str | None) -> bool:
     """A status is a code, or since R4 in a Condition a concept."""
+    if not status:
+        return False
     codes = [status] if not isinstance(status, dict) else [_at(c, "code") for c in status.get("coding") or ()]
     return any(re.sub("[ _]", "-", code.lower()) in _VOID for code in codes or [_at(status, "text")] if code)
 
@@ -43,14 +46,27 @@ def _coding(condition: Resource, dataset: VisitsDataset) -> Row:
         version = system_version(coding["system"]) if coding.get("system") else None
         if version == NOT_ICD and dataset.code_system and dataset.icd_version:
             version = dataset.icd_version
-        found.append({"code": coding["code"], "icd_version": version, "label": coding.get("display")})
-    if dataset.codes != "verbatim":
-        found.sort(key=lambda row: (f"icd{row['icd_version']}" != dataset.codes, not row["icd_version"]))
+        found.append(
+            {
+                "code": coding["code"],
+                "icd_version": None if version is None else str(version),
+                "label": coding.get("display"),
+            }
+        )
+    if dataset.codes != "verbatim" and len(found) > 1:
+        found.sort(
+            key=lambda row: (
+                f"icd{row['icd_version']}" != dataset.codes,
+                row["icd_version"] in (None, str(NOT_ICD)),
+            )
+        )
     return found[0] if found else {}
 
 
 def _onset(condition: Resource) -> Row:
     """Empty if the condition gives none that places it."""
+    if _ONSETS.isdisjoint(condition):
+        return {}
     recorded = _at(condition, "recordedDate") or _at(condition, "assertedDate") or ""
     written = re.fullmatch(r"\d{4}(-\d\d){0,2}", _at(condition, "onsetString") or "")
     day = (
@@ -61,7 +77,7 @@ def _onset(condition: Resource) -> Row:
     age = _at(condition, "onsetAge") or _at(condition, "onsetRange", "low") or {}
     unit = (age.get("code") or age.get("unit") or "").lower()
     days = next((days for start, days in _DAYS.items() if unit.startswith(start)), None)
-    return {"age_days": ceil(float(age["value"]) * days)} if days and age.get("value") else {}
+    return {"age_days": str(ceil(float(age["value"]) * days))} if days and age.get("value") else {}
 
 
 def _condition(resource: Resource, resolve: _Resolve, dataset: VisitsDataset) -> Row:
