@@ -116,6 +116,13 @@ class Wanted:
         # The user's choices go first: with columns = { patient_id = "date" }, that column is no date.
         for name in sorted(match, key=lambda name: name not in self.columns):
             each = [found for found in match[name].values() if found]
+            if name in self.several and name not in self.columns and each[1:] and not match[name][name]:
+                # They may be two halves, as icd9_code and icd10_code are, or a code and its description.
+                headers = ", ".join(f'"{cells[found[0]].strip()}"' for found in each)
+                raise InputError(
+                    f"{source}: several columns could be `{name}`. Name those that are in the study, "
+                    f"as in columns = {{ {name} = [{headers}] }}."
+                )
             found = sorted(
                 set().union(*(each if name in self.several and name in self.columns else each[:1]))
             )

@@ -16,6 +16,8 @@ _READ_CODE = re.compile(r"(?=.{5}(\w\w)?$)[A-Za-z\d]{1,4}\.+(\w\w)?")  # H33.., 
 def _codes_in(cell: str) -> list[str]:
     """The codes of `E11;I10` or `J21.8 B95.6`. The comma of `J45,909` is a dot."""
     parts = [part for part in _BETWEEN.split(cell) if part]
+    if re.fullmatch(r"[A-Z]\S+ \d{3}", cell) and cell[0] not in "VE":  # I10 100 is a code and a number
+        return [cell]
     is_one = icd.possible_versions(cell) and not re.search(r",[A-Z]\d\d", cell)
     return parts if len(parts) > 1 and not is_one and all(map(icd.possible_versions, parts)) else [cell]
 

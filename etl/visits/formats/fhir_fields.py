@@ -19,7 +19,7 @@ FIELDS = (
 _VOID = {"refuted", "entered-in-error", "cancelled"}
 _ONSETS = {f"onset{form}" for form in ("DateTime", "Period", "Age", "Range", "String")}
 _DAYS = {"a": 365.25, "y": 365.25, "mo": 30.4375, "w": 7, "d": 1, "h": 1 / 24, "mi": 1 / 1440}
-_TARGET = re.compile(r"(?:.*/)?(?P<type>[A-Z]\w+)/(?P<id>[^/?]+)|(?:.*[/:|=])?(?P<bare>[^/:|=]+)")
+_TARGET = re.compile(r".*\?.*[|=](?P<sought>.+)|(?:.*[/:])?(?P<id>[^/:]+)")
 
 
 def _at(value: Any, *path: str) -> Any:
@@ -130,7 +130,7 @@ def _id(reference: Resource | None, known: dict[str, str | None]) -> str | None:
     if text in known or text.startswith("#"):
         return known.get(text)
     found = _TARGET.fullmatch(text)
-    return (found["id"] or found["bare"]) if found else _at(reference, "identifier", "value")
+    return (found["id"] or found["sought"]) if found else _at(reference, "identifier", "value")
 
 
 def _bundled(bundle: Resource, dataset: VisitsDataset, place: str) -> Iterator[Row]:
@@ -153,6 +153,9 @@ def flatten(
     if resource["resourceType"] == "Bundle":
         yield from _bundled(resource, dataset, place)
         return
+    if resource["resourceType"] not in READERS:
+        yield {"type": "other"}
+        return
     # `#x` is local to this resource. Only an identifier can tell who a contained patient is.
     own, local, inner = f"{resource['resourceType']}/{resource.get('id') or place}", {}, []
     for part in resource.get("contained") or ():
@@ -164,8 +167,11 @@ def flatten(
     known = {**(known or {}), **local, "#": resource.get("id")} if local else known or {}
     meta = {"updated": _at(resource, "meta", "lastUpdated"), "version": _at(resource, "meta", "versionId")}
     for part in (resource, *inner):
-        if reader := READERS.get(part["resourceType"]):
-            row = reader(part, lambda reference: _id(reference, known), dataset)
-            yield {"type": part["resourceType"], "id": part.get("id"), **meta, **row}
-        else:
-            yield {"type": "other"}
+        kind, name = part["resourceType"], part.get("id")
+        try:
+            row = READERS[kind](part, lambda reference: _id(reference, known), dataset)
+        except (AttributeError, TypeError):
+            if kind != "Encounter":
+                raise
+            row = {"visit_id": name, "date": "?"}  # a fault only if a condition refers to it
+        yield {"type": kind, "id": name, **meta, **row}

@@ -11,8 +11,9 @@ from attendb.etl.visits.settings import VisitsDataset
 from attendb.etl.visits.staging import Staging
 
 _EVENT = {"patient_id": ["subject_id", "patient_id"], "date": ["time"], "code": ["code"]}
-_BIRTH = r"(?i)^(?:(?:\w+/+)?(?:MEDS_BIRTH|DOB|BIRTH|DATE_OF_BIRTH|BIRTH_?DATE)(?:/.*)?|SNOMED/+184099003)$"
-_SEX = r"(?i)^(?:\w+?(?:_|/+))?(?:GENDER|SEX)(?:_AT_BIRTH)?(?:[/:]+|$)"
+_ABOUT = r"(?i)^(?:(?:MEDS|MIMIC_[IV]+|EICU|DEMO|DEMOGRAPHICS?|PATIENT|PERSON|STATIC)(?:_|/+))?"
+_BIRTH = rf"{_ABOUT}(?:DOB|BIRTH|DATE_OF_BIRTH|BIRTH_?DATE|SNOMED/+184099003)$"
+_SEX = rf"{_ABOUT}(?:GENDER|SEX)(?:_AT_BIRTH)?(?:[/:]+|$)"
 _VOCABULARY = re.compile(r"(?i)(ICD|CIM|CIE)\W*(\d\d?)|SNOMED|READ|CTV3|ICPC|MEDDRA|CCS|PHECODE|HPO|OMOP")
 
 

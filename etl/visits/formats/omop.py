@@ -81,7 +81,10 @@ def _concepts(conditions: list[Path], concepts: list[Path], staging: Staging) ->
     ]
     table = pl.concat([pl.DataFrame(schema=dict.fromkeys(_CONCEPT, pl.String)), *found], how="diagonal")
     versions = [name and system_version(name) for name in table["vocabulary_id"]]
-    return table.with_columns(version=pl.Series(versions, dtype=pl.Int8)).unique("concept_id", keep="first")
+    table = table.with_columns(version=pl.Series(versions, dtype=pl.Int8)).unique("concept_id", keep="first")
+    # A hospital's own vocabulary may hold ICD codes. Then their shapes decide.
+    dotted = pl.col("concept_code").str.contains(r"^[A-Z]\d\d\.\d+$").any().over("vocabulary_id")
+    return table.with_columns(version=pl.when(~dotted | (pl.col("version") != NOT_ICD)).then("version"))
 
 
 def _wanted(
@@ -130,7 +133,7 @@ def _read_conditions(
         if len(concepts):
             lost = frame.filter(pl.col(_SOURCE) != "0", pl.col("vocabulary_id").is_null())
             staging.counts["diagnoses whose source concept is not listed"] += len(lost)
-        visit = pl.col("visit_occurrence_id").replace("0", None)
+        visit = pl.col("visit_occurrence_id").replace({"0": None, "-1": None})
         names = {"patient_id": "person_id", "date": day, "datetime": moment}
         staging.add("diagnoses", path, frame.select("_row", visit_id=visit, **names, **_code(dataset)))
 

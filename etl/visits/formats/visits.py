@@ -18,7 +18,7 @@ from attendb.etl.visits.settings import VisitsDataset
 from attendb.etl.visits.staging import Staged, Staging
 
 _USUAL = {
-    "patient_id": ["subject_id", "person_id", "pat_id", "patid", "mrn", "patient_number", "patient"],
+    "patient_id": ["subject_id", "person_id", "pat_id", "patid", "mrn", "patient_number"],
     "code": [
         "icd_code",
         "diagnosis_code",

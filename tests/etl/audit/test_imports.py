@@ -71,3 +71,16 @@ def test_a_shuffled_import_takes_at_most_seven_bytes_a_triplet(tmp_path):
             SELECT count(DISTINCT block_id) FROM pragma_storage_info('triplet_facts') WHERE block_id >= 0
         ) * block_size / (SELECT count(*) FROM attention_triplets) FROM pragma_database_size()"""
     assert 4 < rows(study, size)[0][0] <= 7
+
+
+def test_spaces_after_commas_and_unused_columns(tmp_path):
+    files = imported_files([("7", "p", ["a", "b"])], lambda a, b: 0.25, lambda token: 1.0)
+    spaced = files["triplets_csv"].with_columns(sequence_id=7.0, head=1).write_csv().replace(",", ", ")
+    toml = IMPORTED + 'min_pathways = 1\nexperts = { doctor = "doctor.csv" }'
+    study = write_study(
+        tmp_path, toml, **files | {"triplets_csv": spaced}, doctor_csv="from,to,Verdict\na,b,no"
+    )
+    run(study)
+    assert rows(study, "SELECT source, target FROM subgraph_edges ORDER BY 1") == [("a", "b"), ("b", "a")]
+    said = rows(study, "SELECT message FROM cautions WHERE topic LIKE 'unused_columns%' ORDER BY topic")
+    assert [message.partition(": ")[2].partition(".")[0] for (message,) in said] == ["`head`", "`Verdict`"]

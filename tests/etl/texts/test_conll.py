@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 from seqeval.metrics.sequence_labeling import get_entities
 
 from attendb.errors import InputError
+from support.studies import rows, run, write_study
 from support.texts import mentions, read
 
 WORDS = ["a", "b", "c", "d", "e", "f"]
@@ -116,3 +117,10 @@ def test_a_token_that_is_a_space(tmp_path):
 def test_broken_sequences_are_counted(tmp_path, sentences, broken):
     text = "\n".join(lines(WORDS[: len(tags.split())], tags.split()) for tags in sentences)
     assert conll(tmp_path, text)[1].counts["tags that break their sequence"] == broken
+
+
+def test_a_run_warns_of_broken_sequences(tmp_path):
+    toml = '[datasets.d]\nformat = "conll"\npath = "x.txt"\n'
+    study = write_study(tmp_path, toml, x_txt="zinc S-D\nfolic B-D\n\nacid E-D\n")
+    run(study)
+    assert rows(study, "SELECT topic FROM cautions") == [("broken_tags",)]

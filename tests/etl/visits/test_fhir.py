@@ -141,6 +141,7 @@ def test_what_is_void_or_about_no_patient(export):
         condition("C53", subject={"reference": "Group/p"}, recordedDate="2000-01-21"),
         encounter("e", 11, status="entered-in-error"),
         encounter("unused", "never"),
+        encounter("malformed", 11, period="x"),
         condition(
             "I10", encounter={"reference": "Encounter/e"}, recordedDate="2000-01-21", **status("provisional")
         ),
@@ -193,4 +194,14 @@ def test_systems(export, system, code, settings, tokens):
     assert (
         export(condition(code, system, recordedDate="2000-01-11"), **settings).visits["code"].to_list()
         == tokens
+    )
+
+
+def test_references_by_identifier_tell_patients_apart(export):
+    subjects = [{"reference": f"Patient?identifier=http://x/Mrn/Ids|{name}"} for name in ("1/3", "2/3")]
+    subjects += [{"identifier": {"value": "4"}}]
+    loaded = export(*(condition("I10", recordedDate="2000-01-11", subject=subject) for subject in subjects))
+    assert (list(loaded.histories()), loaded.counts["patients who are not listed"]) == (
+        ["1/3", "2/3", "4"],
+        3,
     )

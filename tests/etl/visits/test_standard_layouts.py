@@ -100,12 +100,13 @@ def test_omop_source_concepts_give_the_code_and_its_vocabulary(tmp_path):
         "4,ICD9Proc,38.9",
         "5,SNOMED,44054006",
         '6,"',
+        "7,Local,K21.0",
     ]
     write(tmp_path / "concept.csv", "\n".join(["concept_id,vocabulary_id,concept_code", *concepts]))
-    rows = ["H3300,1", ",2", "48213,2.0", "V103,3", "389,4", "E11.9,5", "J45,9"]
+    rows = ["H3300,1", ",2", "48213,2.0", "V103,3", "389,4", "E11.9,5", "J45,9", "K21.0,7"]
     conditions(tmp_path, "condition_source_value,condition_source_concept_id", *rows)
     loaded = load(tmp_path, "omop")
-    assert loaded.visits["code"].to_list() == ["H3300", "I10", "I10", "Z85", "389", "E11", "J45"]
+    assert loaded.visits["code"].to_list() == ["H3300", "I10", "I10", "Z85", "389", "E11", "J45", "K21"]
     assert loaded.counts["diagnoses unmapped"] == 2
     assert loaded.counts["diagnoses whose source concept is not listed"] == 1
     conditions(tmp_path, "condition_source_concept_id", "2")
@@ -195,7 +196,14 @@ def test_meds_code_layouts(tmp_path, code, token):
     ],
 )
 def test_meds_names_for_birth_and_sex(tmp_path, birth, sex, settings):
-    rows = [("01", birth), ("", sex), (11, "D101"), (12, "LAB//SEX_HORMONE")]
+    rows = [
+        ("01", birth),
+        ("", sex),
+        (11, "D101"),
+        (12, "LAB//SEX_HORMONE"),
+        (12, "BABY_SEX//M"),
+        (12, "PROCEDURE//BIRTH"),
+    ]
     loaded = events(tmp_path, *rows, codes="verbatim", code_prefixes=["D1"], **settings)
     assert (loaded.histories(), loaded.patients.rows()) == ({"1": [(10, ["D101"])]}, [("1", "F")])
     with pytest.raises(InputError, match=r"holds no diagnosis.*code_prefixes"):

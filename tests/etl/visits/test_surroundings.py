@@ -19,6 +19,16 @@ def test_clear_headers_are_taken_and_the_others_named(tmp_path):
     assert "not used: `Age`, `Ward`." in loaded.cautions["unused_columns"]
 
 
+def test_two_columns_that_could_be_the_code(tmp_path):
+    path = write(tmp_path / "v.csv", "patient_id,age_days,icd9_code,icd10_code\na,1,4019,\na,2,,E11\n")
+    with pytest.raises(InputError, match=r'columns = \{ code = \["icd10_code", "icd9_code"\] \}'):
+        load(path)
+    assert load(path, columns={"code": ["icd10_code", "icd9_code"]}).visits["code"].to_list() == [
+        "I10",
+        "E11",
+    ]
+
+
 def test_all_missing_columns_are_reported_at_once(tmp_path):
     message = r'no column `code` or `date`\. Its columns are patient_id, Wann, Was\..*\{ code = "...", date = "..." \}'
     with pytest.raises(InputError, match=message):
