@@ -167,11 +167,11 @@ def flatten(
     known = {**(known or {}), **local, "#": resource.get("id")} if local else known or {}
     meta = {"updated": _at(resource, "meta", "lastUpdated"), "version": _at(resource, "meta", "versionId")}
     for part in (resource, *inner):
-        kind, name = part["resourceType"], part.get("id")
+        kind, its_id = part["resourceType"], part.get("id")
         try:
             row = READERS[kind](part, lambda reference: _id(reference, known), dataset)
         except (AttributeError, TypeError):
             if kind != "Encounter":
                 raise
-            row = {"visit_id": name, "date": "?"}  # a fault only if a condition refers to it
-        yield {"type": kind, "id": name, **meta, **row}
+            row = {"visit_id": its_id, "date": "?"}  # a fault only if a condition refers to it
+        yield {"type": kind, "id": its_id, **meta, **row}
