@@ -55,7 +55,7 @@ def verdict_stage(
         )
         tables = {
             "verdict_facts": found.verdicts,
-            "band_facts": found.bands,
+            "band_facts": [{name: point[name] for name in point if name != "e"} for point in found.bands],
             "baseline_evaluation_facts": found.baselines,
         }
         frames = [

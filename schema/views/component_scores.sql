@@ -5,22 +5,22 @@
 -- column component: Its number, from 1 for the one with most tokens.
 -- column n_tokens: Its tokens.
 -- column n_edges: Its edges.
--- column n_asked: Those of them that the expert was asked about, which alone count.
--- column share_asked: n_asked as a share of n_edges.
 -- column n_confirmed: Edges that the expert confirmed.
 -- column e: E over its edges. NULL when n_asked is 0.
 -- column e_elsewhere: E over all the other edges of G, for scale. NULL if fewer than 10 count.
+-- column n_asked: Those of n_edges that the expert was asked about, which alone count.
+-- column share_asked: n_asked as a share of n_edges.
 SELECT
     r.name AS audit,
     f.expert,
     f.component,
     c.n_tokens,
     c.n_edges,
-    f.n_asked,
-    f.n_asked / nullif(c.n_edges, 0) AS share_asked,
     f.n_confirmed,
     f.e,
-    f.e_elsewhere
+    f.e_elsewhere,
+    f.n_asked,
+    f.n_asked / nullif(c.n_edges, 0) AS share_asked
 FROM component_score_facts AS f
 INNER JOIN results AS r ON f.result_id = r.result_id
 INNER JOIN component_facts AS c ON f.result_id = c.result_id AND f.component = c.component

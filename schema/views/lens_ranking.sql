@@ -11,13 +11,13 @@
 -- column p_value: Its p as if it were the only lens tried.
 -- column p_corrected: Its p against the best of all the lenses in each draw, which pays for trying them.
 -- column verdict: As in verdicts, but by p_corrected.
--- column ratio: How many times the lift of other pairs a confirmed pair gets, as in verdicts.
--- column ratio_low: Lower end of the 95% interval of ratio.
--- column ratio_high: Its upper end.
 -- column reason: Why there is no test, why it could not have succeeded, or that the ratio is too small.
 -- column auroc: The chance that a confirmed edge of G′ weighs more than an unconfirmed one; ties count half.
 -- column average_precision: Average precision of edge weight for confirmed edges. By chance it is near their
 --     share of the edges.
+-- column ratio: How many times the lift of other pairs a confirmed pair gets, as in verdicts.
+-- column ratio_low: Lower end of the 95% interval of ratio.
+-- column ratio_high: Its upper end.
 SELECT
     r.name AS audit,
     f.expert,
@@ -35,12 +35,12 @@ SELECT
         WHEN f.p_corrected < 0.05 AND f.large THEN 'above chance'
         ELSE 'not above chance'
     END AS verdict,
-    f.ratio,
-    f.ratio_low,
-    f.ratio_high,
     f.reason,
     f.auroc,
-    f.average_precision
+    f.average_precision,
+    f.ratio,
+    f.ratio_low,
+    f.ratio_high
 FROM verdict_facts AS f
 INNER JOIN results AS r ON f.result_id = r.result_id
 WHERE f.role <> 'baseline' AND NOT f.consensus

@@ -9,15 +9,10 @@
 -- column p_value: The larger of p_rewired and p_shuffled.
 -- column verdict: above chance (p_value under 0.05, and ratio over 1.02 with 95% confidence), not above
 --     chance, or too little data.
--- column ratio: How many times the lift of other pairs a confirmed pair gets, given its two tokens.
--- column ratio_low: Lower end of the 95% interval of ratio.
--- column ratio_high: Its upper end.
--- column beats_cooccurrence: Whether it is above chance, keeps that ratio among pairs that are equally
+-- column beats_cooccurrence: Whether it is above chance, keeps a ratio over 1.02 among pairs that are equally
 --     common, and has an auroc_gain_low above zero.
 -- column reason: Why there is no test, why it could not have succeeded, or that the ratio is too small.
 -- column n_edges: Edges of G′.
--- column n_asked: Those of them that the expert was asked about, which alone count.
--- column share_asked: n_asked as a share of n_edges.
 -- column n_confirmed: Edges that are confirmed.
 -- column p_rewired: p against 999 rewirings among the edges asked that keep each token's number of links.
 -- column p_shuffled: p against 999 shuffles of lift among edges that occur in about as many pathways.
@@ -34,6 +29,11 @@
 -- column auroc_gain: Attention's AUROC minus the rival's.
 -- column auroc_gain_low: Lower end of the 95% interval of auroc_gain, over pairs.
 -- column auroc_gain_high: Its upper end.
+-- column ratio: How many times the lift of other pairs a confirmed pair gets, given its two tokens.
+-- column ratio_low: Lower end of the 95% interval of ratio.
+-- column ratio_high: Its upper end.
+-- column n_asked: Those of n_edges that the expert was asked about, which alone count.
+-- column share_asked: n_asked as a share of n_edges.
 SELECT
     r.name AS audit,
     f.expert,
@@ -41,14 +41,9 @@ SELECT
     f.e,
     f.p_value,
     f.verdict,
-    f.ratio,
-    f.ratio_low,
-    f.ratio_high,
     f.beats_cooccurrence,
     f.reason,
     f.n_edges,
-    f.n_asked,
-    f.n_asked / nullif(f.n_edges, 0) AS share_asked,
     f.n_confirmed,
     f.p_rewired,
     f.p_shuffled,
@@ -63,7 +58,12 @@ SELECT
     f.rival,
     f.auroc_gain,
     f.auroc_gain_low,
-    f.auroc_gain_high
+    f.auroc_gain_high,
+    f.ratio,
+    f.ratio_low,
+    f.ratio_high,
+    f.n_asked,
+    f.n_asked / nullif(f.n_edges, 0) AS share_asked
 FROM verdict_facts AS f
 INNER JOIN results AS r ON f.result_id = r.result_id
 WHERE f.role = 'attention' AND NOT f.consensus
