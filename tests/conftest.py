@@ -1,5 +1,6 @@
 import os
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -33,6 +34,13 @@ def shared_data():
 @pytest.fixture(scope="session")
 def shared_cases():
     return _shared("cases")
+
+
+@pytest.fixture(scope="module")
+def small_models_get_verdicts():
+    """A model trained on so few patients is otherwise called noise, and its verdicts have no figures to test."""
+    with patch("attendb.etl.kinds.behrt.training.ENOUGH_PATIENTS", 0):
+        yield
 
 
 def pytest_make_parametrize_id(val, argname):

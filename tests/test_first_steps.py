@@ -123,7 +123,7 @@ def test_the_tutorial(shell):
     study, printed = folder / "study.toml", ""
     for language, block in blocks("docs/tutorial.md"):
         if language == "text":  # their own visits, and a model small enough for a test
-            synthetic_visits(600, seed=1).write_csv(folder / "visits.csv")
+            synthetic_visits(900, seed=1).write_csv(folder / "visits.csv")
             tiny = 'kind = "behrt"\nwidth = 16\npretrain_epochs = 1\nepochs = 3'
             study.write_text(study.read_text().replace('kind = "behrt"', tiny))
         elif language == "toml":

@@ -43,13 +43,15 @@ def test_every_view_is_whole_after_the_migration(copy):
     assert attendb.migrate(study.with_name("warehouse.duckdb"))[0] == "0001"
     after = every_view(study)
     assert after.keys() == views().keys()
-    assert_same(after, before)
+    gone = {"evaluation": ["e_asked"], "verdicts": ["p_within"]}
+    before = {name: table.drop(gone.get(name, [])) for name, table in before.items()}
+    assert_same({name: after[name].select(table.columns) for name, table in before.items()}, before)
 
 
 def test_stored_models_predict_and_run_on_without_training_in_the_splits_that_they_had(copy):
     study = copy("whole")
     assert len(attendb.predict(study, "next_visit", study.with_name("visits.csv"))) == 5 * 200
-    same = ["global_attention", "verdicts", "audit_history"]
+    same = ["global_attention", "evaluation", "audit_history"]
     before = snapshot(study, same)
     scores = "SELECT model, split, metric, round(value, 5) FROM model_scores WHERE metric <> 'n_pathways' ORDER BY ALL"
     scored, splits = (
@@ -81,6 +83,9 @@ def test_stored_models_predict_and_run_on_without_training_in_the_splits_that_th
         {name: table.filter(not_words) for name, table in snapshot(study, same).items()},
         {name: table.filter(not_words) for name, table in before.items()},
     )
+    assert rows(study, "SELECT verdict FROM verdicts WHERE audit = 'pressure'") == [
+        ("too little data",)
+    ]  # noise
     assert held_back(study) == {}
     assert len(attendb.predict(study, "m", study.with_name("posts.csv"))) == 160
     assert run(study) == []

@@ -31,7 +31,7 @@ def test_the_curve_draws_the_views_and_sets_thin_evidence_apart():
     at = {"expert": ["doctor"] * 4, "threshold": [0.0, 0.1, 0.2, 0.3]}
     chart = curve_chart(
         tables(
-            evaluation=at | {"n_edges": [90, 10, 9, 0], "e": [-0.5, 0.25, 1.0, None]},
+            evaluation=at | {"n_asked": [90, 10, 9, 0], "e": [-0.5, 0.25, 1.0, None]},
             evaluation_bands=at
             | {"chance_low": [-0.8, -0.9, None, None], "chance_high": [-0.6, 0.1, None, None]},
             baseline_evaluation=at | {"baseline": ["count"] * 4, "e": [-0.4, 0.5, 0.7, None]},

@@ -2,7 +2,6 @@
 
 import pytest
 
-from attendb.analytics.disclosure.wording import CAUTIONS
 from attendb.analytics.report import formats
 from attendb.analytics.report.page import render
 from attendb.analytics.report.tables import Tables
@@ -22,10 +21,14 @@ def judged(expert="doctor", p=0.001, gain=(0.02, 0.1)):
 
 
 def found(**tables):
-    return verdict(Tables(disclosure(**{"subgraph_edges": EDGE, **tables}).tables), AUDIT, "patient", "code")
+    return verdict(Tables(disclosure(**{"subgraph_edges": EDGE, **tables}).tables), AUDIT, "code")
 
 
-TOO_FEW = {"expert": "nurse", "verdict": "too little data", "reason": "The expert confirms no edge of G′."}
+TOO_FEW = {
+    "expert": "nurse",
+    "verdict": "too little data",
+    "reason": "The reference confirms no link of the graph.",
+}
 
 
 @pytest.mark.parametrize(
@@ -69,16 +72,23 @@ def test_a_layer_that_is_not_used_is_in_the_headline(finding, mark):
     assert ("cannot affect the prediction" in result.headline) == (mark == "No")
 
 
-def test_a_doubted_verdict_says_so_in_the_headline():
-    doubt = {
-        "kind": "audit",
-        "name": "made up",
-        "topic": "hubs doctor",
-        "message": CAUTIONS["hubs"].format("doctor"),
-    }
-    result = found(verdicts=[judged()], cautions=[doubt])
-    assert "in doubt" in result.headline and "in doubt" not in found(verdicts=[judged()]).headline
-    assert "much-linked codes" in result.cautions[0]
+@pytest.mark.parametrize(
+    ("ratio", "said"),
+    [
+        ((1.9, 1.7, 2.1), "1.9 times the attention (1.7 to 2.1)"),
+        ((1.09, 1.07, 1.12), "1.09 times the attention (1.07 to 1.12)"),
+    ],
+)
+def test_the_size_and_the_share_asked_are_said_in_words(ratio, said):
+    row = (
+        judged()
+        | dict(zip(("ratio", "ratio_low", "ratio_high"), ratio, strict=True))
+        | {"share_asked": 1 / 3}
+    )
+    assert found(verdicts=[row]).answers[0].details == [
+        f"Against `doctor`: above chance (p = 0.001); confirmed pairs get {said}. "
+        "It was asked about 33% of the links, and only those count."
+    ]
 
 
 def test_figures_and_reasons_stand_beside_the_answer():
@@ -95,7 +105,7 @@ def test_cautions_of_the_audit_its_model_and_its_data_are_gathered_in_plain_word
         (
             "audit",
             "made up",
-            "Few pathways have a correct sequence. Lower min_pathways for the expert `edge token`.",
+            "Few patients were predicted correctly. Lower min_pathways for the reference `edge token`.",
         ),
         ("model", "model", "It is noise."),
         ("dataset", "stays", "Rows were left out."),

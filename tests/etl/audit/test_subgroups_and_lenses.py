@@ -8,6 +8,8 @@ from reference import verdict as reference
 from support.studies import frame, rows, run
 from support.visit_study import STUDY, write_visit_study
 
+pytestmark = pytest.mark.usefixtures("small_models_get_verdicts")
+
 SETTINGS = """
 sample = 70
 age_bands = [72, 40]
@@ -60,6 +62,16 @@ def test_every_lens_is_ranked_and_the_untrained_model_is_a_baseline(study):
     assert rows(study, "SELECT p_value IS NOT NULL FROM baseline_verdicts WHERE baseline = 'untrained'") == [
         (True,)
     ]
+
+
+def test_a_model_that_is_called_noise_gets_no_verdict(tmp_path, monkeypatch):
+    monkeypatch.setattr("attendb.etl.kinds.behrt.training.ENOUGH_PATIENTS", 500)
+    study = write_visit_study(tmp_path, range(150), STUDY.replace("faithfulness = 4", "faithfulness = 0"))
+    run(study)
+    assert ("small_training_set",) in rows(study, "SELECT topic FROM cautions")
+    for view in ("verdicts", "lens_ranking", "baseline_verdicts"):
+        found = rows(study, f"SELECT DISTINCT verdict, p_value, ratio, reason LIKE '%noise.' FROM {view}")
+        assert found == [("too little data", None, None, True)]
 
 
 def test_a_captured_lens_is_weighed_as_plain_python_weighs_it(study):

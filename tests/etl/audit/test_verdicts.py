@@ -8,9 +8,6 @@ import pytest
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 import attendb
-from attendb.analytics.queries import SQL
-from attendb.analytics.verdict import resampling
-from attendb.schema.warehouse import Warehouse
 from reference import verdict as reference
 from support.studies import IMPORTED, frame, rows, run, write_study
 from support.verdicts import links, planted, table
@@ -118,35 +115,15 @@ def test_a_baseline_keeps_as_many_edges_as_attention(study):
         )
 
 
-def read_sample(study):
-    ids = dict(rows(study, "SELECT stage, result_id FROM results"))
-    with Warehouse(study.with_name("warehouse.duckdb")).read() as con:
-        edges = SQL.frame(con, "verdict/edge_ids", subgraph=ids["subgraph"])
-        return edges, resampling.read_sample(con, ids["import"], edges, seed=0)
-
-
-def test_the_sample_stays_small_even_where_each_pathway_is_large(study, monkeypatch):
-    monkeypatch.setattr(resampling, "MOST_TRIPLETS", 100)
-    _, sample = read_sample(study)
-    assert sample.n_pathways == 30
-    assert 30 < len(sample.weights) < 200
-
-
-def test_a_resample_equals_the_cohort_with_its_pathways_copied(study):
-    edges, sample = read_sample(study)
-    copies = np.random.default_rng(0).multinomial(60, np.r_[np.ones(20), np.zeros(40)] / 20)
-    redrawn = [
-        ((sequence, copy), (pathway, copy), *rest)
-        for sequence, pathway, *rest in TRIPLETS
-        for copy in range(copies[int(pathway[1:])])
-    ]
-    medians, counted = reference.by_pair(redrawn, lambda weight, _: weight), reference.cooccurrence(redrawn)
-    pairs = edges.select("source", "target").rows()
-    occurs, *figures = resampling.reweigh(sample, copies)
-    assert not occurs.all()
-    assert occurs.tolist() == [pair in medians for pair in pairs]
-    expected = [(medians[pair], *counted[pair]) for pair in pairs if pair in medians]
-    np.testing.assert_allclose(np.array(figures).T, expected)
+def test_the_ratio_of_each_scoring_matches_plain_least_squares(study):
+    views = {"attention": "verdicts WHERE TRUE", "mean": "lens_ranking WHERE lens = 'mean'"}
+    for lens, view in views.items():
+        lifts = by_pair(study, "lift", f"lens_edges WHERE lens = '{lens}'")
+        confirmed = [tuple(sorted(pair)) in links(0) for pair in lifts]
+        expected = reference.ratio(np.array(list(lifts)), list(lifts.values()), confirmed)[:3]
+        [found] = rows(study, f"SELECT ratio, ratio_low, ratio_high FROM {view} AND expert = 'right'")
+        assert found == pytest.approx(expected)
+        assert 2.5 < found[0] < 3.2
 
 
 def test_a_changed_expert_repeats_no_scan_and_moves_no_other_verdict(copied):
@@ -155,18 +132,6 @@ def test_a_changed_expert_repeats_no_scan_and_moves_no_other_verdict(copied):
     assert [stage for _, stage in run(copied)] == ["experts", "evaluation", "components", "verdict"]
     assert frame(copied, "FROM verdicts WHERE expert = 'wrong'").equals(before)
     assert rows(copied, "SELECT verdict FROM verdicts WHERE expert = 'right'") == [("not above chance",)]
-
-
-def test_a_large_cohort_is_resampled_in_part_and_says_so(copied, monkeypatch):
-    exact = "SELECT p_value, e, auroc, auroc_gain FROM verdicts ORDER BY expert"
-    width = "SELECT e_high - e_low FROM evaluation_bands WHERE expert = 'right' AND threshold = 0"
-    before = rows(copied, exact), rows(copied, width)
-    monkeypatch.setattr(resampling, "MOST_TRIPLETS", 1000)
-    copied.write_text(STUDY.replace("50", "51"))
-    assert run(copied) == [("imported", "verdict")]
-    assert rows(copied, exact) == before[0]
-    assert rows(copied, width) > before[1]
-    assert "30 of 60 pathways" in rows(copied, "SELECT message FROM cautions WHERE topic = 'resampled'")[0][0]
 
 
 def test_an_empty_subgraph_gives_too_little_data_and_no_number(copied):

@@ -5,7 +5,7 @@ import itertools
 import polars as pl
 import pytest
 from scipy.stats import spearmanr
-from sklearn.metrics import cohen_kappa_score
+from sklearn.metrics import cohen_kappa_score, roc_auc_score
 
 from reference.verdict import e
 from support.studies import IMPORTED, frame, rows, run, write_study
@@ -16,6 +16,12 @@ WEIGHTS = {pair: 1.0 + place % 4 for place, pair in enumerate(links(0))}
 REJECTED = [pair for pair in links(3, 50) if pair not in WEIGHTS]
 CROSSING = [pair for pair in links(2, 70) if len(IMPORTANT.intersection(pair)) == 1]
 PLAIN = [*links(0)[:20], *links(1, 20), ("A00", "typo"), ("A00", "rare")]
+UNSURE = {
+    "careful": links(0)[:1],
+    "plain": [pair for pair in links(4, 40) if pair not in PLAIN],
+    "protocol": [],
+}
+"""The careful expert contradicts themselves, and the plain one says so."""
 STUDY = f"""{IMPORTED}
 min_pathways = 9
 important = 2
@@ -39,6 +45,8 @@ audits = ["imported", "second"]
 
 def answer(expert, pair):
     pair = tuple(sorted(pair))
+    if pair in UNSURE[expert]:
+        return "never asked"
     if pair in {"careful": WEIGHTS, "protocol": CROSSING, "plain": PLAIN}[expert]:
         return "confirmed"
     if expert == "plain":
@@ -62,7 +70,9 @@ def study(tmp_path_factory):
         careful_csv=table(list(WEIGHTS), weight=pl.Series(WEIGHTS.values())),
         rejected_csv=table([*REJECTED, links(0)[0][::-1]]),
         protocol_csv=table(CROSSING),
-        plain_csv=table(PLAIN),
+        plain_csv=pl.concat(
+            [table(PLAIN, related=pl.lit("yes")), table(UNSURE["plain"], related=pl.lit("unsure"))]
+        ),
         groups_csv="group,code\none,A00\none,A01\none,B99\n",
     )
     run(study)
@@ -80,24 +90,37 @@ def test_unrelated_is_kept_apart_from_never_asked(study):
     assert all(given == answer(expert, pair) for expert, *pair, given in found)
     assert rows(study, "SELECT source, target FROM unrelated_pairs ORDER BY ALL") == REJECTED
     assert rows(study, "FROM experts WHERE expert = 'careful'") == [
-        ("imported", "careful", "pairs", "listed", len(WEIGHTS), len(REJECTED))
+        ("imported", "careful", "pairs", "listed", len(WEIGHTS) - 1, len(REJECTED))
     ]
 
 
 @pytest.mark.parametrize("expert", PANEL)
 def test_e_over_the_pairs_asked_and_weighted_e(study, expert):
     edges = weights(study, "subgraph_edges")
-    query = f"SELECT threshold, e, n_asked, e_asked, e_weighted FROM evaluation WHERE expert = '{expert}'"
+    query = f"SELECT threshold, e, n_asked, share_asked, e_weighted FROM evaluation WHERE expert = '{expert}'"
     for threshold, *found in rows(study, query):
         kept = [pair for pair in edges if edges[pair] > threshold]
         asked = [pair for pair in kept if answer(expert, pair) != "never asked"]
-        whole, partial = (
-            e([edges[pair] for pair in pairs], [answer(expert, pair) == "confirmed" for pair in pairs])
-            for pairs in (kept, asked)
-        )
-        credit = sum(edges[pair] * WEIGHTS.get(tuple(sorted(pair)), 0) / 4 for pair in kept)
-        weighted = 2 * credit / sum(edges[pair] for pair in kept) - 1 if expert == "careful" else whole
-        assert found == pytest.approx([whole, len(asked), partial, weighted])
+        score = e([edges[pair] for pair in asked], [answer(expert, pair) == "confirmed" for pair in asked])
+        credit = sum(edges[pair] * WEIGHTS.get(tuple(sorted(pair)), 0) / 4 for pair in asked)
+        weighted = 2 * credit / sum(edges[pair] for pair in asked) - 1 if expert == "careful" else score
+        assert found == pytest.approx([score, len(asked), len(asked) / len(kept), weighted])
+
+
+@pytest.mark.parametrize("expert", PANEL)
+def test_a_verdict_and_the_components_count_only_the_edges_asked(study, expert):
+    edges, own = weights(study, "subgraph_edges"), f"WHERE expert = '{expert}'"
+    asked = [pair for pair in edges if answer(expert, pair) != "never asked"]
+    auroc = roc_auc_score(
+        [answer(expert, pair) == "confirmed" for pair in asked], [edges[pair] for pair in asked]
+    )
+    found = rows(study, f"SELECT n_edges, share_asked, auroc FROM verdicts {own}")[0]
+    assert found == pytest.approx((len(edges), len(asked) / len(edges), auroc))
+    [(threshold,)] = rows(study, "SELECT DISTINCT threshold FROM components WHERE audit = 'imported'")
+    strong = [pair for pair, weight in weights(study, "global_attention").items() if weight > threshold]
+    assert rows(study, f"SELECT sum(n_asked) FROM component_scores {own}") == [
+        (sum(answer(expert, pair) != "never asked" for pair in strong),)
+    ]
 
 
 def test_consensus_counts_only_those_who_were_asked(study):
@@ -107,19 +130,18 @@ def test_consensus_counts_only_those_who_were_asked(study):
         for rule, agreed in (
             ("union", any(votes)),
             ("majority", sum(votes) > len(votes) / 2),
-            ("unanimous", all(votes)),
+            ("unanimous", votes and all(votes)),
         ):
             expected[rule] |= {pair} if agreed else set()
     assert expected["unanimous"] < expected["majority"] < expected["union"]
     edges = weights(study, "subgraph_edges")
+    asked = [pair for pair in edges if any(answer(name, pair) != "never asked" for name in PANEL)]
+    assert len(asked) < len(edges)
     for rule, pairs in expected.items():
         assert set(rows(study, f"SELECT source, target FROM consensus_edges WHERE rule = '{rule}'")) == pairs
-        [(found,)] = rows(
-            study, f"SELECT e FROM consensus_evaluation WHERE rule = '{rule}' AND threshold = 0"
-        )
-        assert found == pytest.approx(
-            e(list(edges.values()), [tuple(sorted(pair)) in pairs for pair in edges])
-        )
+        query = f"SELECT n_asked, e FROM consensus_evaluation WHERE rule = '{rule}' AND threshold = 0"
+        score = e([edges[pair] for pair in asked], [tuple(sorted(pair)) in pairs for pair in asked])
+        assert rows(study, query)[0] == pytest.approx((len(asked), score))
     assert dict(rows(study, "SELECT rule, n_confirmed FROM consensus_verdicts")) == {
         rule: sum(tuple(sorted(pair)) in pairs for pair in edges) for rule, pairs in expected.items()
     }
@@ -161,15 +183,9 @@ def test_unmatched_codes_are_listed_without_telling_rare_from_absent(study):
         ("plain", "rare", 1),
         ("plain", "typo", 1),
     ]
-    cautions = dict(rows(study, "SELECT topic, message FROM cautions WHERE topic NOT LIKE 'hubs %'"))
+    cautions = dict(rows(study, "SELECT topic, message FROM cautions"))
     assert cautions.keys() == {"unmatched plain", "contradiction careful"}
     assert cautions["unmatched plain"].endswith(": rare, typo.")
-
-
-def test_a_verdict_that_a_sparse_subgraph_cannot_confirm_is_doubted(study):
-    query = "SELECT expert, verdict, reason IS NOT NULL FROM verdicts WHERE p_within >= 0.05"
-    assert rows(study, query) == [("careful", "above chance", True)]
-    assert rows(study, "SELECT topic FROM cautions WHERE topic LIKE 'hubs %'") == [("hubs careful",)]
 
 
 def test_a_comparison_sets_both_graphs_side_by_side(study):

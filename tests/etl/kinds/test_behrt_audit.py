@@ -11,6 +11,7 @@ import attendb
 from attendb.errors import InputError
 from attendb.models.behrt.checkpoint import assemble, load_behrt
 from attendb.models.behrt.history import History
+from attendb.schema.warehouse import Warehouse
 from reference.attention import PlainBehrt, read
 from support.attention import pieces_of, planted_histories, visits_table
 from support.studies import frame, rows, run, write_study
@@ -125,7 +126,27 @@ def test_the_summary_is_a_paired_t_interval_over_pathways(study, test, own, othe
     assert (found["difference_low"], found["difference_high"]) == pytest.approx(
         interval, abs=1e-3 * (interval.high - interval.low)
     )
-    assert (found["finding"] == "more than random") == (interval.low > 0)
+    probabilities = dict(rows(study, "SELECT pathway_id, probability FROM sequences WHERE audit = 'first'"))
+    floor = statistics.mean(probabilities[pathway] for pathway in changes[own]) / 100
+    passed = interval.low > 0 and statistics.mean(ours) - statistics.mean(random) >= floor
+    assert (found["finding"] == "more than random") == passed
+    assert (
+        (f"unfaithful {test}",) in rows(study, "SELECT topic FROM cautions WHERE name = 'first'")
+    ) != passed
+
+
+@pytest.mark.parametrize(
+    ("share", "finding"), [(0.0099, "not more than random"), (0.0101, "more than random")]
+)
+def test_a_certain_change_must_be_a_hundredth_of_the_probability(copied, share, finding):
+    with Warehouse(copied.with_name("warehouse.duckdb")).write() as con:
+        con.execute("UPDATE sequence_facts SET probability = 0.25")
+        con.execute(f"UPDATE trial_facts SET change = 0.5 + if(removed LIKE 'random%', 0, {0.25 * share})")
+    copied.write_text(STUDY.replace("important = 4", "important = 5"))
+    run(copied)
+    assert rows(copied, "SELECT finding FROM faithfulness WHERE audit = 'first'") == [(finding,)] * 2
+    cautions = rows(copied, "FROM cautions WHERE name = 'first' AND topic LIKE 'unfaithful %'")
+    assert len(cautions) == 2 * finding.startswith("not")
 
 
 def test_changing_g_does_not_run_the_model(copied, monkeypatch):

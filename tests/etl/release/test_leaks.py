@@ -128,7 +128,8 @@ def test_a_median_that_one_patient_could_set_stays_in_the_warehouse(tmp_path):
     files["gradients_csv"] = files["gradients_csv"].with_columns(
         gradient=pl.when(own).then(0.7777).otherwise("gradient")
     )
-    experts = 'experts = { doctor = "doctor.csv" }\nresamples = 20\nthresholds = [0.0, 0.5]\n[release]\n'
+    experts = 'experts = { doctor = "doctor.csv", brief = { path = "doctor.csv", asked = "listed" } }\n'
+    experts += "panel = []\nresamples = 20\nthresholds = [0.0, 0.5]\n[release]\n"
     study = write_study(
         tmp_path, AUDIT.replace("thresholds = [0.0]\n", experts), doctor_csv="source,target\nA,B\n", **files
     )
@@ -140,9 +141,9 @@ def test_a_median_that_one_patient_could_set_stays_in_the_warehouse(tmp_path):
         "source", "target"
     ).rows() == [(a, b) for a in "AB" for b in "AB"]
     assert released(study, "token_importance").sort("token")["gradient"].to_list() == [None, None, 0.5, 0.5]
-    assert released(study, "evaluation").select("n_edges", pl.col("e").is_null()).rows() == [
-        (12, False),
-        (2, True),
+    assert released(study, "evaluation").select("n_edges", "n_asked", pl.col("e").is_null()).rows() == [
+        *((12, 2, True), (2, 2, True)),
+        *((12, 12, False), (2, 2, True)),
     ]
     assert files_holding(study.with_name("release"), "0.7777") == []
     assert "Never drawn: 2 links" in words((study.with_name("release") / "current/report.html").read_text())

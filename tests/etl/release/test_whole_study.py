@@ -18,6 +18,8 @@ from support.releases import contents
 from support.studies import frame, rows, run
 from support.visit_study import STUDY, copy_study, visits, write_visit_study
 
+pytestmark = pytest.mark.usefixtures("small_models_get_verdicts")
+
 IN_FOUR, FIFTY_TIMES, IN_FIVE = "MARKFOUR", "MARKFIFTY", "MARKFIVE"
 COOKBOOK = (Path(__file__).parents[3] / "docs" / "cookbook.md").read_text(encoding="utf-8")
 RECIPES = [
