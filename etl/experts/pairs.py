@@ -14,8 +14,10 @@ from attendb.etl.tables.values import require, with_numbers
 from attendb.etl.visits.icd import Codes
 
 _HEADERS = {
-    "source": ["source", "from", "disease_a", "cause", OTHER],
-    "target": ["target", "to", "disease_b", "outcome", REST, "gradient"],
+    "source": ["from", "disease_a", "cause", OTHER],
+    "target": ["to", "disease_b", "outcome", REST, "gradient"],
+    "weight": ["strength"],
+    "related": ["is_related", "linked", "answer"],
 }
 
 
@@ -44,18 +46,32 @@ def _listed(rows: pl.DataFrame, path: Path) -> pl.DataFrame:
     return rows.with_columns(weight=pl.when(related > 0).then(weight.fill_null(related)).otherwise(related))
 
 
-def read_pairs(path: Path, spec: ExpertSource, codes: Codes) -> pl.DataFrame:
-    """source, target, weight (0 for unrelated, null for unsure) and anchor, for each pair that has an answer."""
-    optional, columns = ["weight", "related", GRADIENTS], _HEADERS | spec.columns
+def read_pairs(
+    path: Path, spec: ExpertSource, codes: Codes, unused: dict[str, None] | None = None
+) -> pl.DataFrame:
+    """source, target, weight (0 for unrelated, null for unsure) and anchor, for each pair that has an answer.
+
+    `unused` gains the headers of a list's other columns.
+    """
+    others: dict[str, None] = {}
     rows = read_table(
-        path, ["source", "target"], optional, columns=columns, several=[GRADIENTS], encoding=spec.encoding
+        path,
+        ["source", "target"],
+        ["weight", "related", GRADIENTS],
+        columns=spec.columns,
+        usual=_HEADERS,
+        several=[GRADIENTS],
+        encoding=spec.encoding,
+        offers=[f"columns.{name}" for name in _HEADERS],
+        unused=others,
     )
     if GRADIENTS in rows:
         rows = read_grid(rows.with_columns(pl.concat_list(GRADIENTS)), path)
     else:
         rows = _listed(rows, path).with_columns(anchor=pl.lit(None, pl.String))
-        for column in ("source", "target"):
-            rows = as_tokens(rows, column, codes, spec.icd_version)
+        rows = as_tokens(rows, ["source", "target"], codes, spec.icd_version, path)
+        if unused is not None:
+            unused |= others
     rows = rows.select("source", "target", "weight", "anchor")
     if rows["weight"].is_null().all():
         raise InputError(f"{path} holds no answer. Fill it in, or remove the expert from the study.")
