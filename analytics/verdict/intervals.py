@@ -35,14 +35,15 @@ def ranking_intervals(subgraph: Subgraph, confirmed: Flags, resamples: int, seed
     """Each figure ± 1.96 standard deviations over redraws of the pairs. Some edges must be confirmed, but not all."""
     counting = [own.weight for own in subgraph.scorings if own.name in COUNTING]
     weights = np.array([subgraph.scorings[0].weight, *counting])
-    rng, n_pairs, draws = np.random.default_rng([seed, 1]), subgraph.pair.max() + 1, []
+    rng, n_pairs = np.random.default_rng([seed, 1]), subgraph.pair.max() + 1
+    draws: list[list[float]] = []
     while len(draws) < resamples:
         copies = np.bincount(rng.integers(n_pairs, size=n_pairs), minlength=n_pairs)
         edges = np.arange(len(confirmed)).repeat(copies[subgraph.pair])
         if 0 < confirmed[edges].sum() < len(edges):
             draws.append(_ranking(weights[:, edges], confirmed[edges]))
     figures, margins = _ranking(weights, confirmed), Z_95 * np.std(draws, axis=0, ddof=1)
-    found = {}
+    found: dict[str, float] = {}
     for (name, lowest), figure, margin in zip(_LOWEST.items(), figures, margins, strict=True):
         found |= {
             name: figure,

@@ -55,18 +55,27 @@ def _futility(confirmed: Flags, tests: Floats) -> str | None:
     return None
 
 
+def _disagreement(p_rewired: float, p_shuffled: float, large: bool) -> str | None:
+    """Why a small p, or a large ratio, is not enough."""
+    if large == (max(p_rewired, p_shuffled) < ALPHA):
+        return None
+    if not large:
+        return (
+            f"Confirmed pairs were not shown to get over {SMALLEST_RATIO - 1:.0%} more attention than others."
+        )
+    if p_shuffled >= ALPHA:
+        return "Confirmed pairs get more attention, but were not shown to lead among equally common pairs."
+    return "Confirmed pairs get more attention, but a liking for the reference's best-linked items could explain it."
+
+
 def _tested(scoring: Scoring, confirmed: Flags, tests: Floats, best: Floats, ratio: Ratio) -> Row:
     """`tests` has this scoring's statistics under each null, and `best` those of the best lens in each draw."""
     p_rewired, p_shuffled = (p_value(values[0], values[1:]) for values in tests)
     auroc, precision = ranking_scores(scoring.weight, confirmed)
     corrected = max(p_value(own[0], top[1:]) for own, top in zip(tests, best, strict=True))
-    significant = max(p_rewired, p_shuffled) < ALPHA
-    slight = (
-        f"Confirmed pairs were not shown to get over {SMALLEST_RATIO - 1:.0%} more attention than others."
-    )
     return {
-        "verdict": ABOVE_CHANCE if significant and ratio.large else "not above chance",
-        "reason": slight if significant and not ratio.large else _futility(confirmed, tests),
+        "verdict": ABOVE_CHANCE if max(p_rewired, p_shuffled) < ALPHA and ratio.large else "not above chance",
+        "reason": _futility(confirmed, tests) or _disagreement(p_rewired, p_shuffled, ratio.large),
         "ratio": ratio.value,
         "ratio_low": ratio.low,
         "ratio_high": ratio.high,

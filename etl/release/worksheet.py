@@ -67,7 +67,7 @@ def _labels(tables: Tables, tokens: Sequence[str], imported: bool) -> dict[str, 
     """Imported tokens get ICD-10's names if most have one."""
     if not imported:
         return dict(tables["tokens"].select("token", "label").drop_nulls().iter_rows())
-    named = {token: code_label(token, "icd10") for token in tokens if is_category(token, "icd10")}
+    named = {token: code_label(token, "icd10") or "" for token in tokens if is_category(token, "icd10")}
     return named if 2 * len(named) > len(tokens) else {}
 
 

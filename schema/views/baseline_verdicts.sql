@@ -6,7 +6,7 @@
 --     give), uniform (equal attention within each sequence) or untrained (the same architecture, seeded).
 -- column p_value: The larger p of the two nulls, as in verdicts.
 -- column verdict: above chance, not above chance or too little data, as in verdicts.
--- column reason: Why there is no test, why it could not have succeeded, or that the ratio is too small.
+-- column reason: Why there is no test, why it could not have succeeded, or why p and the ratio disagree.
 -- column auroc: The chance that a confirmed edge of G′ weighs more than an unconfirmed one; ties count half.
 -- column average_precision: Average precision of edge weight for confirmed edges. By chance it is near their
 --     share of the edges.

@@ -9,7 +9,7 @@
 -- column p_value: The larger p of the two nulls, as in verdicts.
 -- column verdict: above chance, not above chance or too little data, as in verdicts.
 -- column beats_cooccurrence: Whether it does better than counting, as in verdicts.
--- column reason: Why there is no test, why it could not have succeeded, or that the ratio is too small.
+-- column reason: Why there is no test, why it could not have succeeded, or why p and the ratio disagree.
 -- column n_edges: Edges of G′.
 -- column n_confirmed: Edges that are confirmed.
 -- column auroc: The chance that a confirmed edge of G′ weighs more than an unconfirmed one; ties count half.

@@ -11,7 +11,7 @@
 -- column p_value: Its p as if it were the only lens tried.
 -- column p_corrected: Its p against the best of all the lenses in each draw, which pays for trying them.
 -- column verdict: As in verdicts, but by p_corrected.
--- column reason: Why there is no test, why it could not have succeeded, or that the ratio is too small.
+-- column reason: Why there is no test, why it could not have succeeded, or why p and the ratio disagree.
 -- column auroc: The chance that a confirmed edge of G′ weighs more than an unconfirmed one; ties count half.
 -- column average_precision: Average precision of edge weight for confirmed edges. By chance it is near their
 --     share of the edges.

@@ -11,7 +11,7 @@
 --     chance, or too little data.
 -- column beats_cooccurrence: Whether it is above chance, keeps a ratio over 1.02 among pairs that are equally
 --     common, and has an auroc_gain_low above zero.
--- column reason: Why there is no test, why it could not have succeeded, or that the ratio is too small.
+-- column reason: Why there is no test, why it could not have succeeded, or why p and the ratio disagree.
 -- column n_edges: Edges of G′.
 -- column n_confirmed: Edges that are confirmed.
 -- column p_rewired: p against 999 rewirings among the edges asked that keep each token's number of links.

@@ -98,6 +98,17 @@ def test_a_certain_but_slight_preference_is_not_above_chance():
     assert "over 2% more" in row["reason"]
 
 
+def test_a_large_ratio_that_only_follows_the_counts_is_explained():
+    graph, doctor = subgraph(np.random.default_rng(0)), expert(links(0))
+    counts = np.where(graph.confirmed(doctor), 100, 5) + np.arange(240) % 60
+    graph = replace(graph, edges=graph.edges.with_columns(n_pathways=counts))
+    graph.scorings[0].lift[:] = counts
+    graph.scorings[0].lift[~graph.confirmed(doctor) & (counts > 55)] = 200  # these share a decile with links
+    row = judge(graph, doctor, 0)[0]["attention"]
+    assert (row["verdict"], row["large"]) == ("not above chance", True)
+    assert "equally common" in row["reason"]
+
+
 @pytest.mark.parametrize(("confirmed", "threshold"), [(0, 0), (7, 0), (20, 0), (7, 0.25)])
 def test_with_equal_weights_the_interval_of_e_is_wilsons_over_pairs(confirmed, threshold):
     pairs = links(0, 20)
