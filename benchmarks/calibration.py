@@ -79,7 +79,7 @@ class Model:
     asked: float = 1
     """The share of all pairs that the expert is asked about."""
     planted: float | None = None
-    """The true ratio, if the liking has one."""
+    """The ratio in the liking, if it has one. Dividing by a row's sum leaves a little less of it in the weights."""
 
 
 EVEN = np.ones((CODES, CODES))
@@ -99,6 +99,7 @@ MODELS = {
     "hub_pairs_third_asked": replace(HUB_PAIRS, asked=1 / 3),
     "tenth_more": TENTH_MORE,
     "tenth_more_third_asked": replace(TENTH_MORE, asked=1 / 3),
+    "tenth_more_unnormalised": replace(TENTH_MORE, normalised=False),
     "twice": Model(lambda world, *_: EVEN + world.linked, planted=2),
     "copies_counts": Model(lambda world, cohort, _: counts(cohort) / PATHWAYS, 0.05, normalised=False),
     "copies_larger_counts": Model(
