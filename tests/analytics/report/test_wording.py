@@ -2,7 +2,6 @@
 
 import pytest
 
-from attendb.analytics.cautions import Topic
 from attendb.analytics.report import formats
 from attendb.analytics.report.page import render
 from attendb.analytics.report.tables import Tables
@@ -73,16 +72,23 @@ def test_a_layer_that_is_not_used_is_in_the_headline(finding, mark):
     assert ("cannot affect the prediction" in result.headline) == (mark == "No")
 
 
-def test_a_doubted_verdict_says_so_in_the_headline():
-    doubt = {
-        "kind": "audit",
-        "name": "made up",
-        "topic": "hubs doctor",
-        "message": Topic.HUBS.wording.format("doctor"),
-    }
-    result = found(verdicts=[judged()], cautions=[doubt])
-    assert "in doubt" in result.headline and "in doubt" not in found(verdicts=[judged()]).headline
-    assert "much-linked codes" in result.cautions[0]
+@pytest.mark.parametrize(
+    ("ratio", "said"),
+    [
+        ((1.9, 1.7, 2.1), "1.9 times the attention (1.7 to 2.1)"),
+        ((1.09, 1.07, 1.12), "1.09 times the attention (1.07 to 1.12)"),
+    ],
+)
+def test_the_size_and_the_share_asked_are_said_in_words(ratio, said):
+    row = (
+        judged()
+        | dict(zip(("ratio", "ratio_low", "ratio_high"), ratio, strict=True))
+        | {"share_asked": 1 / 3}
+    )
+    assert found(verdicts=[row]).answers[0].details == [
+        f"Against `doctor`: above chance (p = 0.001); confirmed pairs get {said}. "
+        "It was asked about 33% of the links, and only those count."
+    ]
 
 
 def test_figures_and_reasons_stand_beside_the_answer():
