@@ -42,7 +42,7 @@ def test_every_view_is_whole_after_the_migration(copy):
     assert sum(not table.is_empty() for table in before.values()) > 50
     assert attendb.migrate(study.with_name("warehouse.duckdb"))[0] == "0001"
     after = every_view(study)
-    assert after.keys() == views().keys()
+    assert after.keys() == views().keys() >= before.keys()
     gone = {"evaluation": ["e_asked"], "verdicts": ["p_within"]}
     before = {name: table.drop(gone.get(name, [])) for name, table in before.items()}
     assert_same({name: after[name].select(table.columns) for name, table in before.items()}, before)
@@ -59,6 +59,7 @@ def test_stored_models_predict_and_run_on_without_training_in_the_splits_that_th
         rows(study, "SELECT document_id, split FROM ablation_documents ORDER BY 1"),
     )
 
+    edit(study, "[audits.pressure]", "[audits.pressure]\nlayer = -1")  # the upgrade step
     built = run(study)
     assert not [stage for _, stage in built if stage.startswith("train")]
     assert rows(
@@ -76,8 +77,14 @@ def test_stored_models_predict_and_run_on_without_training_in_the_splits_that_th
     assert rows(study, "SELECT count(DISTINCT pathway_id) FROM documents") == [
         (80,)
     ]  # `patient_id` now counts
-    assert rows(study, scores) == scored
-    assert rows(study, "SELECT document_id, split FROM ablation_documents ORDER BY 1") == splits
+    assert [row for row in rows(study, scores) if row[0] == "next_visit"] == [
+        row for row in scored if row[0] == "next_visit"
+    ]
+    # Now that its documents have patients, none is held out whose patient has another in training.
+    now = rows(study, "SELECT document_id, split FROM ablation_documents ORDER BY 1")
+    assert {(was, split) for (_, was), (_, split) in zip(splits, now, strict=True) if was != split} == {
+        ("test", "none")
+    }
     not_words = pl.col("audit") != "words"
     assert_same(
         {name: table.filter(not_words) for name, table in snapshot(study, same).items()},

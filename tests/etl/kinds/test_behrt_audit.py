@@ -39,6 +39,7 @@ learning_rate = 0.02
 AUDIT = """
 [audits.last]
 model = "next"
+layer = -1
 split = "all"
 targets = ["C00", "C10"]
 incident = []

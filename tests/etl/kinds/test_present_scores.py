@@ -127,9 +127,9 @@ def test_a_model_from_elsewhere_is_scored_again(tmp_path):
     save_classifier(tmp_path / "model")
     toml = (
         CLASSIFIER.partition("[models")[0]
-        + '[models.m]\nkind = "transformers"\nname = "model"\ndataset = "posts"'
+        + '[models.m]\nkind = "transformers"\nname = "model"\ndataset = "posts"\nlabels = { 0 = 0, 1 = 1 }'
     )
     for labels, share in (("0011", 0.5), ("0001", 0.75)):
         table = pl.DataFrame({"text": list("abcd"), "label": list(labels)})
         run(study := write_study(tmp_path, toml, posts_csv=table))
-        assert scores(study)["test", "baseline_accuracy"] == share
+        assert scores(study)["all", "baseline_accuracy"] == share

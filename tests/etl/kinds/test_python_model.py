@@ -94,7 +94,7 @@ def test_a_model_built_by_a_function_is_called_only_when_its_files_change(study)
 def test_a_hugging_face_model_loaded_by_the_user(tmp_path):
     toml = """
     datasets.notes = { format = "text", path = "notes.csv" }
-    models.mine = { kind = "python", dataset = "notes" }
+    models.mine = { kind = "python", dataset = "notes", labels = { 0 = 0, 1 = 1 } }
     audits.own = { model = "mine", min_pathways = 1 }
     """
     study = write_study(tmp_path, toml, notes_csv="text,label\nno pain,0\nno pain,1\n")

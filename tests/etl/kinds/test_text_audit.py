@@ -98,7 +98,7 @@ def test_a_causal_model_by_pieces_on_a_sample_of_one_label(copied):
 
 def test_a_model_whose_edges_cannot_be_masked_says_so(copied):
     save_classifier(copied.parent / "model", "mpnet")
-    copied.write_text(STUDY + '[audits.first]\nmodel = "tone"\nlayer = 0\n')
+    copied.write_text(STUDY + 'layer = -1\n[audits.first]\nmodel = "tone"\nlayer = 0\n')
     run(copied)
     findings = dict(rows(copied, "SELECT audit, finding FROM faithfulness WHERE test = 'strongest edges'"))
     assert findings == {"first": "cannot be masked", "words": "cannot affect the prediction"}

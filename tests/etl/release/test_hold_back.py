@@ -15,7 +15,7 @@ RARE = {n: ["RARE"] for n in range(5)}
 
 
 def tables(study):
-    return disclosed(Project.open(study, wait=0).outline).tables
+    return disclosed(Project.open(study, wait=0).migrated().outline).tables
 
 
 def after(study, patients, toml=AUDIT, extra=RARE, **files):

@@ -189,6 +189,7 @@ path = "notes.csv"
 kind = "transformers"
 name = "model"
 dataset = "notes"
+labels = { 0 = 0, 1 = 1 }
 
 [audits.words]
 model = "tone"

@@ -44,6 +44,7 @@ datasets.notes = { format = "text", path = "notes.csv" }
 audits.own = { model = "mine", min_pathways = 1, faithfulness = 0 }
 [models.mine]
 dataset = "notes"
+labels = { 0 = 0, 1 = 1 }
 """
 ATTENTION = ["sequences", "attention_triplets", "token_gradients", "global_attention", "model_scores"]
 MIRIM = ["model_scores", "ablation_summary"]
