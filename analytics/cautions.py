@@ -36,7 +36,7 @@ class Topic(StrEnum):
     SIMILAR_LABELS = "similar labels", "Some labels differ only in spelling, and count as different."
     SHARED_PATHWAYS = (
         "shared pathways",
-        "Some people have documents both in train and in dev or test, which flatters the scores.",
+        "Some people have documents both in train and in dev or test. Those in test are not scored.",
     )
     SMALL_TRAINING_SET = (
         "small_training_set",

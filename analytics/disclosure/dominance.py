@@ -16,7 +16,9 @@ _SEQUENCES = """
 
 def compared_on_both(con: Connection, comparison: str) -> list[str]:
     """Its two audits, if it weighed their edges anew on the pathways that they share."""
-    query = "SELECT unnest([audit_a, audit_b]) FROM comparison_facts JOIN results USING (result_id) WHERE name = ? AND on_both"
+    query = """
+        SELECT unnest([audit_a, audit_b]) FROM comparison_facts JOIN results USING (result_id)
+        WHERE name = ? AND on_both"""
     return [audit for (audit,) in con.execute(query, [comparison]).fetchall()]
 
 

@@ -78,7 +78,9 @@ def _account(unit: Unit, audit: Audit, cohort: Cohort, owner: dict[str, str], dr
             con, "audit/sequence_counts", result=draft.id
         ).fetchall()
         if audit.select == "correct":
-            cure = f'top_k = {best} would leave one, and top_k = {middle} half of them. Or train longer, or set select = "all".'
+            cure = (
+                f'top_k = {best} would leave one, and top_k = {middle} half of them. Or set select = "all".'
+            )
             filters = [Filter(f"has a target in the top {cohort.top_k}", in_top_k, cure if best else "")]
             if cohort.result.details.related is not None:
                 filters.append(Filter("has only related codes beside it", audited, "Add codes to `related`."))

@@ -46,7 +46,8 @@ def layer_stage(unit: Unit, audit: Audit, asked: ModelOnCohort) -> int:
         if top_k >= len(model.labels):
             draft.caution(
                 Topic.TOP_K_COVERS_ALL,
-                f"top_k = {top_k} covers all of the model's {len(model.labels)} labels, so every sequence counts as correct. Lower it.",
+                f"top_k = {top_k} covers all of the model's {len(model.labels)} labels, "
+                "so every sequence counts as correct. Lower it.",
             )
         return Layer(layers[0] if found is None else found, bool(sequences))
 

@@ -53,7 +53,9 @@ def build(unit: Unit, comparison: Comparison) -> None:
                 subgraph_a=subgraphs[0].id,
                 subgraph_b=subgraphs[1].id,
             )
-            query = "SELECT (count(weight_a), count(weight_b), count(weight_a + weight_b)) FROM comparison_edge_facts WHERE result_id = $id"
+            query = """
+                SELECT (count(weight_a), count(weight_b), count(weight_a + weight_b))
+                FROM comparison_edge_facts WHERE result_id = $id"""
             *edges, shared = scalar(con, query, id=draft.id)
         if not all(edges):
             side = edges.index(0)

@@ -84,8 +84,8 @@ def _load(unit: Unit, spec: TextDataset, draft: Draft) -> LoadedTexts:
     if pathways:
         draft.caution(
             Topic.SHARED_PATHWAYS,
-            "Some pathways have documents both in train and in dev or test, which flatters the scores. "
-            "Give one `path`, and the model will split by pathway.",
+            "Some pathways have documents both in train and in dev or test. Those in test are left out of its "
+            "scores. Give one `path`, and the model will split by pathway.",
         )
     return LoadedTexts(tokenizers.most_common(1)[0][0])
 

@@ -110,7 +110,8 @@ def read_groups(key: str, dataset: VisitsDataset, paths: Sequence[Path], scratch
             )
         if count > MOST_SUBGROUPS:
             raise InputError(
-                f"{key}.groups: `{name}` has {count:,} different values, and the limit is {MOST_SUBGROUPS}. Group them more coarsely."
+                f"{key}.groups: `{name}` has {count:,} different values, and the limit is {MOST_SUBGROUPS}. "
+                "Group them more coarsely."
             )
     one = pl.when(pl.len() > 1).then(pl.lit("several")).otherwise(pl.col("subgroup").first())
     return found.group_by("patient_id", "attribute").agg(one.alias("subgroup"))

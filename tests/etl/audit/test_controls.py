@@ -113,7 +113,8 @@ def test_analysts_find_age_sex_group_and_the_predicted_visit(study):
     query = """
         SELECT s.pathway_id, s.age_days, s.sex, g.subgroup, v.code FROM sequences AS s
         JOIN patient_groups AS g ON (g.dataset, g.patient_id) = (s.dataset, s.pathway_id)
-        JOIN visits AS v ON (v.dataset, v.patient_id, v.visit_index, v.code) = (s.dataset, s.pathway_id, s.visit_index, 'T')"""
+        JOIN visits AS v
+            ON (v.dataset, v.patient_id, v.visit_index, v.code) = (s.dataset, s.pathway_id, s.visit_index, 'T')"""
     found = rows(study, query)
     assert len(found) == scores(study)["n_cases"]
     assert set(found) <= set(PATIENTS.select("patient_id", "age_days", "sex", "site", "code").rows())
@@ -175,7 +176,8 @@ def test_wrong_predictions_can_be_audited(study, tmp_path, select, wanted):
     expected = rows(study, f"SELECT sequence_id FROM sequences WHERE {wanted} ORDER BY 1")
     assert rows(study, "SELECT DISTINCT sequence_id FROM attention_triplets ORDER BY 1") == expected
     assert rows(study, "SELECT n_pathways, selection FROM audits") == [(len(expected), select)]
-    last = "SELECT sum(n_pathways) FROM subgroup_attrition WHERE attribute = 'sex' GROUP BY step ORDER BY step DESC LIMIT 1"
+    last = "SELECT sum(n_pathways) FROM subgroup_attrition WHERE attribute = 'sex' "
+    last += "GROUP BY step ORDER BY step DESC LIMIT 1"
     assert rows(study, last) == [(len(expected),)]
     assert scores(study) == pytest.approx(before)
 
@@ -191,7 +193,8 @@ def test_two_models_are_compared_on_the_patients_that_both_have(tmp_path):
         for name in ("own", "second")
     )
     assert len(own) > len(other) + 20
-    query = "SELECT n_pathways_a, n_pathways_b, n_pathways_both, on_both, n_only_a, mean_difference < 1e-6 FROM comparison_summary"
+    query = "SELECT n_pathways_a, n_pathways_b, n_pathways_both, on_both, n_only_a, mean_difference < 1e-6"
+    query += " FROM comparison_summary"
     assert rows(study, query) == [
         (len(own), len(other), len(own & other), True, 0, True)
     ]  # their attention is the same

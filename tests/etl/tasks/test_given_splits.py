@@ -157,7 +157,8 @@ def test_a_target_finer_than_a_token_is_refused(tmp_path, target):
 
 def test_labels_must_all_match_and_never_named_outputs_by_position(tmp_path):
     assert match_labels(["0", "1"], ["NEGATIVE", "POSITIVE"], {}, "m") == {}
-    toml = 'datasets.notes = { format = "text", path = "notes.csv" }\nmodels.mine = { kind = "python", dataset = "notes" }'
+    toml = 'datasets.notes = { format = "text", path = "notes.csv" }\n'
+    toml += 'models.mine = { kind = "python", dataset = "notes" }'
     study = write_study(
         tmp_path, toml, notes_csv="text,label\n" + "".join(f"pain {n},{1 + n % 2}\n" for n in range(40))
     )
