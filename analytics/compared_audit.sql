@@ -1,4 +1,5 @@
--- A single row on the audit $audit: its settings, the result that lists its sequences, and its audited pathways.
+-- A single row on the audit $audit: its settings, the result that lists its sequences, and its audited
+-- pathways.
 SELECT
     a.model,
     a.dataset,

@@ -1,5 +1,5 @@
 -- One row of `own`, which is audit_triplets.sql, from a pathway that the result $other has audited too.
-SELECT t.*
+SELECT t.*  -- noqa: AM04
 FROM own AS t
 WHERE t.sequence_key IN (
     SELECT s.sequence_key

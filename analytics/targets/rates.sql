@@ -1,6 +1,11 @@
--- The cases or the controls of the whole cohort, or of one subgroup: how many, and the share that raise the alarm.
--- `n_effective` is the number of independent rows that would give as sure a share.
-WITH asked AS (
+-- The cases or the controls of the whole cohort, or of one subgroup: how many, and the share that raise the
+-- alarm. `n_effective` is the number of independent rows that would give as sure a share.
+WITH starts AS (
+    SELECT * FROM visit_facts
+    WHERE result_id = $dataset AND code_index = 0
+),
+
+asked AS (
     SELECT
         s.pathway_id,
         TRUE AS is_case,
@@ -9,10 +14,7 @@ WITH asked AS (
     FROM member_facts AS m
     INNER JOIN sequence_facts AS s ON m.sequence_key = s.sequence_key
     INNER JOIN cohort_facts AS c ON c.result_id = $cohort AND s.sequence_id = c.sequence_id
-    LEFT JOIN (
-        SELECT * FROM visit_facts
-        WHERE result_id = $dataset AND code_index = 0
-    ) AS v ON c.pathway_id = v.patient_id AND c.cut = v.visit_index
+    LEFT JOIN starts AS v ON c.pathway_id = v.patient_id AND c.cut = v.visit_index
     WHERE m.result_id = $sequences
     UNION ALL
     SELECT
@@ -21,7 +23,8 @@ WITH asked AS (
         a.alarm,
         c.age_days
     FROM contrast_facts AS c
-    INNER JOIN contrast_answer_facts AS a USING (result_id, content, label)
+    INNER JOIN contrast_answer_facts AS a
+        ON c.result_id = a.result_id AND c.content = a.content AND c.label = a.label
     WHERE c.result_id = $contrast AND NOT c.is_case AND NOT c.fitting
 ),
 

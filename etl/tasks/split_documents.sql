@@ -1,5 +1,5 @@
--- One document of a dataset, and its split: as a stored model knew it, as the dataset gives it, or by its pathway.
--- A dataset that names its training files but no dev files gives up a share of those.
+-- One document of a dataset, and its split: as a stored model knew it, as the dataset gives it, or by its
+-- pathway. A dataset that names its training files but no dev files gives up a share of those.
 WITH placed AS (
     SELECT
         d.document_index,
@@ -26,7 +26,9 @@ SELECT
     content,
     -- No document is held out if the model has seen another of its pathway.
     if(
-        split = 'test' AND bool_or(was_seen OR split IN ('train', 'dev')) OVER (PARTITION BY pathway_id), 'none', split
+        split = 'test' AND bool_or(was_seen OR split IN ('train', 'dev')) OVER (PARTITION BY pathway_id),
+        'none',
+        split
     ) AS split,
     seeded_draw($seed, 'sample', document_id) AS draw
 FROM placed

@@ -1,4 +1,5 @@
--- One patient of a dataset, and their split: as a stored model knew it, as the dataset gives it, or by their id.
+-- One patient of a dataset, and their split: as a stored model knew it, as the dataset gives it, or by their
+-- id.
 SELECT
     p.patient_id,
     coalesce(k.split, p.split, split_of($seed, p.patient_id, $train, $dev)) AS split

@@ -5,7 +5,11 @@ SELECT
     d.content,
     d.label,
     length(d.text) AS length,
-    CASE WHEN $split NOT IN ('all', s.split) THEN 0 WHEN list_contains($targets, d.label) THEN 2 ELSE 1 END AS passed
+    CASE
+        WHEN $split NOT IN ('all', s.split) THEN 0
+        WHEN list_contains($targets, d.label) THEN 2
+        ELSE 1
+    END AS passed
 FROM document_facts AS d
 INNER JOIN split_documents AS s ON d.document_index = s.document_index
 WHERE d.result_id = $dataset;

@@ -1,5 +1,5 @@
--- One case, or one of up to $per_case controls for each: a history of as many visits that is still at risk, and
--- whose next visit holds no target. Those outside the audit's split are `fitting`. `candidates` is
+-- One case, or one of up to $per_case controls for each: a history of as many visits that is still at risk,
+-- and whose next visit holds no target. Those outside the audit's split are `fitting`. `candidates` is
 -- tasks/visit_candidates.sql.
 WITH cases AS (
     SELECT

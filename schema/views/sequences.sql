@@ -13,6 +13,11 @@
 -- column visit_index: The predicted visit, as in `visits`. NULL for texts.
 -- column age_days: The patient's age at that visit.
 -- column sex: The patient's sex.
+WITH starts AS (
+    SELECT * FROM visit_facts
+    WHERE code_index = 0
+)
+
 SELECT
     r.name AS audit,
     s.sequence_id,
@@ -34,7 +39,4 @@ LEFT JOIN results AS cohort ON cohort.kind = 'audit' AND r.name = cohort.name AN
 LEFT JOIN cohort_facts AS c ON cohort.result_id = c.result_id AND s.sequence_id = c.sequence_id
 LEFT JOIN results AS d ON d.kind = 'dataset' AND s.dataset = d.name
 LEFT JOIN patient_facts AS p ON d.result_id = p.result_id AND s.pathway_id = p.patient_id
-LEFT JOIN (
-    SELECT * FROM visit_facts
-    WHERE code_index = 0
-) AS v ON d.result_id = v.result_id AND s.pathway_id = v.patient_id AND c.cut = v.visit_index
+LEFT JOIN starts AS v ON d.result_id = v.result_id AND s.pathway_id = v.patient_id AND c.cut = v.visit_index

@@ -12,7 +12,7 @@ VISITS_READ, TEXTS_READ, TRIALS, ABLATE = (
     "76bc416225e83462",
     "7ea2289fa44cfe14",
     "8a87297cd1326704",
-    "649f61bc008df9af",
+    "35194b0dadbe7738",
 )
 
 # A longer one comes before any that it starts with.
