@@ -158,7 +158,12 @@ def test_a_pathway_stays_in_one_split_and_dev_is_held_out_of_a_given_train(study
     run(study)
     query = """
         SELECT DISTINCT d.split, a.split FROM documents AS d INNER JOIN ablation_documents AS a USING (document_id)"""
-    assert set(rows(study, query)) == {("train", "train"), ("train", "dev"), ("test", "test")}
+    assert set(rows(study, query)) == {
+        ("train", "train"),
+        ("train", "dev"),
+        ("test", "test"),
+        ("test", "none"),
+    }
     assert {("shared pathways",), ("unseen labels, k=1",)} <= set(rows(study, "SELECT topic FROM cautions"))
 
 

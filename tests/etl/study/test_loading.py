@@ -31,7 +31,7 @@ def test_defaults_and_paths(tmp_path):
         tmp_path / "visits.csv",
     )
     assert (study.seed, model.preset, model.split.train, model.split.dev) == (0, "small", 0.7, 0.1)
-    assert (audit.split, audit.layer, audit.min_pathways, audit.important) == ("test", -1, 5, 10)
+    assert (audit.split, audit.layer, audit.min_pathways, audit.important) == ("test", None, 5, 10)
     assert study.dataset_of(audit) == "stays"
 
 
