@@ -42,7 +42,8 @@ def _listed(rows: pl.DataFrame, path: Path) -> pl.DataFrame:
     weight = pl.col("weight").cast(pl.Float64)
     if "related" not in rows:
         return rows.with_columns(weight.fill_null(1))
-    rows, related = _answers(rows, "related", path), pl.col("related")
+    # An empty answer is as if the pair were not there, so `asked` decides.
+    rows, related = _answers(rows.drop_nulls("related"), "related", path), pl.col("related")
     return rows.with_columns(weight=pl.when(related > 0).then(weight.fill_null(related)).otherwise(related))
 
 

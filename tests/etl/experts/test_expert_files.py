@@ -31,7 +31,7 @@ def written(tmp_path):
         ("Source;Target;Weight\nE11;I10;0,5\nE66;I10;\nJ45;I10;0\n", {},
          {("E11", "I10"): 0.5, ("E66", "I10"): 1, ("J45", "I10"): 0}),
         ("source,target,related,weight\nE11,I10,Yes,2\nE66,I10,no,2\nJ45,I10,unsure,\nK21,I10,,\n", {},
-         {("E11", "I10"): 2, ("E66", "I10"): 0, ("J45", "I10"): None, ("K21", "I10"): None}),
+         {("E11", "I10"): 2, ("E66", "I10"): 0, ("J45", "I10"): None}),
         ("source,target\nD55–D57,D73.1\n", {}, {("D55", "D73"): 1, ("D56", "D73"): 1, ("D57", "D73"): 1}),
         ("source,target\n401.9,250.00\n", {}, {("I10", "E11"): 1}),
         ("source,target\n401-402,V27.0\n", {"icd_version": 9}, {("I10", "Z37"): 1, ("I11", "Z37"): 1}),
