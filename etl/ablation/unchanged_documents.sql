@@ -1,4 +1,5 @@
 -- One document that is the `same` as in the result $earlier, with its new ids and split.
+-- noqa: disable=AM04
 SELECT
     f.* EXCLUDE (result_id, document_key, document_id, pathway_id, split, content, model, dataset, k),
     s.* EXCLUDE (earlier_key)

@@ -116,6 +116,13 @@ class Wanted:
         # The user's choices go first: with columns = { patient_id = "date" }, that column is no date.
         for name in sorted(match, key=lambda name: name not in self.columns):
             each = [found for found in match[name].values() if found]
+            if name in self.several and name not in self.columns and each[1:] and not match[name][name]:
+                # They may be two halves, as icd9_code and icd10_code are, or a code and its description.
+                headers = ", ".join(f'"{cells[found[0]].strip()}"' for found in each)
+                raise InputError(
+                    f"{source}: several columns could be `{name}`. Name those that are in the study, "
+                    f"as in columns = {{ {name} = [{headers}] }}."
+                )
             found = sorted(
                 set().union(*(each if name in self.several and name in self.columns else each[:1]))
             )
@@ -172,9 +179,11 @@ class Wanted:
             return cells.cast(pl.List(pl.String)).list.eval(
                 pl.element().str.strip_chars(_SPACE).replace(dict.fromkeys(empty))
             )
-        text = as_text(cells).str.strip_chars(_SPACE)
-        # A Mac may store é as two characters. The check spares plain columns the slow step.
-        text = text.str.normalize("NFC") if text.str.contains(r"\p{Mn}").any() else text
+        text = as_text(cells)
+        if text.str.contains("[^!-~]").any():  # the check spares plain columns the slow steps
+            text = text.str.strip_chars(_SPACE)
+            # A Mac may store é as two characters.
+            text = text.str.normalize("NFC") if text.str.contains(r"\p{Mn}").any() else text
         text = text.set(text.is_in(empty), None)
         return as_id(text) if name.endswith("_id") else text
 

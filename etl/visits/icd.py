@@ -139,6 +139,7 @@ def is_listed(code: str, version: int) -> bool:
     return any(other.startswith(plain[: 4 if version == 10 else None]) for other in finer)
 
 
+@cache
 def system_version(name: str) -> int:
     """The ICD version of a coding system, from its name, URL or OID. Procedures and ICD-11 are `NOT_ICD`."""
     if oid := re.fullmatch(r"(?:urn:oid:)?2\.16\.840\.1\.113883\.6\.(\d+)(\.\d+)*", name):
@@ -202,6 +203,16 @@ def expand_code(code: str, codes: Codes) -> list[str]:
         if inside := sorted(category for category in known if first <= category <= last):
             return inside
     return [normalise_code(code, codes)]
+
+
+def finer_than_a_token(code: str, codes: Codes) -> str | None:
+    """The category that `code`, or an end of its range, is only a part of."""
+    for end in re.split("[-–—]", code) if codes != "verbatim" else ():
+        if (plain := _plain(end.strip(), VERSION[codes])) and plain != (
+            token := _category(plain, VERSION[codes])
+        ):
+            return token
+    return None
 
 
 @cache
