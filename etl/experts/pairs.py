@@ -65,6 +65,7 @@ def read_pairs(
         encoding=spec.encoding,
         offers=[f"columns.{name}" for name in _HEADERS],
         unused=others,
+        prose=["source", "target"] if codes == "verbatim" else (),  # NA may be a word, or sodium
     )
     if GRADIENTS in rows:
         rows = read_grid(rows.with_columns(pl.concat_list(GRADIENTS)), path)

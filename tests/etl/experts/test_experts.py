@@ -198,7 +198,11 @@ def test_a_comparison_sets_both_graphs_side_by_side(study):
         (*pair, a.get(pair), b.get(pair), pair in inner_a, pair in inner_b) for pair in sorted(a | b)
     ]
     shared = sorted(a.keys() & b.keys())
-    assert frame(study, "FROM comparison_summary").row(0) == pytest.approx(
+    assert frame(study, "SELECT n_pathways_a = n_pathways_both, on_both FROM comparison_summary").row(0) == (
+        True,
+        True,
+    )
+    assert frame(study, "FROM comparison_summary").row(0)[:9] == pytest.approx(
         (
             *("both", "imported", "second"),
             *(len(shared), len(a) - len(shared), len(b) - len(shared)),

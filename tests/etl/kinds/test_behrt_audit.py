@@ -47,7 +47,7 @@ top_k = 9
 important = 4
 faithfulness = 40
 """
-FIRST = AUDIT.replace("last", "first") + "layer = 0\nbatch_size = 32\n"
+FIRST = AUDIT.replace("last", "first").replace("layer = -1", "layer = 0") + "batch_size = 32\n"
 STUDY = DATASET + MODEL + AUDIT + "batch_size = 1\n" + FIRST
 
 

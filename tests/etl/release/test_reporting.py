@@ -143,7 +143,7 @@ def test_a_models_audit_has_every_section_and_its_own_figures(tmp_path):
     for heading in [
         "What the model attends to", "Is it more than chance?", "Does the prediction rest on it?",
         "Where in the model is it?", "Where the model and the reference differ", "The important codes",
-        "Who was counted", "by sex and age",
+        "Who was counted", "False alarms",
         "Guessing the commonest", "predicting I10 Essential (primary) hypertension",
     ]:  # fmt: skip
         assert heading in text

@@ -12,7 +12,7 @@ from support.visit_study import STUDY, copy_study, write_visit_study
 MODEL = STUDY.split("[audits.")[0]
 # name: settings, and the targets, incident codes and min_history that they mean
 AUDITS = {
-    "incident": ('targets = ["e11.9"]', {"E11"}, {"E11"}, 3),
+    "incident": ('targets = ["e11"]', {"E11"}, {"E11"}, 3),
     "wider": ('targets = ["I10"]\nincident = ["I10-I15", "N18"]', {"I10"}, {"I10", "I11", "N18"}, 3),
     "other": ('targets = ["E11", "J45"]\nincident = ["K21"]\nmin_history = 1', {"E11", "J45"}, {"K21"}, 1),
     "recurrent": ('targets = ["E11"]\nincident = []\nmin_history = 2', {"E11"}, set(), 2),
