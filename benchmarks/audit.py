@@ -25,10 +25,10 @@ import attendb
 from attendb.models.attention.batches import Batch, predict_logits
 from attendb.models.attention.capture import CaptureSettings, capture
 from attendb.models.behrt.config import PRESETS
-from attendb.models.behrt.history import History
 from attendb.models.behrt.inference import Behrt
 from attendb.models.behrt.network import BehrtNetwork
 from attendb.models.behrt.vocabulary import Vocabulary
+from attendb.models.history import History
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from reference.attention import PlainBehrt

@@ -3,7 +3,7 @@
 -- Imported sequences have no `content`,
 -- so their rows are hashed.
 WITH members AS (
-    SELECT s.*
+    SELECT s.* REPLACE (split_part(s.content, ':', 1) AS content)
     FROM sequence_facts AS s
     INNER JOIN member_facts AS m ON s.sequence_key = m.sequence_key
     INNER JOIN results AS r ON m.result_id = r.result_id

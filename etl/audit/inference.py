@@ -4,6 +4,7 @@ import logging
 from functools import partial
 
 from attendb.analytics.cautions import Topic
+from attendb.errors import StudyError
 from attendb.etl.audit.settings import Audit
 from attendb.etl.inference.asked import ModelOnCohort
 from attendb.etl.inference.inferrer import Inferrer, infer_and_store
@@ -14,9 +15,10 @@ from attendb.etl.runs.unit import Unit
 from attendb.etl.spark.inference import infer_on_spark
 from attendb.etl.spark.settings import Spark
 from attendb.etl.tasks.attrition import Filter, emptied, store_attrition
-from attendb.etl.tasks.cohort import Cohort
+from attendb.etl.tasks.cohort import CaseFile, Cohort
 
 SMALL_COHORT = 50
+MEASURED, BYTES_PER_WEIGHT = 256, 7
 CAPTURE_VERSION = 1
 """Raise it when a stored triplet or gradient would come out otherwise. Every audit then runs its model again."""
 INFERENCE = Stage(
@@ -55,6 +57,7 @@ def inference_stage(
             if pending.count:
                 given = {**settings, "related": asked.related, "batch_size": audit.batch_size}
                 inferrer = Inferrer(asked.model, asked.labels, given)
+                _check_size(unit, audit, inferrer, pending)
                 infer = partial(infer_on_spark, cluster) if cluster else infer_and_store
                 draft.extra_rows = infer(unit, inferrer, pending, owner)
         if audit.untrained and not stored.has_untrained:
@@ -68,6 +71,19 @@ def inference_stage(
     return unit.stage(
         INFERENCE, build, config=config, inputs={"weights": stored.weights_hash}, after=[cohort.result]
     )
+
+
+def _check_size(unit: Unit, audit: Audit, inferrer: Inferrer, pending: CaseFile) -> None:
+    """Triplets grow with the square of a sequence, so say what is coming. Ids tell nothing of lengths."""
+    first = [inferrer.model.encode(case.input) for case in pending.read(0, MEASURED)]
+    weights = round(sum(map(inferrer.weights, first)) / len(first) * pending.count)
+    size = f"up to about {weights:,} attention weights ({weights * BYTES_PER_WEIGHT / 1e9:.2g} GB)"
+    if weights > audit.max_weights:
+        raise StudyError(
+            f"{unit.key}: its {pending.count:,} sequences would store {size}, and max_weights is "
+            f"{audit.max_weights:,}. Set `sample`, lower the model's `max_tokens`, ask for fewer `lenses`, or raise it."
+        )
+    logging.getLogger("attendb").info("audit %s: will store %s", unit.name, size)
 
 
 def _account(unit: Unit, audit: Audit, cohort: Cohort, owner: dict[str, str], draft: Draft) -> int:

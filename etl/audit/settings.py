@@ -13,7 +13,7 @@ Lens = Literal["layers", "heads", "rollout", "attention_x_gradient"]
 # Keys that mean nothing when another program computed the attention.
 _MODEL_KEYS = {
     "dataset", "split", "targets", "incident", "related", "min_history", "sample", "top_k", "layer", "unit",
-    "select", "lenses", "untrained", "faithfulness", "batch_size", "precision", "age_bands",
+    "max_weights", "select", "lenses", "untrained", "faithfulness", "batch_size", "precision", "age_bands",
 }  # fmt: skip
 
 
@@ -42,6 +42,8 @@ class Audit(Selection):
     0 turns the check off."""
     batch_size: int | None = Field(default=None, ge=1)
     """Sequences to a forward pass. It changes no result. Default: sized by their lengths."""
+    max_weights: int = Field(default=5_000_000_000, ge=1)
+    """A run that could add more attention weights than this, at about 7 bytes each, is refused before it starts."""
     precision: Literal["float32", "bfloat16"] = "float32"
     """The arithmetic of inference."""
 

@@ -29,17 +29,20 @@ class Inferrer:
     settings: Mapping[str, Any]
     """The fields of `CaptureSettings`."""
 
-    def chunks(self, cases: Iterable[Case]) -> Iterator[Chunk]:
-        # Matrices a sequence, roughly: the head count is not known before the model runs.
-        lenses = self.settings["lenses"]
+    def weights(self, sequence: "Encoded") -> int:
+        """How many it would store, roughly: the head count is not known before the model runs."""
+        lenses, size = self.settings["lenses"], len(sequence.tokens)
         matrices = 1 + sum(self.model.n_layers * MATRICES_PER_LAYER.get(lens, 0) or 1 for lens in lenses)
+        return matrices * (size * (size + 1) // 2 if self.model.causal else size**2)
+
+    def chunks(self, cases: Iterable[Case]) -> Iterator[Chunk]:
         held: list[tuple[Case, Encoded]] = []
         most_tokens = CHUNK_WORK[self.model.device.type] / sum(x.numel() for x in self.model.parameters())
         weights = tokens = 0
         for case in cases:
             encoded = self.model.encode(case.input)
             held.append((case, encoded))
-            weights += len(encoded.tokens) ** 2 * matrices
+            weights += self.weights(encoded)
             tokens += len(encoded)
             if len(held) == CHUNK_SEQUENCES or weights >= CHUNK_WEIGHTS or tokens >= most_tokens:
                 yield self._infer(held)

@@ -6,10 +6,12 @@ from pydantic import Field
 
 from attendb.etl.kinds.behrt.imported import BehrtCheckpoint
 from attendb.etl.kinds.behrt.training import BehrtModel
+from attendb.etl.kinds.delphi import DelphiModel
 from attendb.etl.kinds.mirim.training import MirimModel
 from attendb.etl.kinds.python import PythonModel
 from attendb.etl.kinds.transformers import TransformersModel
 
 Model = Annotated[
-    BehrtModel | BehrtCheckpoint | TransformersModel | PythonModel | MirimModel, Field(discriminator="kind")
+    BehrtModel | BehrtCheckpoint | TransformersModel | PythonModel | DelphiModel | MirimModel,
+    Field(discriminator="kind"),
 ]

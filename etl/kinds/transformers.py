@@ -1,23 +1,26 @@
-"""A Hugging Face classifier: settle which weights it has, check that it can be audited, and score it."""
+"""A Hugging Face model: settle which weights it has, check that it can be audited, and score it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from pydantic import Field
+from pydantic import Field, TypeAdapter, ValidationError
 
-from attendb.errors import InputError
+from attendb.errors import InputError, StudyError
 from attendb.etl.kinds.kind import AttentionKind, StoredModel
 from attendb.etl.kinds.pretrained import scored
 from attendb.etl.runs.stage import Draft, Stage
 from attendb.etl.runs.unit import Unit
-from attendb.etl.study.base import Pretrained
+from attendb.etl.study.base import Function, Pretrained, StudyPath
+from attendb.etl.tables.files import read_text
 from attendb.etl.tasks.labels import Labels
 from attendb.etl.tasks.task import Task
+from attendb.models.user_code import load_function, source_files
 
 if TYPE_CHECKING:
-    from attendb.models.attention.model import AuditedModel
+    from attendb.models.huggingface.causal import CausalModel
+    from attendb.models.huggingface.classifier import Classifier
 
 # What a Trainer leaves beside a model to go on training it: large, and no part of the model.
 _TRAINING_STATE = ("optimizer", "scheduler", "rng_state", "trainer_state", "training_args", ".")
@@ -27,20 +30,19 @@ _TRAINING_STATE = ("optimizer", "scheduler", "rng_state", "trainer_state", "trai
 class Fetched:
     commit: str | None
     weights_hash: str
+    max_tokens: int
 
 
-LOAD = Stage("load", Fetched)
+LOAD = Stage("load", Fetched, version=2)
 
 
 class TransformersModel(AttentionKind):
-    """A trained Hugging Face sequence classifier, audited on a dataset of texts."""
-
-    reads = "text"
+    """A trained Hugging Face model: a classifier of texts, or a causal language model over codes."""
 
     kind: Literal["transformers"]
     """Chooses this kind of model."""
     dataset: str | None = None
-    """The dataset of texts to score it on, and its audits' default."""
+    """The dataset to score it on, and its audits' default. A model over codes needs one."""
     name: Pretrained
     """A folder, relative to the study, or else a hub id. Code that comes with a model is never run."""
     revision: str | None = None
@@ -48,9 +50,17 @@ class TransformersModel(AttentionKind):
     unit: Literal["word", "token"] = "word"
     """Whether the graph's nodes are words or the tokenizer's pieces."""
     max_tokens: int | None = Field(default=None, ge=3, le=8192)
-    """Longest input, in pieces; the rest is cut off and counted. Unset: the model's limit, at most 512."""
+    """Longest input, in pieces. A text loses its end and a history its start, and each is counted. Unset: the
+    model's limit."""
     labels: dict[str, str | int] = Field(default={})
     """The model's label, by name or index, for each of the dataset's. Needed only where they differ."""
+    vocabulary: StudyPath | None = None
+    """For codes: a JSON object from token to id. Default: the model's tokenizer."""
+    sex_tokens: dict[str, str] = {}
+    """For codes: the token that stands first for each sex, such as `{ F = "GENDER//F", M = "GENDER//M" }`."""
+    sequence: Function | None = None
+    """For codes: `file.py:name`, a function from a history to the whole list of its tokens, for a model with an order
+    or time tokens of its own."""
 
     def build(self, unit: Unit, task: Task) -> StoredModel:
         model = self.weights(unit, task)
@@ -58,39 +68,82 @@ class TransformersModel(AttentionKind):
 
     def weights(self, unit: Unit, task: Task) -> StoredModel:
         workspace, key = unit.workspace, f"{unit.key}.name"
+        own = {"text": {"unit", "labels"}, "visits": {"vocabulary", "sex_tokens", "sequence"}}
+        for holds, keys in own.items():
+            if holds != task.holds and (unused := sorted(keys & self.model_fields_set)):
+                raise StudyError(
+                    f"{unit.key}.{unused[0]} applies to {holds}, not to {task.holds}. Remove it."
+                )
         folder = Path(self.name) if Path(self.name).is_absolute() else None
-        files = workspace.files(_files(folder) if folder else [], key)
-        load = partial(files.guard(self._load), unit.settings.device)
+        spelled = [*filter(None, [self.vocabulary]), *source_files(self.sequence or "")]
+        files = workspace.files([*(_files(folder) if folder else []), *spelled], unit.key)
+        load = partial(files.guard(self._load), unit.key, task.holds, unit.settings.device)
 
         def fetch(draft: Draft) -> Fetched:
             from attendb.models.huggingface.loading import hub_snapshot
 
             place = folder or hub_snapshot(self.name, self.revision)
             commit = None if folder else place.name
-            load(commit, self.unit)
-            return Fetched(
-                commit,
-                workspace.digest({path.name: workspace.hash_cache.of(path, key) for path in _files(place)}),
-            )
+            limit = load(commit, self.unit).max_tokens
+            hashes = {path.name: workspace.hash_cache.of(path, key) for path in (*_files(place), *spelled)}
+            return Fetched(commit, workspace.digest(hashes), limit)
 
-        config = {"name": folder or self.name, "revision": self.revision, "max_tokens": self.max_tokens}
+        config = {
+            "name": folder or self.name,
+            "revision": self.revision,
+            "max_tokens": self.max_tokens,
+            "reads": task.holds,
+        }
         found = unit.stage(LOAD, fetch, config=config, files=files).details
+        # Up to 512 tokens an unset limit has always meant the model's own, so stored attention stands.
+        limit = found.max_tokens if self.max_tokens or found.max_tokens > 512 else None
 
         def with_nodes(nodes: Literal["word", "token"]) -> StoredModel:
-            reading = {"unit": nodes, "max_tokens": self.max_tokens, "labels": self.labels}
-            labels = Labels(unit.key, self.labels)
+            reading = {"unit": nodes, "max_tokens": limit, "labels": self.labels}
             return StoredModel(
-                found.weights_hash, partial(load, found.commit, nodes), labels, reading, with_nodes=with_nodes
+                found.weights_hash,
+                partial(load, found.commit, nodes),
+                Labels(unit.key, self.labels),
+                reading,
+                with_nodes=with_nodes,
             )
 
-        return with_nodes(self.unit)
+        if task.holds == "text":
+            return with_nodes(self.unit)
+        function = self.sequence and self.sequence.rpartition(":")[2]
+        reading = {"max_tokens": found.max_tokens, "sex_tokens": self.sex_tokens, "sequence": function}
+        return replace(with_nodes(self.unit), reading=reading, with_nodes=None)
 
-    def _load(self, device: str, commit: str | None, nodes: Literal["word", "token"]) -> "AuditedModel":
-        from attendb.models.huggingface.loading import load_classifier
+    def _load(
+        self, key: str, holds: str, device: str, commit: str | None, nodes: Literal["word", "token"]
+    ) -> "Classifier | CausalModel":
+        from attendb.models.huggingface import loading
+        from attendb.models.huggingface.causal import Spelling
 
-        return load_classifier(
-            self.name, revision=commit, unit=nodes, max_tokens=self.max_tokens, device=device
+        if holds == "text":
+            return loading.load_classifier(
+                self.name, revision=commit, unit=nodes, max_tokens=self.max_tokens, device=device
+            )
+        ids = (
+            _read_vocabulary(self.vocabulary)
+            if self.vocabulary
+            else loading.load_tokenizer(self.name, commit).get_vocab()
         )
+        if len(ids) < 3:
+            raise StudyError(f'{key}: {self.name} has no tokenizer. Add vocabulary = "vocab.json".')
+        function = load_function(self.sequence, f"{key}.sequence") if self.sequence else None
+        return loading.load_causal(
+            self.name, commit, Spelling(ids, self.sex_tokens, function), self.max_tokens, device
+        )
+
+
+def _read_vocabulary(path: Path) -> dict[str, int]:
+    try:
+        return TypeAdapter(dict[str, int]).validate_json(read_text(path), strict=True)
+    except ValidationError:
+        raise InputError(
+            f'{path} is not a JSON object from token to id, such as {{"I10": 7}}. Write it as one.'
+        ) from None
 
 
 def _files(folder: Path) -> list[Path]:

@@ -86,7 +86,7 @@ class Study(Settings):
     def _check_reads(self, key: str, name: str, dataset: str) -> None:
         _refer(key, dataset, self.datasets)
         model, holds = self.models[name], self.datasets[dataset].holds
-        reads = model.reads or self.datasets[model.dataset or dataset].holds
+        reads = model.reads or (self.datasets[model.dataset].holds if model.dataset else "text")
         if holds != reads:
             raise ValueError(f"{key}: a {model.kind} model reads {reads}, but `{dataset}` holds {holds}")
 

@@ -26,7 +26,7 @@ from attendb.etl.visits.icd import Codes, code_label, expand_code, finer_than_a_
 from attendb.etl.visits.reading import read_visits
 from attendb.etl.visits.settings import VisitsDataset
 from attendb.etl.visits.step import LOAD
-from attendb.models.behrt.history import MIN_HISTORY
+from attendb.models.history import MIN_HISTORY
 from attendb.schema.queries import Connection, execute
 
 if TYPE_CHECKING:

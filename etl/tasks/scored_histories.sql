@@ -22,8 +22,10 @@ SELECT
     v.visit_index,
     v.age_days,
     v.code,
+    f.sex,
     CASE WHEN v.visit_index = 0 AND v.code_index = 0 THEN p.content END AS content
 FROM visit_facts AS v
 INNER JOIN patients AS p ON v.patient_id = p.pathway_id
+LEFT JOIN patient_facts AS f ON v.result_id = f.result_id AND v.patient_id = f.patient_id
 WHERE v.result_id = $dataset
 ORDER BY p.ordinal, v.visit_index, v.code_index;

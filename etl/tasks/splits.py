@@ -16,7 +16,7 @@ from attendb.etl.runs.stage import Draft, Result, ResultOf
 from attendb.etl.runs.unit import Unit
 from attendb.etl.study.base import Retrain, Split
 from attendb.etl.tables.values import as_id
-from attendb.models.behrt.history import MIN_HISTORY
+from attendb.models.history import MIN_HISTORY
 from attendb.schema.queries import Connection, append, define_view, execute, scalar
 from attendb.schema.warehouse import Warehouse
 

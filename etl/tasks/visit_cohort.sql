@@ -1,4 +1,5 @@
 -- One sampled patient who passed every filter. `content` changes when their history or their targets do.
+-- Their sex follows a colon, so that the ledger can compare it without.
 WITH sampled AS (
     SELECT
         patient_id,
@@ -17,9 +18,10 @@ SELECT
     hex(bit_xor(md5_number(concat(
         v.visit_index, ':', CASE WHEN v.visit_index < s.cut THEN concat(v.code_index, ':', v.age_days) END,
         ':', v.code
-    )))) AS content
+    )))) || concat(':', any_value(p.sex)) AS content
 FROM sampled AS s
 INNER JOIN visit_facts AS v ON s.patient_id = v.patient_id
+LEFT JOIN patient_facts AS p ON v.result_id = p.result_id AND v.patient_id = p.patient_id
 WHERE
     v.result_id = $dataset
     AND (v.visit_index < s.cut OR (v.visit_index = s.cut AND list_contains($targets, v.code)))

@@ -55,11 +55,12 @@ SELECT
     d.cut,
     hex(bit_xor(
         md5_number(concat(v.visit_index, ':', v.code_index, ':', v.age_days, ':', v.code))
-    ) FILTER (WHERE v.visit_index < d.cut)) AS content,
+    ) FILTER (WHERE v.visit_index < d.cut)) || concat(':', any_value(p.sex)) AS content,
     count_if(v.visit_index < d.cut) AS length,
     max(v.age_days) FILTER (WHERE v.visit_index = d.cut) AS age_days,
     max(v.age_days) FILTER (WHERE v.visit_index < d.cut) AS last_age_days
 FROM drawn AS d
 INNER JOIN visit_facts AS v ON d.patient_id = v.patient_id AND d.cut >= v.visit_index
+LEFT JOIN patient_facts AS p ON v.result_id = p.result_id AND v.patient_id = p.patient_id
 WHERE v.result_id = $dataset
 GROUP BY d.patient_id, d.is_case, d.fitting, d.cut;

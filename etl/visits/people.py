@@ -70,7 +70,7 @@ def _tables(dataset: VisitsDataset, paths: Sequence[Path], scratch: Path) -> Ite
         yield from (
             wanted.pick(frame, wanted.places(header, "the query")) for header, frame in fetched(scratch)
         )
-    for path in paths if dataset.format != "fhir" else ():
+    for path in paths if dataset.format not in ("fhir", "delphi") else ():
         if dataset.format == "synthea":
             wishes["columns"] = {"patient_id": ["patient", "id"]}
         optional = ["patient_id", *dataset.groups, *(["code"] if dataset.format == "meds" else [])]

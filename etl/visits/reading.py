@@ -125,13 +125,19 @@ def load_histories(
 
 def read_visits(dataset: VisitsDataset, scratch: Path) -> pl.DataFrame:
     """The visits of a dataset that fits in memory, in order. With no view to list them, rows left out are logged."""
-    batches, notes = [], dict[Topic, str]()
+    batches, patients, notes = [], [], dict[Topic, str]()
     for part, frame in load_histories(dataset, scratch, notes=notes):
         if part == "visits":
             batches.append(frame)
+        elif part == "patients":
+            patients.append(frame.select("patient_id", "sex"))
         elif part == "rejected":
             for rejected in frame.iter_rows():
                 log.warning("%s, row %d is left out: %s.", *rejected)
     for topic in sorted(notes.keys() - {Topic.REJECTED_VISITS, Topic.UNMAPPED}):  # these two point to views
         log.warning("%s: %s", dataset.path, notes[topic])
-    return pl.concat(batches).sort("patient_id", maintain_order=True)
+    return (
+        pl.concat(batches)
+        .join(pl.concat(patients), "patient_id", "left", maintain_order="left")
+        .sort("patient_id", maintain_order=True)
+    )

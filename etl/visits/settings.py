@@ -11,7 +11,7 @@ from attendb.etl.tables.dates import ORDERS
 from attendb.etl.tables.encoding import Encoding
 from attendb.etl.tables.values import NULL_WORDS
 
-Format = Literal["visits", "mimic", "synpuf", "omop", "meds", "synthea", "fhir"]
+Format = Literal["visits", "mimic", "synpuf", "omop", "meds", "synthea", "fhir", "delphi"]
 """Each is read by the module of that name in `formats`."""
 
 VisitColumn = Literal[
@@ -24,6 +24,7 @@ _FORMAT_OF_KEY = {
     **dict.fromkeys(("omop_codes", "condition_types", "condition_statuses"), "omop"),
     **dict.fromkeys(("code_prefixes", "birth_code", "sex_prefix"), "meds"),
     "code_system": "fhir",
+    "labels": "delphi",
 }
 _FILE_URL = re.compile(r"((?:sqlite|duckdb)(?:\+\w+)?:///)(?!file:)(.+)")
 
@@ -59,7 +60,7 @@ class VisitsDataset(Section):
     """For `visits`, a file, a folder of files or a glob. For a standard layout, its folder."""
     codes: Literal["icd10", "icd9", "verbatim"] = "icd10"
     """The tokens to make: ICD-10 categories, ICD-9 categories, or the codes as written. The other ICD
-    version is mapped. For `synthea`, `fhir` and OMOP concept ids the default is `verbatim`."""
+    version is mapped. For `synthea`, `fhir`, `delphi` and OMOP concept ids the default is `verbatim`."""
     icd_version: Literal[9, 10] | None = None
     """The ICD version of the input, for rows that do not give their own. Unset, each code's shape decides,
     and the load stops to ask if both versions occur and a code could be of either."""
@@ -115,6 +116,8 @@ class VisitsDataset(Section):
     code_system: str | None = None
     """For `fhir`: the system to take where a condition has several codings. Unset, ICD if `codes` asks
     for it, otherwise the first. With `icd_version`, it declares that system to be ICD."""
+    labels: StudyPath | None = None
+    """For `delphi`: its labels.csv, which names the tokens."""
 
     @property
     def nulls(self) -> list[str]:
@@ -130,7 +133,7 @@ class VisitsDataset(Section):
     @classmethod
     def _default_codes(cls, settings: Any) -> Any:
         if isinstance(settings, dict) and (
-            settings.get("format") in ("synthea", "fhir") or settings.get("omop_codes") == "concept"
+            settings.get("format") in ("synthea", "fhir", "delphi") or settings.get("omop_codes") == "concept"
         ):
             return {"codes": "verbatim", **settings}
         return settings
@@ -147,6 +150,8 @@ class VisitsDataset(Section):
             )
         if (self.url is None) != (self.query is None) or (self.password_env and not self.url):
             raise ValueError("url and query go together, and password_env needs both")
+        if self.format == "delphi" and (self.labels is None or self.codes != "verbatim"):
+            raise ValueError('add labels = "labels.csv", and leave `codes` out: every token is kept as it is')
         if self.omop_codes == "concept" and self.codes != "verbatim":
             raise ValueError('concept ids are not ICD codes; set codes = "verbatim"')
         for name, header in self.columns.items():

@@ -1,6 +1,7 @@
 """Predictions for a chunk of sequences, with the triplets and gradients of the selected ones."""
 
 from collections.abc import Collection, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal
@@ -165,7 +166,7 @@ def _explain(
     """Each position's squared gradient norm, and the named matrices between positions."""
     layers = range(model.n_layers) if set(settings.lenses) - {"untrained"} else [layer]
     probe = Probe(layers, differentiates_attention="attention x gradient" in settings.lenses)
-    with torch.enable_grad():
+    with torch.enable_grad(), _without_cudnn(model):
         # Sequences do not see each other, so the gradient of the sum is each one's own.
         total = batch.logits(model, probe, settings.precision).gather(1, target[:, None]).sum()
     name = type(model).__name__
@@ -188,6 +189,12 @@ def _explain(
     weights = {number: heads.detach().float() for number, heads in probe.weights.items()}
     lenses = through_lenses(settings.lenses, weights, dict(zip(attention, found[1:], strict=True)))
     return found[0].float().square().sum(-1), {_AUDITED: weights[layer].mean(1), **dict(lenses)}
+
+
+def _without_cudnn(model: AuditedModel) -> AbstractContextManager[object]:
+    """cuDNN differentiates a recurrent layer only in training mode, which would turn on its dropout."""
+    recurrent = model.device.type == "cuda" and any(isinstance(x, torch.nn.RNNBase) for x in model.modules())
+    return torch.backends.cudnn.flags(enabled=False) if recurrent else nullcontext()
 
 
 @lru_cache(maxsize=128)

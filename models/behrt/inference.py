@@ -9,10 +9,10 @@ from attendb.models.attention.encoded import Encoded
 from attendb.models.attention.model import AuditedModel
 from attendb.models.attention.probe import Probe
 from attendb.models.behrt.config import BehrtConfig
-from attendb.models.behrt.history import History
 from attendb.models.behrt.layers import LastLayer, Layer
 from attendb.models.behrt.network import BehrtNetwork, padding_bias
 from attendb.models.behrt.vocabulary import Vocabulary
+from attendb.models.history import History
 
 
 class Behrt(AuditedModel):

@@ -12,10 +12,10 @@ from transformers.models.bert.modeling_bert import BertPredictionHeadTransform
 
 from attendb.models.attention.batches import Batch
 from attendb.models.behrt.config import BehrtConfig
-from attendb.models.behrt.history import MIN_HISTORY, History
 from attendb.models.behrt.network import BehrtNetwork
 from attendb.models.behrt.scoring import multi_hot
 from attendb.models.behrt.vocabulary import SPECIALS, Vocabulary
+from attendb.models.history import MIN_HISTORY, History
 
 Counts = NDArray[np.int64]
 Example = tuple[History, int]

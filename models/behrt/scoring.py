@@ -10,9 +10,9 @@ from torch import Tensor
 
 from attendb.models.attention.batches import predict_logits
 from attendb.models.attention.model import AuditedModel
-from attendb.models.behrt.history import MIN_HISTORY, History
 from attendb.models.behrt.inference import Behrt
 from attendb.models.behrt.vocabulary import next_visit_frequencies
+from attendb.models.history import MIN_HISTORY, History
 
 SCORED_VISITS = 4
 RECALL_AT = (2, 10)

@@ -15,7 +15,6 @@ from torch import Tensor
 from attendb.errors import InputError, StudyError
 from attendb.models.behrt.checkpoint import WEIGHTS, assemble, save_behrt
 from attendb.models.behrt.config import BehrtConfig
-from attendb.models.behrt.history import MIN_HISTORY, History
 from attendb.models.behrt.inference import Behrt
 from attendb.models.behrt.network import BehrtNetwork
 from attendb.models.behrt.objectives import Counts, MaskedCodes, NextVisit, Objective
@@ -23,6 +22,7 @@ from attendb.models.behrt.scoring import score_behrt
 from attendb.models.behrt.vocabulary import Vocabulary
 from attendb.models.device import pick_device
 from attendb.models.files import read_json, write_json
+from attendb.models.history import MIN_HISTORY, History
 from attendb.models.progress import Progress, silent
 from attendb.models.resume import save_progress, saved_progress
 

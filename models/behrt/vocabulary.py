@@ -7,7 +7,7 @@ import numpy as np
 
 from attendb.models.attention.encoded import NO_UNIT, Encoded
 from attendb.models.behrt.config import BehrtConfig
-from attendb.models.behrt.history import MIN_HISTORY, History
+from attendb.models.history import MIN_HISTORY, History
 
 SPECIALS = ("PAD", "UNK", "CLS", "SEP", "MASK")
 UNKNOWN_AGE, FIRST_AGE = 1, 2  # row 0 of the age table is padding

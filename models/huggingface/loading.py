@@ -1,15 +1,17 @@
-"""A classifier from a folder or the hub. Code that comes with it is never run."""
+"""A classifier or a causal model from a folder or the hub. Code that comes with it is never run."""
 
 import pickle
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors import SafetensorError
-from transformers import AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoModelForCausalLM, AutoModelForSequenceClassification, AutoTokenizer
 from transformers.utils.hub import cached_file
 
 from attendb.errors import InputError
 from attendb.models.device import pick_device
+from attendb.models.huggingface.causal import CausalModel, Spelling
 from attendb.models.huggingface.classifier import Classifier
 from attendb.models.huggingface.words import Granularity
 from attendb.models.quiet import quiet
@@ -23,31 +25,53 @@ def load_classifier(
     max_tokens: int | None = None,
     device: str = "auto",
 ) -> Classifier:
-    where = pick_device(device)
+    network = _network(AutoModelForSequenceClassification, name, revision, "was fine-tuned to classify")
     with quiet():
-        try:
-            network, report = AutoModelForSequenceClassification.from_pretrained(
-                name,
-                revision=revision,
-                trust_remote_code=False,
-                attn_implementation="eager",  # a configuration could otherwise name a kernel to download
-                dtype=torch.float32,
-                output_loading_info=True,
-            )
-            tokenizer = AutoTokenizer.from_pretrained(name, revision=revision, trust_remote_code=False)
-        except (OSError, ValueError, RuntimeError, ImportError, SafetensorError, pickle.PickleError) as error:
-            if "trust_remote_code" in str(error):
-                raise InputError(
-                    f"{name} needs code of its own, which attendb never runs; "
-                    'load it yourself, as a model of kind "python"'
-                ) from error
-            raise _unloadable(name, error) from error
-        if missing := sorted(report["missing_keys"]):
+        return Classifier(network, load_tokenizer(name, revision), unit, max_tokens).to(pick_device(device))
+
+
+def load_causal(
+    name: str, revision: str | None, spelling: Spelling, max_tokens: int | None, device: str
+) -> CausalModel:
+    network = _network(AutoModelForCausalLM, name, revision, "was trained to predict the next token")
+    if not any(
+        kind.endswith(("CausalLM", "LMHeadModel")) for kind in network.config.architectures or ["CausalLM"]
+    ):
+        raise InputError(
+            f"{name} is a {network.config.architectures[0]}. On visits, name a causal language model."
+        )
+    with quiet():
+        return CausalModel(network, spelling, max_tokens).to(pick_device(device))
+
+
+def load_tokenizer(name: str, revision: str | None) -> Any:
+    return _loaded(AutoTokenizer, name, revision)
+
+
+def _network(kind: Any, name: str, revision: str | None, wanted: str) -> Any:
+    # Unless attention is eager, a configuration could name a kernel to download.
+    network, report = _loaded(
+        kind, name, revision, attn_implementation="eager", dtype=torch.float32, output_loading_info=True
+    )
+    if missing := sorted(report["missing_keys"]):
+        raise InputError(
+            f"{name} has no weights for {', '.join(missing[:3])}, so its predictions would be random; "
+            f"name a model that {wanted}"
+        )
+    return network
+
+
+def _loaded(kind: Any, name: str, revision: str | None, **options: object) -> Any:
+    try:
+        with quiet():
+            return kind.from_pretrained(name, revision=revision, trust_remote_code=False, **options)
+    except (OSError, ValueError, RuntimeError, ImportError, SafetensorError, pickle.PickleError) as error:
+        if "trust_remote_code" in str(error):
             raise InputError(
-                f"{name} has no weights for {', '.join(missing[:3])}, so its predictions would be random; "
-                "name a model that was fine-tuned to classify"
-            )
-        return Classifier(network, tokenizer, unit, max_tokens).to(where)
+                f"{name} needs code of its own, which attendb never runs; "
+                'load it yourself, as a model of kind "python"'
+            ) from error
+        raise _unloadable(name, error) from error
 
 
 def hub_snapshot(name: str, revision: str | None) -> Path:
@@ -62,6 +86,6 @@ def hub_snapshot(name: str, revision: str | None) -> Path:
 def _unloadable(name: str, error: Exception) -> InputError:
     cause = str(error).strip().partition("\n")[0]
     return InputError(
-        f"{name} could not be loaded as a sequence classifier: {cause}\n"
+        f"{name} could not be loaded: {cause}\n"
         "Check the hub id and the network, or give a folder written by save_pretrained."
     )

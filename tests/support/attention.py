@@ -6,10 +6,10 @@ import numpy as np
 import torch
 
 from attendb.models.behrt.config import BehrtConfig
-from attendb.models.behrt.history import History
 from attendb.models.behrt.inference import Behrt
 from attendb.models.behrt.network import BehrtNetwork
 from attendb.models.behrt.vocabulary import Vocabulary
+from attendb.models.history import History
 
 TINY = BehrtConfig(width=16, layers=3, heads=2, feed_forward=24, max_tokens=24, dropout=0.3)
 ALL_LENSES = ("layers", "heads", "rollout", "attention x gradient")

@@ -31,6 +31,13 @@ FAMILIES = {
     "mpnet": SIZES,
     "convbert": SIZES | {"embedding_size": 16},
     "fnet": SIZES,
+    "big_bird": SIZES | {"sep_token_id": 3},
+    "gpt_neo": {
+        "hidden_size": 16,
+        "num_layers": 2,
+        "num_heads": 2,
+        "attention_types": [[["global", "local"], 1]],
+    },
 }
 
 

@@ -21,8 +21,8 @@ from attendb.etl.tasks.labels import Labels
 from attendb.etl.tasks.next_visit import NextVisit
 from attendb.etl.tasks.splits import Splits
 from attendb.etl.visits.histories import Histories
-from attendb.models.behrt.history import MIN_HISTORY
 from attendb.models.files import read_json
+from attendb.models.history import MIN_HISTORY
 from attendb.schema.queries import append
 
 if TYPE_CHECKING:

@@ -9,10 +9,10 @@ down_revision = "0002"
 
 # The hashes of the SQL that computes what the first format's did, so that no stored inference is repeated.
 VISITS_READ, TEXTS_READ, TRIALS, ABLATE = (
-    "76bc416225e83462",
+    "2eff16eba2c5c914",
     "7ea2289fa44cfe14",
-    "8a87297cd1326704",
-    "35194b0dadbe7738",
+    "7b5f28ab9708e462",
+    "005284deb8ddcad8",
 )
 
 # A longer one comes before any that it starts with.

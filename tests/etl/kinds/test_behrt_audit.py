@@ -10,7 +10,7 @@ from scipy.stats import ttest_rel
 import attendb
 from attendb.errors import InputError
 from attendb.models.behrt.checkpoint import assemble, load_behrt
-from attendb.models.behrt.history import History
+from attendb.models.history import History
 from attendb.schema.warehouse import Warehouse
 from reference.attention import PlainBehrt, read
 from support.attention import pieces_of, planted_histories, visits_table

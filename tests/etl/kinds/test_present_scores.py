@@ -9,7 +9,7 @@ import attendb
 from attendb.etl.demo.cohort import synthetic_visits
 from attendb.models.behrt import scoring
 from attendb.models.behrt.checkpoint import load_behrt
-from attendb.models.behrt.history import History
+from attendb.models.history import History
 from support.classifiers import save_classifier
 from support.studies import rows, run, write_study
 from support.texts import CLASSIFIER, DRUGS, posts

@@ -17,7 +17,7 @@ from attendb.etl.inference.inferrer import Inferrer
 from attendb.etl.spark.inference import pack
 from attendb.etl.spark.parts import read_chunk, write_part
 from attendb.etl.tasks.cohort import Case
-from attendb.models.behrt.history import History
+from attendb.models.history import History
 from attendb.models.huggingface.classifier import Classifier
 from support.classifiers import TEXTS, tiny_classifier
 

@@ -7,24 +7,66 @@ import pytest
 import torch
 
 from attendb.models.attention.capture import CaptureSettings, capture
+from attendb.models.attention.encoded import Encoded
 from attendb.models.attention.faithfulness import mask_edges, remove_tokens
+from attendb.models.attention.model import AuditedModel
 from attendb.models.behrt.checkpoint import load_behrt
 from attendb.models.behrt.config import PRESETS
 from attendb.models.behrt.scoring import score_behrt
 from attendb.models.behrt.training import train_behrt
+from attendb.models.delphi.model import Delphi
+from attendb.models.delphi.network import DelphiConfig, DelphiNetwork
+from attendb.models.history import History
+from attendb.models.huggingface.causal import CausalModel, Spelling
 from attendb.models.huggingface.classifier import Classifier
-from support.attention import ALL_LENSES, TINY, planted_histories, random_behrt
+from support.attention import ALL_LENSES, TINY, planted_histories, random_behrt, sharpen
+from support.causal import TOKENS, VOCABULARY, causal_network
 from support.classifiers import TEXTS, tiny_classifier
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 
-FAMILIES = ["behrt", "bert", "distilbert", "roberta", "gpt2"]
+FAMILIES = ["behrt", "bert", "distilbert", "roberta", "gpt2", "causal", "delphi", "recurrent"]
+
+
+class Recurrent(AuditedModel):
+    labels, n_layers = list(VOCABULARY), 1
+
+    def __init__(self):
+        super().__init__()
+        self.table, self.scores = (torch.nn.Parameter(torch.randn(11, 11)) for _ in range(2))
+        self.gru = torch.nn.GRU(11, 11, 2, batch_first=True, dropout=0.5)
+
+    def encode(self, item):
+        codes = [code for visit in item.visits for code in visit]
+        return Encoded({"ids": np.array([VOCABULARY[code] for code in codes])}, np.arange(len(codes)), codes)
+
+    def forward(self, inputs, mask, probe):
+        x = self.gru(probe.embeddings(self.table[inputs["ids"]]))[0]
+        weights = probe.softmax(0, (x @ self.scores @ x.mT).masked_fill(~mask[:, None], -torch.inf)[:, None])
+        return (weights[:, 0] @ x * mask[..., None]).sum(1)
+
+    def untrained(self):
+        return Recurrent()
+
+
+OVER_CODES = {
+    "causal": lambda: CausalModel(causal_network("llama"), Spelling(VOCABULARY)),
+    "delphi": lambda: Delphi(sharpen(DelphiNetwork(DelphiConfig(2, 3, 12, 24, len(TOKENS))), 0.3), TOKENS, 5),
+    "recurrent": Recurrent,
+}
 
 
 def subject(family):
     if family == "behrt":
         items = planted_histories(40)
         model = random_behrt(items)[1]
+    elif family in OVER_CODES:
+        codes = TOKENS[4:] if family == "delphi" else list("TABCDE")
+        items = [
+            History([codes[n % 3 :][: 1 + n % 4], codes[: 1 + n % 5]], [9000, 9500 + n], "F")
+            for n in range(40)
+        ]
+        model = OVER_CODES[family]()
     else:
         items, model = TEXTS, Classifier(*tiny_classifier(family))
     return (

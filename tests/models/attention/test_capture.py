@@ -9,7 +9,7 @@ import torch
 from attendb.errors import AttendbError, InputError, StudyError
 from attendb.models.attention import parallel
 from attendb.models.attention.capture import NO_TARGET, CaptureSettings, capture
-from attendb.models.behrt.history import History
+from attendb.models.history import History
 from reference.attention import PlainBehrt, read
 from support.attention import ALL_LENSES, TINY, pieces_of, planted_histories, random_behrt, rows_of
 

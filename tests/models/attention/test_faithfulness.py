@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from attendb.models.attention.faithfulness import mask_edges, remove_tokens
-from attendb.models.behrt.history import History
+from attendb.models.history import History
 from attendb.models.huggingface.classifier import Classifier
 from reference.attention import PlainBehrt
 from support.attention import planted_histories, random_behrt

@@ -7,9 +7,9 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 from attendb.errors import InputError, StudyError
 from attendb.models.behrt.checkpoint import load_behrt
-from attendb.models.behrt.history import History
 from attendb.models.behrt.scoring import next_visits, ranking_metrics, score_behrt
 from attendb.models.behrt.training import train_behrt
+from attendb.models.history import History
 from support.attention import TINY, planted_histories
 
 QUICK = replace(TINY, layers=1, pretrain_epochs=2, epochs=3, batch_size=32, visits_per_patient=1)

@@ -7,8 +7,8 @@ import torch
 from attendb.errors import InputError
 from attendb.models.attention.capture import CaptureSettings, capture
 from attendb.models.behrt.checkpoint import load_behrt
-from attendb.models.behrt.history import History
 from attendb.models.behrt.upstream import import_behrt
+from attendb.models.history import History
 from reference.attention import Pass, read
 from support.attention import rows_of
 from support.upstream_behrt import upstream_files

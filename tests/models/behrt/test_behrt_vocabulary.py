@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from attendb.models.behrt.history import History
 from attendb.models.behrt.vocabulary import SPECIALS, Vocabulary
+from attendb.models.history import History
 from support.attention import TINY
 
 HISTORY = History([["a", "b"], ["c"], ["d", "e"]], [0, 400, None])

@@ -1,5 +1,7 @@
 import copy
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -12,6 +14,7 @@ from attendb.models.attention.capture import CaptureSettings, capture
 from attendb.models.huggingface.classifier import Classifier
 from attendb.models.huggingface.loading import load_classifier
 from attendb.models.huggingface.words import encode_text
+from attendb.models.quiet import quiet
 from reference.attention import read, run_classifier
 from support.attention import ALL_LENSES, rows_of
 from support.classifiers import TEXTS, byte_pairs, save_classifier, tiny_classifier, word_pieces
@@ -155,3 +158,30 @@ def test_refusals(tmp_path, change, message):
     with pytest.raises(InputError, match=message):
         load_classifier(str(tmp_path))
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_text_is_read_as_far_as_the_model_can():
+    model = Classifier(*tiny_classifier("bert", max_position_embeddings=700))
+    assert [model.encode("pain " * n).truncated for n in (698, 699)] == [False, True]
+
+
+def test_bigbird_as_it_is_configured_by_default():
+    network, tokenizer = tiny_classifier("big_bird", max_position_embeddings=4096)
+    model = Classifier(network, tokenizer)
+    assert (network.config.attention_type, model.max_tokens) == ("block_sparse", 704)
+    pieces = tokenizer(TEXTS[0], return_tensors="pt")
+    torch.testing.assert_close(
+        predict_logits(model, [model.encode(TEXTS[0])]), network.eval()(**pieces).logits
+    )
+
+
+def test_a_local_gpt_neo_asks_nothing_of_the_hub(tmp_path):
+    with quiet():
+        save_classifier(tmp_path, "gpt_neo")
+    script = f"""
+import kernels, sys
+kernels.get_kernel = lambda *_, **__: sys.exit("asked for a kernel")
+from attendb.models.huggingface.loading import load_classifier
+load_classifier({str(tmp_path)!r})"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr

@@ -1,0 +1,1 @@
+"""Delphi (Shmatko et al.), a causal model of the rates at which events arrive."""
