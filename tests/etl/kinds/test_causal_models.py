@@ -73,9 +73,7 @@ def causal_study(folder, family, keys):
 
 
 def visits_before(study, patient, cut):
-    query = (
-        f"FROM visits WHERE patient_id = '{patient}' AND visit_index < {cut} ORDER BY visit_index, code_index"
-    )
+    query = f"FROM visit_facts WHERE patient_id = '{patient}' AND visit_index < {cut} ORDER BY visit_index, code_index"
     return frame(study, query).select("age_days", "code").rows()
 
 
@@ -146,7 +144,13 @@ def test_delphi_from_its_own_files(tmp_path, bias, prefix):
         days, tokens = zip(sex, *sorted(events + quiet)[-22:], (events[-1][0], "No event"), strict=True)
         logits, attention, embedded = delphi(saved, [TOKENS.index(token) for token in tokens], days)
         units = {position: token for position, token in enumerate(tokens) if token != "No event"}
-        return logits[5:].softmax(0)[2], logits[7], attention[-1], embedded, units
+        return (
+            logits[5:].softmax(0)[2],
+            logits[7],
+            attention[0],
+            embedded,
+            units,
+        )  # the last layer reads no edge
 
     assert_plain(study, compute)
 

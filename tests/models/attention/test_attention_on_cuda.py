@@ -111,7 +111,9 @@ def test_faithfulness(family):
         ]  # ties may break apart
 
     assert changes(model) == pytest.approx(changes(model.cuda()), abs=1e-5)
-    assert any(trial.moved for trial in mask_edges(model, sequences, targets, -1, 0)) == (family == "gpt2")
+    assert any(trial.moved for trial in mask_edges(model, sequences, targets, -1, 0)) == (
+        family in ("gpt2", "causal", "recurrent")
+    )
 
 
 def test_a_batch_that_really_does_not_fit_is_halved(caplog):
