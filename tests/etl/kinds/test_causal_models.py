@@ -64,7 +64,9 @@ def assert_plain(study, compute):
         assert {(i, j): w for i, j, w in weights} == pytest.approx(expected, abs=1e-5)
     lenses = {lens for (lens,) in rows(study, "SELECT lens FROM lens_facts")}
     assert {"untrained", "rollout", "layer 0", "attention x gradient layer 1"} <= lenses
-    assert rows(study, "SELECT change > 0 FROM faithfulness WHERE test = 'strongest edges'") == [(True,)]
+    assert rows(study, "SELECT max(change) > 0 FROM faithfulness_trials WHERE removed = 'all edges'") == [
+        (True,)
+    ]
 
 
 def causal_study(folder, family, keys):
