@@ -46,9 +46,10 @@ def test_recall_does_not_give_the_exact_counts_away():
         n_correct=[42, None, 5, None],
         recall=[42 / 43, None, 5 / 9, None],
         n_control_pathways=[120, 16, 9, 31],
+        n_controls=[120, 16, 9, 31],
         false_alarm_rate=[1 / 120, 0.5, 1 / 9, 0.0],
     )
-    assert rows.rows() == [
+    assert rows.drop("n_controls").rows() == [
         ("large", 40, 40, 0.9, 120, 0.01),
         ("seldom right", 30, None, None, 30, 0.0),
         ("small", 5, 5, None, 5, None),

@@ -104,7 +104,8 @@ def test_a_function_gives_the_sequence_and_a_changed_sex_reaches_the_model(tmp_p
     source = "def tokens(history):\n    return [f'SEX//{history.sex}', *history.visits[-1], 'GAP']"
     run(write_study(tmp_path, study.read_text(), order_py=source))
     [(patient, sex), *_] = rows(study, "SELECT pathway_id, sex FROM sequences ORDER BY 1")
-    read = f"SELECT first(token ORDER BY position), last(token ORDER BY position) FROM token_gradients WHERE sequence_id = '{patient}'"
+    read = "SELECT first(token ORDER BY position), last(token ORDER BY position)"
+    read += f" FROM token_gradients WHERE sequence_id = '{patient}'"
     assert rows(study, read) == [(f"SEX//{sex}", "GAP")]
     other = "F" if sex == "M" else "M"
     changed = PATIENTS.with_columns(sex=pl.when(patient_id=patient).then(pl.lit(other)).otherwise("sex"))
