@@ -70,13 +70,21 @@ def upgrade(path: Path, settings: dict[str, str]) -> None:
         raise (error.orig or error) from None
 
 
-def add_columns(table: str, *columns: str) -> None:
-    """For a migration. It copies the table, since DuckDB alters none whose rows its transaction has changed."""
+def add_columns(table: str, *columns: str, drop: str = "", optional: str = "") -> None:
+    """For a migration, which may also `drop` a column or make one `optional`.
+
+    It copies the table, since DuckDB alters none whose rows the same transaction has changed.
+    """
     from alembic import op
 
-    found = op.get_bind().exec_driver_sql(f"SELECT sql FROM duckdb_tables() WHERE table_name = '{table}'")
-    declared = found.scalar_one().partition("(")[2].removesuffix(");")
-    op.execute(f"CREATE TEMP TABLE copied AS FROM {table}")
-    op.execute(f"CREATE OR REPLACE TABLE {table} ({declared}, {', '.join(columns)})")
+    described = op.get_bind().exec_driver_sql(f"DESCRIBE {table}").fetchall()
+    kept = {
+        name: kind + " NOT NULL" * (null == "NO" and name != optional)
+        for name, kind, null, *_ in described
+        if name != drop
+    }
+    declared = [*(f'"{name}" {kind}' for name, kind in kept.items()), *columns]
+    op.execute(f"CREATE TEMP TABLE copied AS SELECT * {f'EXCLUDE ({drop})' if drop else ''} FROM {table}")
+    op.execute(f"CREATE OR REPLACE TABLE {table} ({', '.join(declared)})")
     op.execute(f"INSERT INTO {table} BY NAME FROM copied")
     op.execute("DROP TABLE copied")

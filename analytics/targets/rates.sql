@@ -1,20 +1,14 @@
 -- The cases or the controls of the whole cohort, or of one subgroup: how many, and the share that raise the
 -- alarm. `n_effective` is the number of independent rows that would give as sure a share.
-WITH starts AS (
-    SELECT * FROM visit_facts
-    WHERE result_id = $dataset AND code_index = 0
-),
-
-asked AS (
+WITH asked AS (
     SELECT
         s.pathway_id,
         TRUE AS is_case,
         s.correct AS alarm,
-        v.age_days
+        c.age_days
     FROM member_facts AS m
     INNER JOIN sequence_facts AS s ON m.sequence_key = s.sequence_key
     INNER JOIN cohort_facts AS c ON c.result_id = $cohort AND s.sequence_id = c.sequence_id
-    LEFT JOIN starts AS v ON c.pathway_id = v.patient_id AND c.cut = v.visit_index
     WHERE m.result_id = $sequences
     UNION ALL
     SELECT

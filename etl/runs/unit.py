@@ -108,7 +108,6 @@ class Unit:
                 )
             step.outcome = "running"
             log.info("%s: %s", self.label, stage.name, extra={"step": step})
-            self.warehouse.let_go()
             with self._journal.working(step):
                 begun = (old.id for old in same if resume and old.state == "building")
                 record = {"fingerprint": fingerprint, "logic": how, "config": self.workspace.describe(config)}

@@ -15,6 +15,8 @@ SELECT
     s.patient_id AS sequence_id,
     s.patient_id AS pathway_id,
     s.cut,
+    max(v.age_days) FILTER (WHERE v.visit_index = s.cut) AS age_days,
+    any_value(p.sex) AS sex,
     hex(bit_xor(md5_number(concat(
         v.visit_index, ':', CASE WHEN v.visit_index < s.cut THEN concat(v.code_index, ':', v.age_days) END,
         ':', v.code

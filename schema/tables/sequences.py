@@ -14,7 +14,11 @@ table("lens_facts", "warehouse", "aggregate", required(Integer, "lens_id"), requ
 
 # `content` hashes all that the model is given for the sequence. `cut` is the index of the predicted visit.
 result_table(
-    "cohort_facts", "outdated", required(String, "sequence_id pathway_id content"), optional(Integer, "cut")
+    "cohort_facts",
+    "outdated",
+    required(String, "sequence_id pathway_id content"),
+    optional(Integer, "cut age_days"),
+    optional(String, "sex"),
 )
 
 result_table(

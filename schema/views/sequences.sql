@@ -13,11 +13,6 @@
 -- column visit_index: The predicted visit, as in `visits`. NULL for texts.
 -- column age_days: The patient's age at that visit.
 -- column sex: The patient's sex.
-WITH starts AS (
-    SELECT * FROM visit_facts
-    WHERE code_index = 0
-)
-
 SELECT
     r.name AS audit,
     s.sequence_id,
@@ -30,13 +25,10 @@ SELECT
     s.audited,
     s.dataset,
     c.cut AS visit_index,
-    v.age_days,
-    p.sex
+    c.age_days,
+    c.sex
 FROM sequence_facts AS s
 INNER JOIN member_facts AS m ON s.sequence_key = m.sequence_key
 INNER JOIN results AS r ON m.result_id = r.result_id
 LEFT JOIN results AS cohort ON cohort.kind = 'audit' AND r.name = cohort.name AND cohort.stage = 'cohort'
 LEFT JOIN cohort_facts AS c ON cohort.result_id = c.result_id AND s.sequence_id = c.sequence_id
-LEFT JOIN results AS d ON d.kind = 'dataset' AND s.dataset = d.name
-LEFT JOIN patient_facts AS p ON d.result_id = p.result_id AND s.pathway_id = p.patient_id
-LEFT JOIN starts AS v ON d.result_id = v.result_id AND s.pathway_id = v.patient_id AND c.cut = v.visit_index

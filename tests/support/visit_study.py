@@ -7,7 +7,8 @@ from polars.testing import assert_frame_equal
 
 from attendb.etl.demo.cohort import synthetic_reference, synthetic_visits
 from attendb.schema.catalog import views
-from support.studies import frame, write_study
+from attendb.schema.warehouse import Warehouse
+from support.studies import write_study
 
 STUDY = """
 [datasets.stays]
@@ -62,7 +63,8 @@ def edit(study, old, new):
 
 def snapshot(study, names=None):
     """The rows of each view, in an order that rounding cannot change."""
-    tables = {name: frame(study, f"FROM {name}") for name in names or views().keys() - BOOKKEEPING}
+    with Warehouse(study.with_name("warehouse.duckdb")).read() as con:
+        tables = {name: con.execute(f"FROM {name}").pl() for name in names or views().keys() - BOOKKEEPING}
     return {
         name: table.sort(
             sorted(table.columns, key=lambda column, table=table: table[column].dtype.is_float())

@@ -16,13 +16,12 @@ def upgrade() -> None:
         "ratio_low DOUBLE",
         "ratio_high DOUBLE",
         "large BOOLEAN",
+        drop="p_within",
     )
     add_columns("consensus_evaluation_facts", "n_asked BIGINT")
-    add_columns("component_score_facts", "n_asked BIGINT")
-    op.execute("ALTER TABLE component_score_facts ALTER e DROP NOT NULL")
-    op.execute("ALTER TABLE expert_pair_facts ALTER weight DROP NOT NULL")
-    op.execute("ALTER TABLE evaluation_facts DROP e_asked")
-    op.execute("ALTER TABLE verdict_facts DROP p_within")
+    add_columns("component_score_facts", "n_asked BIGINT", optional="e")
+    add_columns("expert_pair_facts", optional="weight")
+    add_columns("evaluation_facts", drop="e_asked")
     # Until the next run the old figures stand, in which every edge counted and no size was needed.
     op.execute("UPDATE verdict_facts SET n_asked = n_edges, large = TRUE")
     op.execute("UPDATE consensus_evaluation_facts SET n_asked = n_edges")

@@ -14,6 +14,7 @@ AUROCS = "auroc auroc_low auroc_high baseline_auroc"
 def upgrade() -> None:
     add_columns("sequence_facts", "audited BOOLEAN")
     op.execute("UPDATE sequence_facts SET audited = correct")
+    add_columns("cohort_facts", "age_days INTEGER", "sex VARCHAR")
     add_columns("patient_facts", "split VARCHAR")
     add_columns("audit_facts", "selection VARCHAR")
     op.execute("UPDATE audit_facts SET selection = 'correct' WHERE model IS NOT NULL")

@@ -56,7 +56,7 @@ def test_every_lens_is_ranked_and_the_untrained_model_is_a_baseline(study):
     }
     assert len(lenses) == 1 + 2 + 4 + 2
     assert lenses["layer 1 head 0"][:2] == [1, 0]
-    assert lenses["layer 1"][2] == pytest.approx(lenses["attention"][2])
+    assert lenses["layer 0"][2] == pytest.approx(lenses["attention"][2])
     assert lenses["attention x gradient layer 1"][2:] == [None, "too little data"]
     assert rows(study, "SELECT count(*) FROM lens_ranking WHERE p_corrected < p_value") == [(0,)]
     assert rows(study, "SELECT p_value IS NOT NULL FROM baseline_verdicts WHERE baseline = 'untrained'") == [

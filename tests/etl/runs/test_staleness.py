@@ -166,9 +166,7 @@ def test_force_redoes_one_unit_with_its_caches(study):
     assert [(inferred(study),)] == rows(study, "SELECT count(*) FROM sequences")
     assert_same(snapshot(study), before)
     assert run(study) == []
-    done = cli("run", study, "--force", "models.next_visit")
-    assert done.returncode == 0
-    assert "next_visit: train done" in done.stderr
+    assert ("next_visit", "train") in run(study, only="next_visit", force="models.next_visit")
     with pytest.raises(StudyError, match=r"--force: the study has nothing named `presure`. Did you mean"):
         run(study, force="presure")
 
@@ -176,7 +174,8 @@ def test_force_redoes_one_unit_with_its_caches(study):
 def test_force_never_clears_the_ledger(tmp_path):
     run(write_patients(tmp_path, range(14), AUDIT + RELEASE))
     study = write_patients(tmp_path, range(15), AUDIT + RELEASE)
-    run(study, force=["imported", "release"])
+    done = cli("run", study, "--force", "imported", "--force", "release")
+    assert "imported: import done" in done.stderr
     assert held_back(study) == {"imported": "earlier figures"}
 
 
