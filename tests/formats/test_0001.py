@@ -151,6 +151,7 @@ def test_a_cut_extract_and_other_patients_are_noticed_on_the_first_night(copy):
 
 def test_an_audit_that_met_reused_keys_is_withdrawn_and_redone(copy):
     study = copy("doubled")
+    edit(study, "[audits.pressure]", "[audits.pressure]\nlayer = -1")
     squares = "SELECT sum(n * n) FROM (SELECT count(DISTINCT position) AS n FROM token_gradients GROUP BY sequence_id)"
     assert rows(study, "SELECT count(*) / 2 FROM attention_triplets") == rows(study, squares)
     attendb.report(study, study.with_name("report.html"))
