@@ -40,7 +40,7 @@ STUDY = f"""
 device = "cpu"
 datasets.stays = {{ format = "visits", path = "visits.parquet", codes = "verbatim" }}
 models.behrt = {{ kind = "python", dataset = "stays" }}
-audits.timed = {{ model = "behrt", targets = ["{TARGET}"], untrained = false, faithfulness = 0 }}
+audits.timed = {{ model = "behrt", targets = ["{TARGET}"], layer = -1, untrained = false, faithfulness = 0 }}
 """
 
 Medians = dict[tuple[str, ...], float]
