@@ -14,7 +14,7 @@ WITH marked AS (
 )
 
 SELECT
-    patient_id,
+    m.patient_id,
     first_incident,
     n_visits,
     CASE WHEN len(cast($incident AS VARCHAR[])) = 0 THEN first_late_target ELSE first_target END AS cut,
@@ -25,5 +25,5 @@ SELECT
         WHEN first_incident < cut THEN 3
         ELSE 4
     END AS passed
-FROM marked
-INNER JOIN split_patients USING (patient_id);
+FROM marked AS m
+INNER JOIN split_patients AS p ON m.patient_id = p.patient_id;

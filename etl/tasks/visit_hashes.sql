@@ -11,14 +11,13 @@ WITH visits AS (
 )
 
 SELECT
-    patient_id AS record_id,
-    split,
-    visit_index = max(visit_index) OVER (PARTITION BY patient_id) AND visit_index + 1 >= $min_history AS latest,
-    md5_number_lower(concat($key, patient_id)) AS by_id,
-    md5_number_lower(concat($key, patient_id, ':', visit)) AS with_id,
-    md5_number_lower(
-        concat($key, sum(visit) OVER (PARTITION BY patient_id ORDER BY visit_index))
-    ) AS without_id
-FROM visits
-INNER JOIN split_patients USING (patient_id)
-QUALIFY visit_index + 1 >= $min_history OR visit_index = 0;
+    v.patient_id AS record_id,
+    p.split,
+    v.visit_index = max(v.visit_index) OVER own AND v.visit_index + 1 >= $min_history AS latest,
+    md5_number_lower(concat($key, v.patient_id)) AS by_id,
+    md5_number_lower(concat($key, v.patient_id, ':', v.visit)) AS with_id,
+    md5_number_lower(concat($key, sum(v.visit) OVER so_far)) AS without_id
+FROM visits AS v
+INNER JOIN split_patients AS p ON v.patient_id = p.patient_id
+WINDOW own AS (PARTITION BY v.patient_id), so_far AS (PARTITION BY v.patient_id ORDER BY v.visit_index)
+QUALIFY v.visit_index + 1 >= $min_history OR v.visit_index = 0;
