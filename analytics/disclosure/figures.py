@@ -69,6 +69,8 @@ def allowed_rows(con: Connection, unit: Key, audits: Sequence[str], floor: int) 
         dominated = Dominated.of(con, audits, unit[1] if unit[0] == "comparison" else None)
         exact |= {view: dominated.blanked(rule, exact[view]) for view, rule in rules.items()}
     tables = {view: apply_rule(rule, exact[view], floor, cleared) for view, rule in rules.items()}
+    if "target_scores" in tables and SQL.run(con, "disclosure/dominated_rates", name=unit[1]).fetchall():
+        tables["target_scores"] = tables["target_scores"].clear()
     if "training_epochs" in tables:
         tables["training_epochs"] = coarse_epochs(tables["training_epochs"], exact["model_scores"], floor)
     topics = SQL.run(con, "disclosure/topics", kind=unit[0], name=unit[1]).fetchall()

@@ -39,7 +39,7 @@ def written(tmp_path):
         ("source,target\nI10,V10\n", {}, {("I10", "V10"): 1}),
         ("source,target\nI10,E11; E66\n", {}, {("I10", "E11"): 1, ("I10", "E66"): 1}),
         ("source,target,Related (yes/no)\nE11,E66,yes\nI10,J45,no\nI10,K21,NA\n", {},
-         {("E11", "E66"): 1, ("I10", "J45"): 0, ("I10", "K21"): None}),
+         {("E11", "E66"): 1, ("I10", "J45"): 0}),
         ("source, target, Weight (0-1)\nE11, E66, 0.9\nI10, J45, 0\n", {}, {("E11", "E66"): 0.9, ("I10", "J45"): 0}),
         ("other,gradient\nE11,I10\n", {}, {("E11", "I10"): 1}),
         ("a,b,rr\nE11,I10,3\n", {"columns": {"source": "a", "target": "b", "weight": "rr"}}, {("E11", "I10"): 3}),

@@ -240,8 +240,10 @@ def test_scores_that_are_largely_one_patients_are_held(tmp_path):
             notes("patient_id").with_columns(patient_id=pl.lit("p"), text=pl.col("text") + " ."),
         ]
     )
-    run(study := write_study(tmp_path, NOTES.partition("[audits")[0] + RELEASE, notes_csv=many))
+    run(study := write_study(tmp_path, NOTES + RELEASE, notes_csv=many))
     assert held_back(study) == {"tone": "nothing"}
+    assert rows(study, "SELECT n_cases FROM target_scores") == [(len(many),)]
+    assert released(study, "target_scores").is_empty()
 
 
 SWAPPED = "text,label\n1,MARKER record 4711 reports a rash\n0,MARKER\n" + "".join(
