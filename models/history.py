@@ -1,7 +1,9 @@
 """A patient's visits."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import compress
+from typing import Any
 
 MIN_HISTORY = 3
 """The visits that precede any visit that the model is trained or scored on."""
@@ -15,6 +17,30 @@ class History:
     """The age in days at each visit, or None where it is unknown."""
     sex: str | None = field(default=None, repr=False)  # the repr identifies a training, which never reads it
     """F or M, or else as the source writes it."""
+    now: float | None = field(default=None, repr=False)
+    """The age in days at which the model is asked, where that is not the last visit's."""
+    kinds: Sequence[Sequence[str]] | None = field(default=None, repr=False)
+    """For each code of each visit: diagnoses, procedures, drugs or labs. None if all are diagnoses."""
+    times: Sequence[Sequence[float | None]] | None = field(default=None, repr=False)
+    """For each code, the age in days with the time of day. None if visits are all that is known."""
+    values: Sequence[Sequence[float | None]] | None = field(default=None, repr=False)
+    """For each code, its measured value, if any."""
 
     def before(self, visit: int) -> "History":
-        return History(self.visits[:visit], self.ages[:visit], self.sex)
+        return replace(self, **{name: rows[:visit] for name, rows in self._rows("ages")})
+
+    def keeping(self, kept: Sequence[Sequence[bool]]) -> "History":
+        """With the codes that `kept` marks. An emptied visit goes."""
+        left = [any(marks) for marks in kept]
+        fields: dict[str, Any] = {
+            name: [list(compress(row, marks)) for row, marks in compress(zip(rows, kept, strict=True), left)]
+            for name, rows in self._rows()
+        }
+        return replace(self, ages=list(compress(self.ages, left)), **fields)
+
+    def without(self, code: str) -> "History":
+        return self.keeping([[other != code for other in visit] for visit in self.visits])
+
+    def _rows(self, *more: str) -> list[tuple[str, Any]]:
+        names = ("visits", "kinds", "times", "values", *more)
+        return [(name, rows) for name in names if (rows := getattr(self, name)) is not None]

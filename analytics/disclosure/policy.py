@@ -3,13 +3,9 @@
 Every decimal is rounded to four significant digits, whichever list it is in.
 """
 
-from attendb.analytics.disclosure.adjustments import (
-    blur_counting,
-    cautious_rates,
-    enough_cases,
-    enough_scored,
-)
-from attendb.analytics.disclosure.rules import Rule
+from attendb.analytics.disclosure import of_ablations, of_models
+from attendb.analytics.disclosure.adjustments import blur_counting, cautious_rates
+from attendb.analytics.disclosure.rules import COARSE, Rule
 
 _PAIR = "source target"
 _EDGES = Rule("audit", medians="weight", tokens=_PAIR, support="n_pathways")
@@ -17,10 +13,8 @@ _TEST = "p_value verdict ratio ratio_low ratio_high reason auroc average_precisi
 _ASKED = "n_edges n_asked share_asked"
 _VERDICT = f"{_TEST} {_ASKED} best_threshold e beats_cooccurrence n_confirmed"
 _BOTH_ENDS = "Only pairs whose two tokens passed the pathway filter are released."
-COARSE = "Scores and shares have one decimal from 10 pathways, two from 100, and so on."
 _RATES = "recall recall_low recall_high false_alarm_rate false_alarm_low false_alarm_high"
 _CAUTIOUS = f"{COARSE} Recall is rounded down, false alarms up, and intervals outwards."
-_RUN = "ablation model k split"
 
 COHORTS: dict[str, str | None] = {
     "dataset": None,  # only its provenance, settings and cautions leave
@@ -127,51 +121,12 @@ _OF_COMPARISONS = {
     ),
 }
 
-_OF_MODELS = {
-    "model_scores": Rule(
-        "model k split metric value",
-        adjust=enough_scored,
-        note=f"Counts, and splits under the floor or under 10 pathways, are left out. {COARSE}",
-    ),
-    "training_epochs": Rule("model k phase epoch metric value", note=COARSE),
-}
-
-# Counts of tokens and cases are rounded too, since they follow one document's length.
-_OF_ABLATIONS = {
-    "ablation_summary": Rule(
-        f"{_RUN} module mean_tvd",
-        scores="delta_f1 delta_f1_off f1",
-        people="n_cases n_documents",
-        support="n_pathways",
-        adjust=enough_cases,
-        note="The effects of a module with fewer cases than the floor are NULL.",
-    ),
-    "activity_share": Rule(
-        f"{_RUN} direction module mean_selection", scores="share", people="n_tokens", support="n_pathways"
-    ),
-    "co_activation": Rule(
-        f"{_RUN} module other", scores="share share_given_module jaccard", support="n_pathways"
-    ),
-    "gazetteer_activity": Rule(
-        f"{_RUN} gazetteer module",
-        scores="share_on_hits share_elsewhere hits_among_active",
-        people="n_hits",
-        support="n_pathways",
-    ),
-    "outcome_activity": Rule(
-        f"{_RUN} outcome module mean_tvd", scores="share", people="n_tokens", support="n_pathways"
-    ),
-    "random_schedule": Rule(
-        f"{_RUN} mean_tvd", scores="f1 random_f1 delta_f1", people="n_documents", support="n_pathways"
-    ),
-}
-
 _OWNED = {
     ANY: _OF_ANY,
     "audit": _OF_AUDITS,
     "comparison": _OF_COMPARISONS,
-    "model": _OF_MODELS,
-    "ablation": _OF_ABLATIONS,
+    "model": of_models.RULES,
+    "ablation": of_ablations.RULES,
 }
 ALLOWED = {view: rule for rules in _OWNED.values() for view, rule in rules.items()}
 

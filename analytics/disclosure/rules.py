@@ -9,6 +9,7 @@ import polars as pl
 DIGITS = 4
 FEW_EDGES = 10
 FEWEST_SCORED = 10
+COARSE = "Scores and shares have one decimal from 10 pathways, two from 100, and so on."
 
 
 @dataclass(frozen=True)

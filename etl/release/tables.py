@@ -9,7 +9,8 @@ from functools import cached_property
 import polars as pl
 
 from attendb.analytics.disclosure.control import Disclosure
-from attendb.analytics.disclosure.policy import ALLOWED, COARSE, HISTORY
+from attendb.analytics.disclosure.policy import ALLOWED, HISTORY
+from attendb.analytics.disclosure.rules import COARSE
 from attendb.analytics.disclosure.wording import OWN_TABLES
 from attendb.schema.catalog import views
 

@@ -1,39 +1,21 @@
 """A study's current findings in a few lines, for the end of a run."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from attendb.analytics.cautions import Topic
 from attendb.analytics.disclosure import DEFAULT_FLOOR
 from attendb.analytics.report.formats import percent, times_the_attention
 from attendb.analytics.report.targets import baseline_reads, failing, figures
+from attendb.etl.terminal import of_ablations, of_models
+from attendb.etl.terminal.asking import Ask, table
 from attendb.etl.terminal.console import printable
-from attendb.etl.terminal.printing import text_table
 from attendb.schema.warehouse import Warehouse
-
-Ask = Callable[[str], list[tuple[Any, ...]]]
-"""Runs a query whose one parameter is the name of the unit at hand."""
-
-
-def _table(ask: Ask, header: list[str], query: str) -> list[str]:
-    rows = [[round(cell, 3) if isinstance(cell, float) else cell for cell in row] for row in ask(query)]
-    return text_table(header, rows).splitlines() if rows else []
 
 
 def _dataset(ask: Ask) -> Iterator[str]:
     counts = ask("SELECT n, item FROM load_counts WHERE dataset = ? AND n > 0 ORDER BY item")
     yield "; ".join(f"{item}: {n:,}" for n, item in counts)
-
-
-def _model(ask: Ask) -> Iterator[str]:
-    held_out = """
-        WITH s AS (FROM model_scores WHERE model = ? AND split <> 'train' QUALIFY split = max(split) OVER ())
-        SELECT s.split, s.k, s.metric, s.value, b.value FROM s LEFT JOIN s AS b ON b.metric = 'baseline_' || s.metric
-        WHERE s.metric IN ('aps', 'auroc', 'f1') ORDER BY ALL"""
-    for split, k, metric, value, baseline in ask(held_out):
-        beside = f" (ranking codes by frequency: {baseline:.3f})" if baseline is not None else ""
-        if value is not None:
-            yield f"{split} {metric.upper()}{f' at k = {k}' if k else ''}: {value:.3f}{beside}"
 
 
 def _audit(ask: Ask) -> Iterator[str]:
@@ -62,9 +44,7 @@ def _audit(ask: Ask) -> Iterator[str]:
         LEFT JOIN baseline_verdicts AS b ON (b.audit, b.expert, b.baseline) = (v.audit, v.expert, 'untrained')
         WHERE v.audit = ? ORDER BY v.expert"""
     header = ["expert", "verdict", "p", "best E", "above", "AUROC", "beats counting", "untrained model"]
-    yield from _table(ask, header, verdicts) or [
-        "no expert yet: `attendb worksheet` writes the sheet for one"
-    ]
+    yield from table(ask, header, verdicts) or ["no expert yet: `attendb worksheet` writes the sheet for one"]
     query = "SELECT expert, ratio, ratio_low, ratio_high, share_asked, reason FROM verdicts WHERE audit = ?"
     for expert, ratio, low, high, asked, reason in ask(f"{query} ORDER BY expert"):
         if ratio:
@@ -79,24 +59,19 @@ def _audit(ask: Ask) -> Iterator[str]:
         yield statement  # the two findings left out come as cautions
 
 
-def _ablation(ask: Ask) -> Iterator[str]:
-    query = "SELECT k, module, n_cases, mean_tvd, delta_f1 FROM ablation_summary WHERE ablation = ? ORDER BY 1, 4 DESC"
-    yield from _table(ask, ["k", "module", "cases", "mean TVD", "change in F1"], query)
-
-
 def _comparison(ask: Ask) -> Iterator[str]:
     sizes = "SELECT n_pathways_a, n_pathways_b, n_pathways_both, on_both FROM comparison_summary WHERE comparison = ?"
     for a, b, both, on_both in ask(sizes):
         yield f"{a:,} and {b:,} pathways, {both:,} of them in both{'; compared on those alone' if on_both else ''}"
     query = "SELECT n_shared, n_only_a, n_only_b, spearman FROM comparison_summary WHERE comparison = ?"
-    yield from _table(ask, ["shared edges", "only the first", "only the second", "Spearman"], query)
+    yield from table(ask, ["shared edges", "only the first", "only the second", "Spearman"], query)
 
 
 _LINES = {
     "dataset": _dataset,
-    "model": _model,
+    "model": of_models.lines,
     "audit": _audit,
-    "ablation": _ablation,
+    "ablation": of_ablations.lines,
     "comparison": _comparison,
 }
 

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from attendb.errors import StudyError
 from attendb.models.attention.encoded import Encoded
 from attendb.models.attention.probe import Probe
+from attendb.models.history import History
 
 
 class AuditedModel(nn.Module, ABC):
@@ -21,6 +22,10 @@ class AuditedModel(nn.Module, ABC):
     """How many attention layers there are."""
     multi_label: bool = False
     """Whether probabilities are sigmoids of the logits rather than their softmax."""
+    rates: bool = False
+    """Whether the logits are the logs of rates per day."""
+    exclusive: Sequence[Sequence[str]] = ()
+    """Sets of tokens that are levels of one thing, such as a lab's bins, each from lowest to highest."""
     causal: bool = False
     """Whether a position is barred from attending to later ones."""
     ignores_padding: bool = True
@@ -42,6 +47,10 @@ class AuditedModel(nn.Module, ABC):
             f"{type(self).__name__} has no `untrained` method, which the untrained baseline needs; "
             "write one, or turn that baseline off"
         )
+
+    def binned(self, history: History) -> History:
+        """With each measured code spelled as the token of its bin. `encode` reads both forms alike."""
+        return history
 
     def identity(self) -> object:
         """What decides its results apart from its weights and its class's source, such as a vocabulary.
