@@ -2,6 +2,7 @@
 
 -- What a row means.
 -- rows: aggregate            (or: person-level)
+-- key: audit token           (the columns that tell one row from another; NULL counts as a value)
 -- column audit: What the column means,
 --     on as many lines as it takes.
 SELECT ...
@@ -27,23 +28,28 @@ class View:
     name: str
     description: str
     person_level: bool
+    key: tuple[str, ...]
     columns: dict[str, str]
     select: str
 
 
 def _parse(path: Path) -> View:
     text = path.read_text(encoding="utf-8")
-    match = re.fullmatch(r"(.*?)^-- rows: (aggregate|person-level)\n((?:--[^\n]*\n)+)(.*)", text, re.S | re.M)
+    header = r"(.*?)^-- rows: (aggregate|person-level)\n(?:-- key: ([\w ]+)\n)?((?:--[^\n]*\n)+)(.*)"
+    match = re.fullmatch(header, text, re.S | re.M)
     if match is None:
         raise ValueError(f"{path.name} lacks the header that {__name__} describes")
-    description, rows, columns, select = match.groups()
+    description, rows, key, columns, select = match.groups()
 
     def unwrap(comment: str) -> str:
         return " ".join(re.sub(r"(?m)^--", "", comment).split())
 
     parts = re.split(r"(?m)^-- column (\w+):", columns)
     comments = {name: unwrap(comment) for name, comment in zip(parts[1::2], parts[2::2], strict=True)}
-    return View(path.stem, unwrap(description), rows == "person-level", comments, select.strip().rstrip(";"))
+    select = select.strip().rstrip(";")
+    return View(
+        path.stem, unwrap(description), rows == "person-level", (*(key or "").split(),), comments, select
+    )
 
 
 @cache
