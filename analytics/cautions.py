@@ -29,10 +29,21 @@ class Topic(StrEnum):
     SEVERAL_BIRTHS = "patients_with_several_birth_dates"  # no load gives it now, but a stored one may have it
     VISIT_NOT_LISTED = "diagnoses_whose_visit_is_not_listed"
     VISIT_ID_REUSED = "diagnoses_whose_visit_id_is_used_again"
+    VISIT_WITHOUT_AN_END = "diagnoses_whose_visit_has_no_end"
     PATIENT_NOT_LISTED = "patients_who_are_not_listed"
     BROKEN_TAGS = "broken_tags"
     UNUSED_COLUMNS = "unused_columns"
     FILES_PASSED_OVER = "files_passed_over"
+    LABELS_LEFT_OUT = "labels_left_out"
+    FEW_OUTCOMES = (
+        "few_outcomes",
+        "There is too little data to score the model: under 100 held-out patients have the outcome, or lack it.",
+    )
+    NO_BETTER_THAN_AGE_AND_SEX = (
+        "no_better_than_age_and_sex",
+        "The model was not shown to do better than age and sex.",
+    )
+    UNREAD_EVENTS = "unread_events", "Many of the dataset's events are not in the model's vocabulary."
     SIMILAR_LABELS = "similar labels", "Some labels differ only in spelling, and count as different."
     SHARED_PATHWAYS = (
         "shared pathways",
@@ -113,6 +124,8 @@ _UNTIDY_ROWS = (
     Topic.SEVERAL_BIRTHS,
     Topic.VISIT_NOT_LISTED,
     Topic.VISIT_ID_REUSED,
+    Topic.VISIT_WITHOUT_AN_END,
+    Topic.LABELS_LEFT_OUT,
     Topic.PATIENT_NOT_LISTED,
     Topic.BROKEN_TAGS,
 )

@@ -38,6 +38,13 @@ class History:
         }
         return replace(self, ages=list(compress(self.ages, left)), **fields)
 
+    def until(self, time: float) -> "History":
+        """As it was known at the age of `time` days, and asked about then. Without `times`, ages decide."""
+        times = self.times or [[age] * len(visit) for age, visit in zip(self.ages, self.visits, strict=True)]
+        return replace(
+            self.keeping([[at is not None and at <= time for at in row] for row in times]), now=time
+        )
+
     def without(self, code: str) -> "History":
         return self.keeping([[other != code for other in visit] for visit in self.visits])
 

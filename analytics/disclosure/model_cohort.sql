@@ -1,5 +1,5 @@
 -- One history or document of a split that is large enough for its scores to leave, or one document of the
--- dataset of a model that is trained here on texts.
+-- dataset of a model that is trained here on texts. An outcome's true labels and its false ones count apart.
 WITH own AS (
     SELECT result_id FROM results
     WHERE kind = 'model' AND name = $name
@@ -19,6 +19,18 @@ SELECT
 FROM scored_facts AS f
 SEMI JOIN own AS o ON f.result_id = o.result_id
 QUALIFY count(DISTINCT f.pathway_id) OVER (PARTITION BY f.result_id, f.split) >= $fewest_scored
+UNION ALL
+SELECT
+    'scored' AS respect,
+    concat(f.result_id, f.split, f.label) AS part,
+    f.pathway_id,
+    split_part(f.content, ':', 1) AS content
+FROM prediction_facts AS f
+SEMI JOIN own AS o ON f.result_id = o.result_id
+QUALIFY least(
+    count(DISTINCT if(f.label, f.pathway_id, NULL)) OVER (PARTITION BY f.split),
+    count(DISTINCT if(f.label, NULL, f.pathway_id)) OVER (PARTITION BY f.split)
+) >= $fewest_scored
 UNION ALL
 SELECT
     'dataset' AS respect,

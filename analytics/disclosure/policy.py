@@ -18,6 +18,7 @@ _CAUTIOUS = f"{COARSE} Recall is rounded down, false alarms up, and intervals ou
 
 COHORTS: dict[str, str | None] = {
     "dataset": None,  # only its provenance, settings and cautions leave
+    "outcome": None,
     "model": "disclosure/model_cohort",
     "audit": "disclosure/audit_cohort",
     "ablation": "disclosure/ablation_cohort",

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from attendb.analytics.cautions import DISCLOSED_AS, Topic
 
-_UNIT = {"kind": "dataset, model, audit, ablation or comparison.", "name": "Its name in the study."}
+_UNIT = {"kind": "dataset, outcome, model, audit, ablation or comparison.", "name": "Its name in the study."}
 
 OWN_TABLES: dict[str, tuple[str, dict[str, str]]] = {
     "cautions": (
@@ -26,7 +26,7 @@ OWN_TABLES: dict[str, tuple[str, dict[str, str]]] = {
 
 TEXT_SETTINGS = {
     "kind", "format", "model", "dataset", "split", "splits", "codes", "preset", "targets", "incident", "related",
-    "select", "groups", "lenses", "precision", "unit", "task", "audits", "aggregate",
+    "select", "events", "outcome", "groups", "lenses", "precision", "unit", "task", "audits", "aggregate",
 }  # fmt: skip
 """Numbers and switches leave under any key, text only under these."""
 

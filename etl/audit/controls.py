@@ -41,7 +41,13 @@ CONTROLS = Stage(
 def controls_stage(unit: Unit, audit: Audit, asked: ModelOnCohort, sequences: Result) -> None:
     cohort, stored = asked.cohort, asked.stored
     selected = cohort.result.details
-    asking = (selected.targets, selected.related, cohort.top_k, stored.reading, stored.weights_hash)
+    asking = (
+        selected.targets,
+        selected.related,
+        cohort.threshold or cohort.top_k,
+        stored.reading,
+        stored.weights_hash,
+    )
     computed_by = unit.workspace.digest(asking)
 
     def build(draft: Draft) -> Contrasted:
@@ -84,7 +90,9 @@ def _answer(unit: Unit, asked: ModelOnCohort, pending: pl.DataFrame, draft: Draf
     from attendb.models.attention.capture import CaptureSettings, judge
 
     model, targets = asked.model, asked.cohort.result.details.targets
-    settings = CaptureSettings(top_k=asked.cohort.top_k, related=asked.related)
+    settings = CaptureSettings(
+        top_k=asked.cohort.top_k, threshold=asked.cohort.threshold, related=asked.related
+    )
     with asked.cohort.inputs().cases(unit.workspace, "audit/controls_pending", contrast=draft.id) as cases:
         for start in range(0, len(pending), CHUNK_SEQUENCES):
             logits = predict_logits(

@@ -1,6 +1,7 @@
 """The stages that test whether predictions rest on the strongest edges and the important tokens."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 from types import NoneType
@@ -93,7 +94,7 @@ def _run_trials(
 
 
 def _try(
-    unit: Unit, layer: int, asked: ModelOnCohort, cases: list[Case], wanted: pl.DataFrame, tried: Tried
+    unit: Unit, layer: int, asked: ModelOnCohort, cases: Iterable[Case], wanted: pl.DataFrame, tried: Tried
 ) -> pl.DataFrame:
     """Rows of `trial_facts` for the cases, each of which is a row of `wanted`."""
     from attendb.models.attention.faithfulness import has_no_gradient, mask_edges, remove_tokens

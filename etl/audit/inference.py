@@ -45,6 +45,8 @@ def inference_stage(
     }
     if audit.select != "correct":
         settings["select"] = audit.select
+    if cohort.threshold:
+        settings["threshold"] = cohort.threshold
     capture = unit.workspace.digest(settings, stored.reading, stored.weights_hash, asked.task.name)[:16]
     capture += logic(f"etl/{cohort.query}", version=CAPTURE_VERSION) + unit.forced
     owner = {"audit": unit.name, "dataset": asked.task.name, "capture": capture}
@@ -93,7 +95,10 @@ def _account(unit: Unit, audit: Audit, cohort: Cohort, owner: dict[str, str], dr
         [(in_top_k, audited, truncated, total, middle, best)] = SQL.run(
             con, "audit/sequence_counts", result=draft.id
         ).fetchall()
-        if audit.select == "correct":
+        if audit.select == "correct" and cohort.threshold:
+            cure = 'Lower the model\'s `threshold`, or set select = "all".'
+            filters = [Filter(f"has a probability of at least {cohort.threshold:g}", in_top_k, cure)]
+        elif audit.select == "correct":
             cure = (
                 f'top_k = {best} would leave one, and top_k = {middle} half of them. Or set select = "all".'
             )
@@ -101,7 +106,13 @@ def _account(unit: Unit, audit: Audit, cohort: Cohort, owner: dict[str, str], dr
             if cohort.result.details.related is not None:
                 filters.append(Filter("has only related codes beside it", audited, "Add codes to `related`."))
         elif audit.select == "errors":
-            filters = [Filter("is predicted wrongly", audited, "Lower `top_k`.")]
+            filters = [
+                Filter(
+                    "is predicted wrongly",
+                    audited,
+                    "Raise the model's `threshold`." if cohort.threshold else "Lower `top_k`.",
+                )
+            ]
         else:
             filters = [Filter("has a target that the model knows", audited)]
         store_attrition(con, draft.id, filters, cohort.result.details.next_step)

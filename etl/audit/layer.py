@@ -31,7 +31,7 @@ def layer_stage(unit: Unit, audit: Audit, asked: ModelOnCohort) -> int:
         layers = range(-1, -model.n_layers - 1, -1) if audit.layer is None else [audit.layer]
         model.layer_index(layers[0])
         with asked.cohort.cases(unit.workspace, "audit/first_cases", size=32 * TRIED) as first:
-            encoded = (model.encode(case.input) for case in first.read(0, first.count))
+            encoded = (model.encode(case.input) for case in first)
             sequences = sorted((x for x in encoded if len(x.tokens) > 1), key=lambda x: len(x.tokens) < 4)[
                 :TRIED
             ]
@@ -43,7 +43,7 @@ def layer_stage(unit: Unit, audit: Audit, asked: ModelOnCohort) -> int:
                 Topic.UNUSED_LAYER,
                 f"Token-to-token attention in {which} cannot affect the prediction: no logit depends on it.{cure}",
             )
-        if top_k >= len(model.labels):
+        if top_k >= len(model.labels) and not asked.cohort.threshold:
             draft.caution(
                 Topic.TOP_K_COVERS_ALL,
                 f"top_k = {top_k} covers all of the model's {len(model.labels)} labels, "

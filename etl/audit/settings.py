@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from attendb.etl.experts.settings import ExpertSource
 from attendb.etl.study.base import StudyPath, suggest
 from attendb.etl.tasks.settings import Selection
+from attendb.etl.tasks.subgroups import AGE_BANDS
 
 Lens = Literal["layers", "heads", "rollout", "attention_x_gradient"]
 
@@ -74,7 +75,7 @@ class Audit(Selection):
     """How often the pairs are redrawn for the intervals of AUROC and average precision."""
     component_threshold: float | None = Field(default=None, ge=0)
     """Where to cut G into components. Default: the lowest threshold that gives the most of three tokens or more."""
-    age_bands: list[Annotated[int, Field(gt=0)]] = Field(default=[18, 40, 65, 80], max_length=130)
+    age_bands: list[Annotated[int, Field(gt=0)]] = Field(default=AGE_BANDS, max_length=130)
     """The ages in years at which a new band begins, for attrition and recall by age."""
 
     def on_panel(self, expert: str) -> bool:

@@ -47,7 +47,7 @@ def build(
             "layer": layer,
             "selection": audit.select,
         }
-        described["targets"] = ", ".join(audit.targets) or None
+        described["targets"] = task.described(audit)
     else:
         assert audit.triplets and audit.gradients
         sequences = import_stage(unit, audit.triplets, audit.gradients)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from attendb.etl.inference.store import Chunk, store_chunk
@@ -41,7 +41,7 @@ class Inferrer:
         weights = tokens = 0
         for case in cases:
             encoded = self.model.encode(case.input)
-            held.append((case, encoded))
+            held.append((replace(case, input=None), encoded))  # a history may be far longer than what is read
             weights += self.weights(encoded)
             tokens += len(encoded)
             if len(held) == CHUNK_SEQUENCES or weights >= CHUNK_WEIGHTS or tokens >= most_tokens:
@@ -74,13 +74,11 @@ def infer_and_store(unit: Unit, inferrer: Inferrer, pending: CaseFile, owner: di
         with unit.warehouse.write() as con:
             return store_chunk(con, chunk, **owner)
 
-    starts = range(0, pending.count, CHUNK_SEQUENCES)
-    cases = (case for start in starts for case in pending.read(start, start + CHUNK_SEQUENCES))
     label, done, rows = f"Inferring {unit.name}", 0, 0
     storing: Future[int] | None = None
     unit.workspace.progress(label, done, pending.count)
     with ThreadPoolExecutor(1) as writer:
-        for chunk in inferrer.chunks(cases):
+        for chunk in inferrer.chunks(pending):
             rows += storing.result() if storing else 0
             storing = writer.submit(store, chunk)
             done += len(chunk.cases)

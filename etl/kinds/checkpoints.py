@@ -10,6 +10,7 @@ from attendb.etl.runs.unit import Unit
 from attendb.etl.runs.workspace import Workspace
 from attendb.etl.study.base import Retrain, Split
 from attendb.models.files import read_json
+from attendb.models.history import MIN_HISTORY
 
 
 @dataclass(frozen=True)
@@ -30,12 +31,17 @@ def weights_in(workspace: Workspace, folder: Path, *beside: str) -> str:
 
 
 def claim_folder(
-    unit: Unit, draft: Draft, name: str, dataset: str | None = None, shares: Split | None = None
+    unit: Unit,
+    draft: Draft,
+    name: str,
+    dataset: str | None = None,
+    shares: Split | None = None,
+    min_history: int = MIN_HISTORY,
 ) -> Path:
     """The folder, which `compact` keeps from now on."""
-    values = [draft.id, name, dataset, shares and shares.train, shares and shares.dev]
+    values = [draft.id, name, dataset, shares and shares.train, shares and shares.dev, min_history]
     with unit.warehouse.write() as con:
-        con.execute("INSERT INTO checkpoint_facts VALUES (?, ?, ?, ?, ?)", values)
+        con.execute("INSERT INTO checkpoint_facts VALUES (?, ?, ?, ?, ?, ?)", values)
     return unit.workspace.folder("models", name)
 
 

@@ -7,8 +7,10 @@ import polars as pl
 
 from attendb.analytics.cautions import Topic
 from attendb.etl.kinds.kind import StoredModel
+from attendb.etl.kinds.outcome.scoring import score_outcome
 from attendb.etl.runs.stage import Draft, Stage
 from attendb.etl.runs.unit import Unit
+from attendb.etl.tasks.outcome.task import Outcome
 from attendb.etl.tasks.task import Task
 from attendb.schema.queries import append
 
@@ -18,7 +20,10 @@ SCORE = Stage("score", NoneType, ("etl/tasks/s[ac]*", "etl/tasks/split_*", "etl/
 
 
 def scored(unit: Unit, task: Task, model: StoredModel) -> StoredModel:
-    """Score `model` on a seeded sample of the dataset as it is now."""
+    """Score `model` on a seeded sample of the dataset as it is now, or on all held-out labels of an outcome."""
+    if isinstance(task, Outcome):
+        score_outcome(unit, task, model, ["test"])
+        return model
 
     def build(draft: Draft) -> None:
         scores, metric = task.score_sample(draft, cache(model.load), model.labels, SCORED), task.metric

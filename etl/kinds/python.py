@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -17,6 +18,7 @@ from attendb.etl.runs.stage import Draft, Stage
 from attendb.etl.runs.unit import Unit
 from attendb.etl.study.base import Function, StudyPath
 from attendb.etl.tasks.labels import Labels
+from attendb.etl.tasks.outcome.settings import MayPredictOutcome
 from attendb.etl.tasks.task import Task
 from attendb.models.user_code import load_function, source_files
 
@@ -33,7 +35,7 @@ class Built:
 LOAD = Stage("load", Built)
 
 
-class PythonModel(AttentionKind):
+class PythonModel(MayPredictOutcome, AttentionKind):
     """A torch model of your own: a subclass of `attendb.models.attention.model.AuditedModel`."""
 
     kind: Literal["python"]
@@ -49,14 +51,16 @@ class PythonModel(AttentionKind):
     version: str = ""
     """Change this to repeat the audits after a change that neither weights nor files show."""
     labels: dict[str, str | int] = Field(default={})
-    """For texts: the model's label, by name or index, for each of the dataset's, where they differ."""
+    """The model's label, by name or index, for the outcome or for each of the texts' labels, where they differ."""
 
     def weights(self, unit: Unit, task: Task) -> StoredModel:
         """The model as it is now. Only `build` knows its hash."""
-        load = partial(
-            _load, unit.name, unit.workspace.objects.get(unit.name), self.function, unit.settings.device
-        )
-        return StoredModel("", load, Labels(unit.key, self.labels), self.labels)
+        labels, raw = Labels(unit.key, self.labels), self._loader(unit)
+        return StoredModel("", lambda: task.fitted(raw(), labels), labels, self.labels)
+
+    def _loader(self, unit: Unit) -> Callable[[], "AuditedModel"]:
+        given, fewest = unit.workspace.objects.get(unit.name), 1 if self.outcome else 2
+        return partial(_load, unit.name, given, self.function, unit.settings.device, fewest)
 
     def build(self, unit: Unit, task: Task) -> StoredModel:
         workspace, stored = unit.workspace, self.weights(unit, task)
@@ -66,7 +70,7 @@ class PythonModel(AttentionKind):
         paths = [path for each in inside for path in each if path.suffix != ".pyc"]
         files = workspace.files([*paths, *source_files(self.function or "")], f"{unit.key}.files")
         load = files.guard(stored.load)
-        model = cache(load)
+        model = cache(files.guard(self._loader(unit)))
         # Without `files`, nothing but the model itself can tell whether it has changed.
         inputs = {"model": _digest(model())} if unit.name in workspace.objects or not self.files else {}
 
@@ -85,12 +89,13 @@ class PythonModel(AttentionKind):
         }
         built = unit.stage(LOAD, record, config=config, files=files, inputs=inputs).details
         stored = replace(
-            stored, weights_hash=built.weights_hash, has_untrained=built.has_untrained, load=model
+            stored, weights_hash=built.weights_hash, has_untrained=built.has_untrained, load=load
         )
-        return replace(scored(unit, task, stored), load=load)
+        scored(unit, task, replace(stored, load=lambda: task.fitted(model(), stored.labels)))
+        return stored
 
 
-def _load(name: str, model: object, function: str | None, device: str) -> "AuditedModel":
+def _load(name: str, model: object, function: str | None, device: str, fewest: int) -> "AuditedModel":
     from attendb.models.attention.model import AuditedModel
     from attendb.models.device import pick_device
 
@@ -107,8 +112,10 @@ def _load(name: str, model: object, function: str | None, device: str) -> "Audit
             f"{key}: a {type(model).__name__} is not an attendb.models.attention.model.AuditedModel. "
             "Wrap it in a subclass of that."
         )
-    if not (len(getattr(model, "labels", ())) > 1 and getattr(model, "n_layers", 0) > 0):
-        raise StudyError(f"{key}: set `labels` (two or more) and `n_layers` on {type(model).__name__}.")
+    if not (len(getattr(model, "labels", ())) >= fewest and getattr(model, "n_layers", 0) > 0):
+        raise StudyError(
+            f"{key}: set `labels` (two or more, or one for an `outcome`) and `n_layers` on {type(model).__name__}."
+        )
     return model.to(pick_device(device))
 
 

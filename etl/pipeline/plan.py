@@ -16,7 +16,11 @@ def _needs(**names: str | None) -> tuple[Key, ...]:
 def plan(study: Study, only: str | None = None) -> Plan:
     """`only` keeps one name and what it needs."""
     units: Plan = {("dataset", name): () for name in study.datasets}
-    units |= {("model", name): _needs(dataset=spec.dataset) for name, spec in study.models.items()}
+    units |= {("outcome", name): _needs(dataset=spec.dataset) for name, spec in study.outcomes.items()}
+    units |= {
+        ("model", name): _needs(dataset=spec.dataset, outcome=study.outcome_of(name))
+        for name, spec in study.models.items()
+    }
     for kind, sections in (("audit", study.audits), ("ablation", study.ablations)):
         units |= {
             (kind, name): _needs(model=spec.model, dataset=study.dataset_of(spec))

@@ -23,15 +23,15 @@ from attendb.etl.runs.unit import Unit
 from attendb.etl.runs.workspace import Workspace
 from attendb.etl.study.base import suggest
 from attendb.etl.tasks.next_visit import NextVisit
+from attendb.etl.tasks.outcome import step as outcomes
+from attendb.etl.tasks.outcome.settings import MayPredictOutcome
+from attendb.etl.tasks.outcome.task import Outcome
 from attendb.etl.tasks.text_label import TextLabel
 from attendb.etl.terminal.findings import findings
 from attendb.etl.texts import step as texts
 from attendb.etl.texts.settings import TextDataset
 from attendb.etl.visits import step as visits
 from attendb.schema.warehouse import Warehouse
-
-# By what a dataset holds: how it is loaded, and what a model is asked about it.
-_HOLDS: dict[str, Any] = {"visits": (visits.build, NextVisit), "text": (texts.build, TextLabel)}
 
 
 @dataclass
@@ -52,10 +52,16 @@ class Project:
             migrate_warehouse(self.workspace.warehouse)
         return self
 
-    def task(self, dataset: str | None) -> Any:
-        """A model that names no dataset reads plain texts."""
+    def task(self, dataset: str | None, model: str | None = None) -> Any:
+        """What `model` is asked about `dataset`. A model that names no dataset reads plain texts."""
         spec = self.study.datasets[dataset] if dataset else TextDataset.model_construct(format="text")
-        return _HOLDS[spec.holds][1](self.workspace, dataset or "", spec)
+        if isinstance(spec, TextDataset):
+            return TextLabel(self.workspace, dataset or "", spec)
+        assert dataset
+        section = self.study.models.get(model or "")
+        if isinstance(section, MayPredictOutcome) and section.outcome:
+            return Outcome(self.workspace, dataset, spec, section.outcome, section.threshold)
+        return NextVisit(self.workspace, dataset, spec)
 
     @cached_property
     def outline(self) -> Outline:
@@ -83,13 +89,18 @@ class Project:
         """Run a unit's stages. `built` has what this returned for the units that it needs."""
         study, name = self.study, unit.name
         if unit.kind == "dataset":
-            _HOLDS[study.datasets[name].holds][0](unit, study.datasets[name])
+            if isinstance(source := study.datasets[name], TextDataset):
+                texts.build(unit, source)
+            else:
+                visits.build(unit, source, any(table.dataset == name for table in study.outcomes.values()))
+        elif unit.kind == "outcome":
+            outcomes.build(unit, study.outcomes[name], self.task(study.outcomes[name].dataset).spec)
         elif unit.kind == "model":
-            return study.models[name].build(unit, self.task(study.models[name].dataset))
+            return study.models[name].build(unit, self.task(study.models[name].dataset, name))
         elif unit.kind == "audit":
             spec = study.audits[name]
             model, task = (
-                (built["model", spec.model], self.task(study.dataset_of(spec)))
+                (built["model", spec.model], self.task(study.dataset_of(spec), spec.model))
                 if spec.model
                 else (None, None)
             )
@@ -113,7 +124,7 @@ class Project:
         model, warehouse = self.study.models[name], self.workspace.warehouse
         if warehouse.path.exists():
             self.migrated()
-        return model.predict(Unit(self.workspace, None, "model", name), self.task(model.dataset), path)
+        return model.predict(Unit(self.workspace, None, "model", name), self.task(model.dataset, name), path)
 
     def findings(self, only: str | None = None) -> str:
         return findings(self.workspace.warehouse, plan(self.study, only))

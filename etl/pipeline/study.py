@@ -15,6 +15,7 @@ from attendb.etl.spark.settings import Spark
 from attendb.etl.study.base import suggest
 from attendb.etl.study.loading import read_study
 from attendb.etl.study.settings import Settings
+from attendb.etl.tasks.outcome.settings import OutcomeTable
 from attendb.etl.texts.settings import TextDataset
 from attendb.etl.visits.settings import VisitsDataset
 
@@ -36,6 +37,7 @@ class Study(Settings):
     """The cluster, for `engine = "spark"`."""
 
     datasets: dict[Name, Dataset] = {}
+    outcomes: dict[Name, OutcomeTable] = {}
     models: dict[Name, Model] = {}
     audits: dict[Name, Audit] = {}
     ablations: dict[Name, Ablation] = {}
@@ -51,13 +53,27 @@ class Study(Settings):
         """The dataset that an audit or ablation reads: its own, or else its model's."""
         return section.dataset or (self.models[section.model].dataset if section.model else None)
 
+    def outcome_of(self, model: str | None) -> str | None:
+        return getattr(self.models[model], "outcome", None) if model else None
+
     @model_validator(mode="after")
     def _references(self) -> Self:
         if not (self.datasets or self.models or self.audits):
             raise ValueError(
                 "the study names nothing to do. Add a dataset or an audit; `attendb init` shows how"
             )
+        for name, outcome in self.outcomes.items():
+            _refer(f"outcomes.{name}.dataset", outcome.dataset, self.datasets)
+            if self.datasets[outcome.dataset].holds != "visits":
+                raise ValueError(
+                    f"outcomes.{name}.dataset: `{outcome.dataset}` holds texts, which bring their own labels"
+                )
+            if name in self.datasets:
+                raise ValueError(f"outcomes.{name}: a dataset has that name too. Rename one")
         for name, model in self.models.items():
+            if predicted := self.outcome_of(name):
+                _refer(f"models.{name}.outcome", predicted, self.outcomes)
+                self._check_labelled(f"models.{name}", predicted, model.dataset)
             if model.dataset is not None:
                 self._check_reads(f"models.{name}.dataset", name, model.dataset)
         for name, audit in self.audits.items():
@@ -80,8 +96,16 @@ class Study(Settings):
         if dataset is None:
             raise ValueError(f"{key}: add `dataset`, since model `{section.model}` names none")
         self._check_reads(f"{key}.dataset", section.model, dataset)
-        if isinstance(section, Audit) and self.datasets[dataset].holds == "visits" and not section.targets:
+        if outcome := self.outcome_of(section.model):
+            self._check_labelled(key, outcome, dataset)
+        elif isinstance(section, Audit) and self.datasets[dataset].holds == "visits" and not section.targets:
             raise ValueError(f'{key}: add the codes to predict, such as targets = ["I10"]')
+
+    def _check_labelled(self, key: str, outcome: str, dataset: str | None) -> None:
+        if dataset != (labelled := self.outcomes[outcome].dataset):
+            raise ValueError(
+                f'{key}: the labels of `{outcome}` are for `{labelled}`. Write dataset = "{labelled}"'
+            )
 
     def _check_reads(self, key: str, name: str, dataset: str) -> None:
         _refer(key, dataset, self.datasets)

@@ -52,6 +52,11 @@ def split_clock(cells: pl.Series) -> pl.DataFrame:
     )
 
 
+def microseconds(cells: pl.Series) -> pl.Series:
+    """What `split_clock` leaves out of the seconds."""
+    return cells.str.extract(r":\d\d:\d\d[.,](\d{1,6})").str.pad_end(6, "0").cast(pl.Int64).fill_null(0)
+
+
 @dataclass(frozen=True)
 class Day:
     date: date

@@ -1,8 +1,9 @@
 """The sequences that passed an analysis's filters, and reading them as a model's inputs."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Self
 
@@ -40,19 +41,59 @@ class Case:
     targets: Sequence[str]
 
 
+Parse = Callable[[pl.DataFrame], Iterable[Case]]
+BATCH_ROWS = 250_000
+
+
 @dataclass(frozen=True)
 class CaseFile:
-    """Cases in a private Parquet file, to be read in slices while the warehouse is free for others."""
+    """Cases in a private Parquet file, to be read in slices while the warehouse is free for others.
+
+    Rows belong to the case `ordinal` or, where the file has a column `last`, to all from there to that one.
+    """
 
     path: Path
     count: int
-    parse: Callable[[pl.DataFrame], list[Case]]
+    parse: Parse
 
-    def read(self, start: int, stop: int) -> list[Case]:
-        rows = pl.scan_parquet(self.path, glob=False).filter(
-            pl.col("ordinal").is_between(start, stop, "left")
-        )
-        return self.parse(rows.collect())
+    def __iter__(self) -> Iterator[Case]:
+        return self.read(0, self.count)
+
+    def read(self, start: int, stop: int) -> Iterator[Case]:
+        """A history may have thousands of events, so only about BATCH_ROWS of them are in memory at a time."""
+        rows, ordinal = pl.scan_parquet(self.path, glob=False), pl.col("ordinal")
+        last = pl.col("last") if "last" in rows.collect_schema() else ordinal
+        sizes = rows.filter(ordinal < stop, last >= start).group_by(ordinal).len().sort(ordinal).collect()
+        if sizes.is_empty():
+            return iter(())
+        batch = pl.col("len").cast(pl.Int64).cum_sum() // BATCH_ROWS
+        spans = sizes.group_by(batch, maintain_order=True).agg(a=ordinal.min(), b=ordinal.max())
+        batches = (rows.filter(ordinal.is_between(a, b)).collect() for _, a, b in spans.rows())
+        first = sizes["ordinal"][0]
+        return islice(chain.from_iterable(map(self.parse, batches)), start - first, stop - first)
+
+
+@contextmanager
+def case_file(
+    workspace: Workspace,
+    choice: str | pl.DataFrame,
+    query: str,
+    parse: Parse,
+    parameters: Mapping[str, object],
+) -> Iterator[CaseFile]:
+    """What the SQL file `query` makes of `chosen`, which is the SQL file or the rows `choice`."""
+    with workspace.scratch() as scratch:
+        path = scratch / "cases.parquet"
+        with workspace.warehouse.read() as con:
+            if isinstance(choice, str):
+                execute(con, f"CREATE TEMP TABLE chosen AS {SQL.text(choice)}", parameters)
+            else:
+                con.register(
+                    "chosen", choice.with_row_index("ordinal").cast({"ordinal": pl.Int64}).to_arrow()
+                )
+            write_parquet(con, SQL.text(query), path, parameters)
+            count = scalar(con, "SELECT count(*) FROM chosen")
+        yield CaseFile(path, count, parse)
 
 
 @dataclass(frozen=True)
@@ -63,29 +104,28 @@ class Cohort:
     dataset: Result
     query: str
     """The SQL file that joins the relation `chosen` to the dataset, ordered by `ordinal`."""
-    parse: Callable[[pl.DataFrame], list[Case]]
+    parse: Parse
     top_k: int
     store_controls: Callable[..., None]
     """Given a connection, a result's id, `most_cases` and `per_case`, fills `contrast_facts`."""
-    parse_inputs: Callable[[pl.DataFrame], list[Case]]
+    parse_inputs: Parse
     targets: Sequence[str] | None = None
+    threshold: float | None = None
+    """For an outcome, the probability from which a case is correct."""
+    bound: Mapping[str, object] = field(default_factory=dict)
+    """Further parameters of `query`."""
 
     def inputs(self) -> Self:
         """For reading sequences that need have no target, such as controls."""
         return replace(self, parse=self.parse_inputs, targets=[])
 
-    @contextmanager
-    def cases(self, workspace: Workspace, choice: str, **parameters: object) -> Iterator[CaseFile]:
+    def cases(
+        self, workspace: Workspace, choice: str, **parameters: object
+    ) -> AbstractContextManager[CaseFile]:
         """The cases that the SQL file `choice` selects from `cohort_facts`, numbered from 0 as `ordinal`."""
         parameters |= {
             "cohort": self.result.id,
             "dataset": self.dataset.id,
             "targets": self.result.details.targets if self.targets is None else self.targets,
         }
-        with workspace.scratch() as scratch:
-            path = scratch / "cases.parquet"
-            with workspace.warehouse.read() as con:
-                execute(con, f"CREATE TEMP TABLE chosen AS {SQL.text(choice)}", parameters)
-                write_parquet(con, SQL.text(self.query), path, parameters)
-                count = scalar(con, "SELECT count(*) FROM chosen")
-            yield CaseFile(path, count, self.parse)
+        return case_file(workspace, choice, self.query, self.parse, {**parameters, **self.bound})

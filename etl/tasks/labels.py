@@ -18,7 +18,7 @@ class Labels:
     given: Mapping[str, str | int] = field(default_factory=dict)
 
 
-def _listed(names: Sequence[str]) -> str:
+def listed(names: Sequence[str]) -> str:
     return ", ".join(name[:40] for name in names[:LISTED]) + (", …" if len(names) > LISTED else "")
 
 
@@ -43,7 +43,7 @@ def match_labels(
         if index is None:
             raise StudyError(
                 f"{key}.labels.{label}: the model has no label `{output}`. "
-                f"Use one of {_listed(outputs)}, or an index from 0 to {len(outputs) - 1}."
+                f"Use one of {listed(outputs)}, or an index from 0 to {len(outputs) - 1}."
             )
         matched[label] = index
     return matched
@@ -56,11 +56,11 @@ def require_labels(
     missing = {label: count for label, count in wanted.items() if label not in matched}
     if names := nameable(missing):
         raise StudyError(
-            f"{key}.labels: the dataset's labels {_listed(names)} match none of the model's, which are "
-            f'{_listed(outputs)}. Pair them, as in labels = {{ "{names[0]}" = "{outputs[0]}" }}.'
+            f"{key}.labels: the dataset's labels {listed(names)} match none of the model's, which are "
+            f'{listed(outputs)}. Pair them, as in labels = {{ "{names[0]}" = "{outputs[0]}" }}.'
         )
     if missing:
         raise StudyError(
             f"{key}.labels: {len(missing):,} of the labels in the view `documents` match none of the model's, "
-            f"which are {_listed(outputs)}. Pair them. {NOT_NAMED}"
+            f"which are {listed(outputs)}. Pair them. {NOT_NAMED}"
         )

@@ -1,10 +1,9 @@
 """Predicting the codes of a patient's next visit from the visits before it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -12,20 +11,17 @@ import polars as pl
 from attendb.analytics.cautions import Topic
 from attendb.errors import StudyError
 from attendb.etl.runs.queries import SQL
-from attendb.etl.runs.stage import Draft, Result, ResultOf, Stage
+from attendb.etl.runs.stage import Draft, Result, Stage
 from attendb.etl.runs.unit import Unit
 from attendb.etl.tasks.attrition import Filter, refuse_empty, split_filter, store_attrition
 from attendb.etl.tasks.cohort import Case, Cohort, Selected
 from attendb.etl.tasks.labels import Labels
+from attendb.etl.tasks.patients import PatientTask
 from attendb.etl.tasks.settings import Selection
 from attendb.etl.tasks.splits import FROM_ELSEWHERE, Splits
 from attendb.etl.tasks.subgroups import subgroups_stage
-from attendb.etl.tasks.task import Task
 from attendb.etl.visits.histories import Histories
 from attendb.etl.visits.icd import Codes, code_label, expand_code, finer_than_a_token
-from attendb.etl.visits.reading import read_visits
-from attendb.etl.visits.settings import VisitsDataset
-from attendb.etl.visits.step import LOAD
 from attendb.models.history import MIN_HISTORY
 from attendb.schema.queries import Connection, execute
 
@@ -37,17 +33,8 @@ COHORT = Stage("cohort", Selected, ("etl/tasks/split_*", "etl/tasks/visit_c*"))
 
 
 @dataclass
-class NextVisit(Task):
-    spec: VisitsDataset
-    holds, metric = "visits", "aps"
-
-    @property
-    def dataset(self) -> ResultOf[None]:
-        return self.workspace.current("dataset", self.name, LOAD)
-
-    @property
-    def codes(self) -> Codes:
-        return self.spec.codes
+class NextVisit(PatientTask):
+    metric = "aps"
 
     def cohort(self, unit: Unit, selection: Selection, splits: Splits) -> Cohort:
         """One history for each patient who goes on to have a target code."""
@@ -93,23 +80,21 @@ class NextVisit(Task):
             sample = SQL.frame(con, "tasks/scored_histories", scores=draft.id, dataset=dataset.id, every=True)
         if sample.is_empty():
             return {}
-        unknown = (~sample["code"].is_in(list(model().labels))).sum() / len(sample)
+        histories, known = Histories(sample), set(model().labels)
+        tokens = (
+            token for history in histories for visit in model().binned(history).visits for token in visit
+        )
+        unknown = sum(token not in known for token in tokens) / len(sample)
         if unknown > 0.2:
             draft.caution(
                 Topic.UNKNOWN_CODES,
-                f"{unknown:.0%} of the dataset's diagnoses are not among the model's labels. "
+                f"{unknown:.0%} of the dataset's events are not among the model's labels. "
                 "Check that the dataset's `codes` spells them as the model's vocabulary does.",
             )
-        return score_behrt(model(), Histories(sample))
+        return score_behrt(model(), histories)
 
     def read_new(self, path: Path) -> tuple[pl.DataFrame, Histories]:
-        """New histories come as the dataset's did; where those were a standard layout, a plain table will do."""
-        place: dict[str, object] = {"path": path, "url": None, "query": None, "sheet": None}
-        spec = self.spec.model_copy(update=place if path.is_dir() else place | {"format": "visits"})
-        with TemporaryDirectory() as scratch:
-            visits = read_visits(spec, Path(scratch))
-        histories = Histories(visits.with_columns(ordinal=pl.col("patient_id").rle_id().cast(pl.Int64)))
-        return visits.select(pl.col("patient_id").unique(maintain_order=True)), histories
+        return self._read_new(path, for_outcomes=False)
 
     def with_descriptions(self, answers: pl.DataFrame) -> pl.DataFrame:
         names = {code: code_label(code, self.codes) for code in answers["label"].unique()}
@@ -216,17 +201,15 @@ def _select(
     return Selected(filters[-1].n_pathways, len(filters), targets, related, parameters)
 
 
-def _cases(rows: pl.DataFrame) -> list[Case]:
+def _cases(rows: pl.DataFrame) -> Iterator[Case]:
     """Each patient's rows end with the predicted visit, cut down to its targets."""
-    return [
+    return (
         replace(case, input=case.input.before(-1), targets=case.input.visits[-1]) for case in _inputs(rows)
-    ]
-
-
-def _inputs(rows: pl.DataFrame) -> list[Case]:
-    ids = (
-        rows.filter(pl.col("ordinal").is_first_distinct())
-        .select("sequence_id", "pathway_id", "content")
-        .rows()
     )
-    return [Case(a, b, c, history, ()) for (a, b, c), history in zip(ids, Histories(rows), strict=True)]
+
+
+def _inputs(rows: pl.DataFrame) -> Iterator[Case]:
+    ids = rows.filter(pl.col("ordinal").is_first_distinct()).select("sequence_id", "pathway_id", "content")
+    return (
+        Case(a, b, c, history, ()) for (a, b, c), history in zip(ids.rows(), Histories(rows), strict=True)
+    )

@@ -22,6 +22,9 @@ SELECT
     v.visit_index,
     v.age_days,
     v.code,
+    v.kind,
+    v.time,
+    v.value,
     f.sex,
     CASE WHEN v.visit_index = 0 AND v.code_index = 0 THEN p.content END AS content
 FROM visit_facts AS v

@@ -12,7 +12,7 @@ SELECT
     c.split,
     c.patient_id AS pathway_id,
     hex(bit_xor(md5_number(
-        concat(v.visit_index, ':', v.code_index, ':', v.age_days, ':', v.code)
+        concat(v.visit_index, ':', v.code_index, ':', v.age_days, ':', v.code, ':' || v.time, ':' || v.value)
     ))) AS content
 FROM chosen AS c
 INNER JOIN visit_facts AS v ON c.patient_id = v.patient_id

@@ -16,7 +16,6 @@ from attendb.etl.runs.stage import Draft, Result, ResultOf
 from attendb.etl.runs.unit import Unit
 from attendb.etl.study.base import Retrain, Split
 from attendb.etl.tables.values import as_id
-from attendb.models.history import MIN_HISTORY
 from attendb.schema.queries import Connection, append, define_view, execute, scalar
 from attendb.schema.warehouse import Warehouse
 
@@ -74,12 +73,12 @@ def define_splits(con: Connection) -> None:
 
 
 def _define_hashes(
-    con: Connection, ledger: Ledger, dataset: int, seed: int, train: float, dev: float
+    con: Connection, ledger: Ledger, dataset: int, seed: int, train: float, dev: float, min_history: int
 ) -> None:
     Splits(Split.model_construct(train=train, dev=dev)).define(con, dataset, seed)
     texts = scalar(con, "SELECT holds = 'text' FROM load_facts WHERE result_id = $id", id=dataset)
     query = SQL.text("tasks/text_hashes" if texts else "tasks/visit_hashes")
-    parameters = {"dataset": dataset, "key": ledger.key.hex(), "min_history": MIN_HISTORY}
+    parameters = {"dataset": dataset, "key": ledger.key.hex(), "min_history": min_history}
     execute(con, f"CREATE OR REPLACE TEMP TABLE present AS {query}", parameters)
 
 
@@ -90,9 +89,9 @@ def remember_training(warehouse: Warehouse) -> None:
     if not trained:
         return
     with open_ledger(warehouse) as ledger, warehouse.read() as con:
-        for checkpoint, dataset, seed, train, dev in trained:
+        for checkpoint, dataset, *how in trained:
             if ledger.trained(checkpoint) is None:
-                _define_hashes(con, ledger, dataset, seed=seed, train=train, dev=dev)
+                _define_hashes(con, ledger, dataset, *how)
                 latest = (
                     "SELECT split, by_id, with_id, without_id FROM present WHERE latest ORDER BY record_id"
                 )
@@ -107,15 +106,15 @@ def follow_corrections(warehouse: Warehouse, old: int, new: int) -> None:
     remember_training(warehouse)
     with warehouse.read() as con:
         trained = [row for row in SQL.run(con, "tasks/trained_from").fetchall() if row[1] == old]
-    for checkpoint, _, seed, train, dev in trained:
+    for checkpoint, _, *how in trained:
         with open_ledger(warehouse) as ledger, warehouse.read() as con:
             knew = ledger.trained(checkpoint)
             assert knew is not None
             con.register("knew", knew.with_row_index("place").to_arrow())
-            _define_hashes(con, ledger, old, seed=seed, train=train, dev=dev)
+            _define_hashes(con, ledger, old, *how)
             were = con.execute(SQL.text("tasks/known_records", whereabouts="tasks/whereabouts")).pl()
             con.register("were", were.with_columns(as_id(were["record_id"])).to_arrow())
-            _define_hashes(con, ledger, new, seed=seed, train=train, dev=dev)
+            _define_hashes(con, ledger, new, *how)
             corrected = con.execute(
                 SQL.text("tasks/corrected_training", whereabouts="tasks/whereabouts")
             ).pl()
@@ -130,7 +129,10 @@ def keep_splits(
     with open_ledger(unit.warehouse) as ledger, unit.warehouse.read() as con:
         knew = ledger.trained(checkpoint)
         assert knew is not None
-        _define_hashes(con, ledger, dataset.id, unit.settings.seed, shares.train, shares.dev)
+        shortest = scalar(
+            con, "SELECT min(min_history) FROM checkpoint_facts WHERE folder = $name", name=checkpoint
+        )
+        _define_hashes(con, ledger, dataset.id, unit.settings.seed, shares.train, shares.dev, shortest)
         con.register("knew", knew.with_row_index("place").to_arrow())
         found = SQL.frame(con, "tasks/whereabouts")
         kept = con.execute(SQL.text("tasks/kept_splits", whereabouts="tasks/whereabouts")).pl()

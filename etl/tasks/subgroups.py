@@ -13,6 +13,7 @@ from attendb.etl.tasks.cohort import Cohort
 from attendb.etl.tasks.splits import Splits
 from attendb.schema.queries import append, execute
 
+AGE_BANDS = [18, 40, 65, 80]
 SUBGROUPS = Stage(
     "subgroups", NoneType, ("etl/tasks/split_*", "etl/tasks/subgroups", "etl/tasks/visit_candidates")
 )

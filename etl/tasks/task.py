@@ -41,6 +41,10 @@ class Task(ABC):
         """How its tokens are spelled."""
         return "verbatim"
 
+    def described(self, selection: Selection) -> str | None:
+        """The targets, as the view `audits` shows them."""
+        return ", ".join(selection.targets) or None
+
     @abstractmethod
     def cohort(self, unit: Unit, selection: Selection, splits: Splits) -> Cohort: ...
 
@@ -48,11 +52,15 @@ class Task(ABC):
     def label_indices(self, outputs: Sequence[str], labels: Labels) -> Mapping[str, int]:
         """The model's output for each of the dataset's labels or codes."""
 
-    @abstractmethod
+    def fitted(self, model: "AuditedModel", labels: Labels) -> "AuditedModel":
+        """A model from elsewhere, in the form that this task's analyses expect."""
+        return model
+
     def score_sample(
         self, draft: Draft, model: Callable[[], "AuditedModel"], labels: Labels, size: int
     ) -> dict[str, float]:
-        """The scores on a seeded sample, whose members are stored under `draft`."""
+        """The scores on a seeded sample, whose members are stored under `draft`. An outcome is scored whole."""
+        raise NotImplementedError
 
     @abstractmethod
     def read_new(self, path: Path) -> tuple[pl.DataFrame, Sequence[Any]]:

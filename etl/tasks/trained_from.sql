@@ -4,7 +4,8 @@ SELECT
     d.result_id AS dataset,
     m.seed,
     c.train,
-    c.dev
+    c.dev,
+    c.min_history
 FROM checkpoint_facts AS c
 INNER JOIN result_facts AS m ON c.result_id = m.result_id
 INNER JOIN results AS d ON d.kind = 'dataset' AND c.dataset = d.name

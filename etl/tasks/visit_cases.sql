@@ -7,6 +7,9 @@ SELECT
     v.visit_index,
     v.age_days,
     v.code,
+    v.kind,
+    v.time,
+    v.value,
     p.sex
 FROM chosen AS c
 INNER JOIN visit_facts AS v ON c.pathway_id = v.patient_id

@@ -19,7 +19,7 @@ SELECT
     any_value(p.sex) AS sex,
     hex(bit_xor(md5_number(concat(
         v.visit_index, ':', CASE WHEN v.visit_index < s.cut THEN concat(v.code_index, ':', v.age_days) END,
-        ':', v.code
+        ':', v.code, ':' || v.time, ':' || v.value
     )))) || concat(':', any_value(p.sex)) AS content
 FROM sampled AS s
 INNER JOIN visit_facts AS v ON s.patient_id = v.patient_id

@@ -69,6 +69,7 @@ def _comparison(ask: Ask) -> Iterator[str]:
 
 _LINES = {
     "dataset": _dataset,
+    "outcome": _dataset,
     "model": of_models.lines,
     "audit": _audit,
     "ablation": of_ablations.lines,

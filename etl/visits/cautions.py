@@ -5,6 +5,7 @@ from attendb.etl.tables.headers import header_key, unused_caution
 from attendb.etl.visits.folders import table_files
 from attendb.etl.visits.placing import LONGEST_VISIT
 from attendb.etl.visits.staging import UNDATED, Staging
+from attendb.etl.visits.timing import WITHOUT_AN_END
 
 _ADVICE = {
     "rows rejected": "The view rejected_rows lists them.",
@@ -13,6 +14,8 @@ _ADVICE = {
     "diagnoses unmapped": "Each such code is a token of its own; the view codes lists them.",
     "diagnoses whose visit is not listed": "They keep their own dates. Check that the tables are of one export.",
     "diagnoses whose visit id is used again": f"It spans over {LONGEST_VISIT} days, so each day is a visit.",
+    WITHOUT_AN_END: "Each counts as known from its own date, or its visit's start. If they were coded at discharge, "
+    "a prediction during the stay sees them too early: give the visits an end date.",
     "patients who are not listed": "They have no birth date or sex from the table of patients.",
 }
 CODE_KEYS = {

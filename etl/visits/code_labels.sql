@@ -5,9 +5,9 @@ WITH carriers AS (
         code,
         label,
         patient_id
-    FROM diagnoses
+    FROM staged
     WHERE code IN (
-        SELECT labelled.code FROM diagnoses AS labelled
+        SELECT labelled.code FROM staged AS labelled
         WHERE labelled.label IS NOT NULL
     )
 )

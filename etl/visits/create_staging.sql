@@ -3,15 +3,18 @@
 CREATE VIEW staged_diagnoses AS
 FROM read_parquet(getvariable('folder') || '/diagnoses-*', hive_partitioning = FALSE);
 CREATE VIEW diagnoses AS FROM staged_diagnoses;
+CREATE VIEW events AS FROM read_parquet(getvariable('folder') || '/events-*', hive_partitioning = FALSE);
 CREATE VIEW staged AS
 FROM diagnoses
+UNION ALL
+FROM events
 UNION ALL
 FROM read_parquet(getvariable('folder') || '/encounters-*', hive_partitioning = FALSE)
 UNION ALL
 FROM read_parquet(getvariable('folder') || '/patients-*', hive_partitioning = FALSE);
 
 CREATE TABLE days (scope INTEGER, kind VARCHAR, written VARCHAR, day DATE, short_year BOOLEAN, slack INTEGER);
-CREATE TABLE tokens (written VARCHAR, icd_version TINYINT, spelling INTEGER);
+CREATE TABLE tokens (written VARCHAR, icd_version TINYINT, is_diagnosis BOOLEAN, spelling INTEGER);
 CREATE TABLE rejected (file VARCHAR, line BIGINT, reason VARCHAR);
 
 -- A date is read with the others of its file. One in ISO form means the same in all files.

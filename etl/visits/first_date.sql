@@ -3,5 +3,5 @@ SELECT
     source,
     line
 FROM staged
-WHERE source = $source AND (day IN (SELECT unnest($texts)) OR birth IN (SELECT unnest($texts)))
+WHERE source = $source AND list_has_any([day, end_day, birth], $texts)
 ORDER BY line LIMIT 1

@@ -1,20 +1,44 @@
 """Patients' histories as flat arrays, made into objects one at a time: millions fit in memory this way."""
 
 from collections.abc import Sequence
-from itertools import pairwise
-from typing import overload
+from itertools import compress, pairwise
+from typing import Any, overload
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from attendb.models.history import History
+
+Rows = slice | NDArray[np.int64]
+
+
+def _has(rows: pl.DataFrame, column: str) -> bool:
+    return column in rows and rows[column].count() > 0
+
+
+class _Texts:
+    """Each distinct text is one object."""
+
+    def __init__(self, column: pl.Series) -> None:
+        names = column.unique().sort().to_list()
+        self._names, self._numbers = (
+            np.array(names, object),
+            column.cast(pl.Enum(names)).to_physical().to_numpy(),
+        )
+
+    def at(self, rows: Rows) -> list[str]:
+        return list(self._names[self._numbers[rows]])
 
 
 class Histories(Sequence[History]):
     def __init__(self, rows: pl.DataFrame) -> None:
-        """`rows` has ordinal (the patient), visit_index, age_days, code and perhaps sex, and is in that order."""
-        self._names: list[str] = rows["code"].unique().sort().to_list()
-        self._codes = rows["code"].cast(pl.Enum(self._names)).to_physical().to_numpy()
+        """`rows` has ordinal (the patient), visit_index, age_days and code, and is in that order. It may have sex,
+        kind, time and value."""
+        self._texts = {name: _Texts(rows[name]) for name in ("code", "kind") if _has(rows, name)}
+        measured = "kind" in self._texts  # so that a history's form does not depend on those beside it
+        self._values = rows["value"] if measured else None
+        self._times = rows["time"].to_numpy() if _has(rows, "time") else None
         new_patient = (rows["ordinal"].diff() != 0).fill_null(True)
         new_visit = new_patient | (rows["visit_index"].diff() != 0).fill_null(True)
         self._ages = rows["age_days"].filter(new_visit)
@@ -33,13 +57,29 @@ class Histories(Sequence[History]):
     def __getitem__(self, index: int | slice) -> History | list[History]:
         if isinstance(index, slice):
             return [self[patient] for patient in range(len(self))[index]]
-        patient = range(len(self))[index]
+        return self.known(range(len(self))[index])
+
+    def known(self, patient: int, now: float | None = None, undated: float | None = None) -> History:
+        """With a `now`, only the events up to it, less those at the time `undated`."""
         first, last = self._first_visit[patient : patient + 2].tolist()
-        bounds = self._first_code[first : last + 1].tolist()
-        codes = [self._names[code] for code in self._codes[bounds[0] : bounds[-1]].tolist()]
-        visits = [codes[start - bounds[0] : stop - bounds[0]] for start, stop in pairwise(bounds)]
+        bounds = self._first_code[first : last + 1]
+        rows: Rows = slice(*bounds[[0, -1]].tolist())
+        ages, cuts = self._ages.slice(first, last - first).to_list(), bounds - bounds[0]
+        if now is not None and self._times is not None:
+            kept = np.flatnonzero((self._times[rows] <= now) & (self._times[rows] != undated))
+            rows, cuts = kept + bounds[0], kept.searchsorted(cuts)
+            ages, cuts = list(compress(ages, np.diff(cuts))), np.unique(cuts)
+        spans = list(pairwise(cuts.tolist()))
+
+        def by_visit(flat: list[Any]) -> list[list[Any]]:
+            return [flat[start:stop] for start, stop in spans]
+
         return History(
-            visits,
-            self._ages.slice(first, last - first).to_list(),
+            by_visit(self._texts["code"].at(rows)),
+            ages,
             None if self._sexes is None else self._sexes[patient],
+            now,
+            by_visit(self._texts["kind"].at(rows)) if "kind" in self._texts else None,
+            None if self._times is None else by_visit(self._times[rows].tolist()),
+            None if self._values is None else by_visit(self._values[rows].to_list()),
         )

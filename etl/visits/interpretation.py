@@ -1,10 +1,13 @@
 """What the staged dates and codes mean. Each distinct text is read once, with all the others in view."""
 
+from typing import Any
+
 import polars as pl
 
 from attendb.errors import InputError
 from attendb.etl.tables.dates import read_days
 from attendb.etl.visits import icd
+from attendb.etl.visits.events import readable
 from attendb.etl.visits.settings import VisitsDataset
 from attendb.etl.visits.spellings import read_cells
 from attendb.etl.visits.staging import Staging
@@ -18,9 +21,11 @@ _IF_MIXED = {"omop": ", or add the CONCEPT table", "visits": ", or give each row
 def settle_dates(staging: Staging, dataset: VisitsDataset) -> None:
     """Fill the table `days` with the dates that can be read."""
     names = {"date": "onset" if staging.loose_dates else "date", "birth": "birth"}
-    columns = {(scope, names[kind]): texts for scope, kind, texts in staging.run("date_texts").fetchall()}
+    columns: dict[tuple[int, str], set[str]] = {}
+    for scope, kind, texts in staging.run("date_texts").fetchall():
+        columns.setdefault((scope, names[kind]), set()).update(texts)
     days = read_days(
-        columns,
+        {column: sorted(texts) for column, texts in columns.items()},
         dataset.date_format,
         lambda file, texts: staging.locate("first_date", source=file, texts=list(texts)),
     )
@@ -32,9 +37,9 @@ def settle_dates(staging: Staging, dataset: VisitsDataset) -> None:
     staging.insert("days", pl.DataFrame(rows, schema=schema, orient="row"))
 
 
-def staged_codes(staging: Staging) -> list[tuple[str, int | None]]:
-    """Each distinct code as written, with the ICD version that its rows give."""
-    found = staging.run("code_texts", most=MAX_CODES + 1).fetchall()
+def staged_codes(staging: Staging, query: str = "code_texts") -> list[tuple[str, Any]]:
+    """Each distinct diagnosis as written, with the ICD version that its rows give."""
+    found = staging.run(query, most=MAX_CODES + 1).fetchall()
     if len(found) > MAX_CODES:
         raise InputError(
             f"{staging.sources[0]} has more than {MAX_CODES:,} distinct codes, the limit. "
@@ -44,7 +49,7 @@ def staged_codes(staging: Staging) -> list[tuple[str, int | None]]:
 
 
 def settle_codes(staging: Staging, dataset: VisitsDataset) -> pl.DataFrame:
-    """Fill the table `tokens` with each spelling of a code, and return its token, label and chapter."""
+    """Fill the table `tokens` with each spelling of a code, and return its token, label, chapter and kind."""
     codes, cure = dataset.codes, _IF_MIXED.get(dataset.format, "")
     cells = read_cells(
         staged_codes(staging),
@@ -65,18 +70,23 @@ def settle_codes(staging: Staging, dataset: VisitsDataset) -> pl.DataFrame:
             ):  # ICPC's K86 is no disease of the pancreas
                 token = f"OTHER:{token}"
             label = icd.code_label(token, codes) or (labels.get(written) if len(parts) == 1 else None)
-            rows.append((written, given, token, label, icd.code_chapter(token, codes), unmapped, mapped))
+            chapter = icd.code_chapter(token, codes)
+            rows.append((written, given, token, label, chapter, unmapped, mapped, "diagnoses"))
             is_known |= not unmapped or version == icd.NOT_ICD
     if not is_known:
         raise InputError(
             f"{staging.locate('first_code', codes=[rows[0][0]])}: neither this code nor any other is of ICD-9 or "
             'ICD-10. If they are of another system, set codes = "verbatim"; otherwise check the column.'
         )
+    for code, kind in staged_codes(staging, "event_texts"):
+        label = readable(code, kind, labels.get(code))
+        rows.append((code, None, code, label, kind.capitalize(), False, False, kind))
     text, flag = pl.String(), pl.Boolean()
     schema = pl.Schema(
         {"written": text, "icd_version": pl.Int8(), "code": text, "label": text, "chapter": text}
-        | {"unmapped": flag, "mapped": flag}
+        | {"unmapped": flag, "mapped": flag, "kind": text}
     )
     tokens = pl.DataFrame(rows, schema=schema, orient="row")
-    staging.insert("tokens", tokens.select("written", "icd_version").with_row_index("spelling"))
+    spellings = tokens.select("written", "icd_version", is_diagnosis=pl.col("kind") == "diagnoses")
+    staging.insert("tokens", spellings.with_row_index("spelling"))
     return tokens

@@ -16,7 +16,7 @@ from attendb.etl.visits.settings import VisitsDataset
 from attendb.schema.queries import Connection, append, scalar
 
 MOST_SUBGROUPS = 200
-_IDS = {
+PATIENT_IDS = {
     "patient_id": [
         "subject_id",
         "person_id",
@@ -45,7 +45,9 @@ def splits_file(dataset: VisitsDataset) -> Path | None:
 
 def read_splits(dataset: VisitsDataset, path: Path) -> pl.DataFrame:
     """patient_id and split. MEDS allows further splits, whose patients are in none of ours."""
-    rows = read_table(path, ["patient_id", "split"], usual=_IDS | {"split": ["set", "subset", "partition"]})
+    rows = read_table(
+        path, ["patient_id", "split"], usual=PATIENT_IDS | {"split": ["set", "subset", "partition"]}
+    )
     require(require(rows, "patient_id", path), "split", path)
     word = pl.col("split").str.to_lowercase().str.replace_all(r"[\W_]", "")
     rows = rows.with_columns(word.replace_strict(_SPLITS, default=None if dataset.splits else "none"))
@@ -62,7 +64,12 @@ def read_splits(dataset: VisitsDataset, path: Path) -> pl.DataFrame:
 def _tables(dataset: VisitsDataset, paths: Sequence[Path], scratch: Path) -> Iterator[pl.DataFrame]:
     """The batches of the tables that have one of the groups. In MEDS a group is an event such as `SITE//A`."""
     columns = {name: header for name, header in dataset.columns.items() if name == "patient_id"}
-    wishes: dict[str, Any] = {"columns": columns, "usual": _IDS, "partial": True, "nulls": dataset.nulls}
+    wishes: dict[str, Any] = {
+        "columns": columns,
+        "usual": PATIENT_IDS,
+        "partial": True,
+        "nulls": dataset.nulls,
+    }
     if dataset.url:
         from attendb.etl.tables.database import fetched
 
@@ -93,7 +100,9 @@ def read_groups(key: str, dataset: VisitsDataset, paths: Sequence[Path], scratch
     """patient_id, attribute and subgroup. A patient with several values, such as sites, is in `several`."""
     found = pl.DataFrame(schema=dict.fromkeys(("patient_id", "attribute", "subgroup"), pl.String))
     listed = (
-        [read_table(dataset.splits, ["patient_id"], dataset.groups, usual=_IDS)] if dataset.splits else []
+        [read_table(dataset.splits, ["patient_id"], dataset.groups, usual=PATIENT_IDS)]
+        if dataset.splits
+        else []
     )
     for rows in chain(listed, _tables(dataset, paths, scratch)):
         if present := [name for name in dataset.groups if name in rows]:

@@ -1,8 +1,9 @@
-"""Give each diagnosis of a batch of whole patients its time, age and visit, from what the other rows say."""
+"""Give each event of a batch of whole patients its time, age and visit, from what the other rows say."""
 
 import polars as pl
 
 from attendb.etl.visits.staging import UNDATED, UNUSED, Staging
+from attendb.etl.visits.timing import with_ages, with_known
 
 LONGEST_VISIT = 90
 """Days. An id whose dates lie further apart has been used again, or stands for no visit at all."""
@@ -13,16 +14,14 @@ _UNREADABLE = "is not a day from 1750 to 2300 in a known form. Write it as 2020-
 _TIMES = ("dated_at", "ahead", "slack", "bad_date")
 _VISIT = ("patient", "visit_id")
 
-_is_diagnosis = pl.col("spelling").is_not_null()
+_is_event = pl.col("spelling").is_not_null()
 _has_id = pl.col("visit_id").is_not_null()
 _moment = pl.coalesce("dated_at", "age_days")
 
 
 def _in_use(rows: pl.DataFrame, staging: Staging) -> pl.DataFrame:
     """The diagnoses, their visits and their patients. A fault in any other row is none of ours."""
-    used = (
-        pl.when(_has_id).then(_is_diagnosis.any().over(_VISIT)).otherwise(_is_diagnosis.any().over("patient"))
-    )
+    used = pl.when(_has_id).then(_is_event.any().over(_VISIT)).otherwise(_is_event.any().over("patient"))
     return staging.leave_out(rows, ~used, UNUSED)
 
 
@@ -51,7 +50,7 @@ def _with_person(rows: pl.DataFrame, staging: Staging) -> pl.DataFrame:
         pl.coalesce(
             pl.when(sex.is_in(["F", "M"])).then(sex).min().over("patient"), sex.min().over("patient")
         ),
-        is_listed=(~_is_diagnosis & ~_has_id).any().over("patient"),
+        is_listed=(~_is_event & ~_has_id).any().over("patient"),
     )
 
 
@@ -67,6 +66,7 @@ def _with_age(rows: pl.DataFrame, staging: Staging) -> pl.DataFrame:
     rows = rows.with_columns(age=pl.when(masked).then(age - 209 * _YEAR).otherwise(age))
     faults = {
         f"the date {_UNREADABLE}": pl.col("bad_date"),
+        f"the end date {_UNREADABLE}": pl.col("bad_end"),
         "the age is negative, or the date lies before the patient's birth. Correct the one that is wrong": age
         < 0,
         "the age is over 130 years. Correct the age or the birth date, or leave it empty": age > 130 * _YEAR,
@@ -99,10 +99,12 @@ def _with_visit(diagnoses: pl.DataFrame, encounters: pl.DataFrame, staging: Stag
 
 
 def placed(rows: pl.DataFrame, staging: Staging) -> pl.DataFrame:
-    """The usable diagnoses, with `moment` on the local clock, `instant` and `age_days`. All count in days."""
+    """The usable events, with `moment` on the local clock, `instant` and `age_days`. All count in days."""
     rows = _with_person(_in_use(rows.with_columns(patient=pl.col("patient_id").rle_id()), staging), staging)
-    others = _with_age(rows.filter(~_is_diagnosis), staging)
-    rows = _with_age(_with_visit(rows.filter(_is_diagnosis), others.filter(_has_id), staging), staging)
+    if staging.timed:
+        rows = with_known(rows)
+    others = _with_age(rows.filter(~_is_event), staging)
+    rows = _with_age(_with_visit(rows.filter(_is_event), others.filter(_has_id), staging), staging)
     # An age has a place among dates only through the birth.
     by_birth = pl.col("birth").cast(pl.Int32) + pl.col("age_days")
     among_dates = pl.col("dated_at").is_not_null().any().over("patient")
@@ -121,6 +123,7 @@ def placed(rows: pl.DataFrame, staging: Staging) -> pl.DataFrame:
     staging.counts["rows kept"] += rows["record"].n_unique() + len(others)
     staging.sources_in_use.update(others["source"].unique())
     ahead = pl.coalesce("ahead", pl.col("ahead").median().over("patient"), 0)
-    return rows.with_columns(
+    rows = rows.with_columns(
         instant=(pl.col("moment") - ahead).round(6), age_days=pl.col("age").cast(pl.Int32)
     )
+    return with_ages(rows, staging) if staging.timed else rows

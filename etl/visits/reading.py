@@ -14,9 +14,10 @@ from attendb.errors import InputError
 from attendb.etl.visits.cautions import CODE_KEYS, cautions
 from attendb.etl.visits.folders import namesakes
 from attendb.etl.visits.interpretation import settle_codes, settle_dates
-from attendb.etl.visits.ordering import BATCH_ROWS, ordered_visits, usable_diagnoses
+from attendb.etl.visits.ordering import BATCH_ROWS, ordered_days, ordered_visits, usable_events
 from attendb.etl.visits.settings import VisitsDataset
 from attendb.etl.visits.staging import Staging, spilling_database
+from attendb.models.bins import FIFTHS, bin_token
 from attendb.models.progress import Progress, silent
 
 log = logging.getLogger("attendb")
@@ -46,11 +47,18 @@ def _histories(staging: Staging, tokens: pl.DataFrame) -> Iterator[tuple[Part, p
     listing = (
         staging.staged["patients"] and staging.dataset.format != "meds"
     )  # whose patients are in no table
-    for batch in usable_diagnoses(staging):
+    measured: set[str] = set()
+    kept = ["sex", "origin", "zone"] if staging.for_outcomes else ["sex"]
+    for batch in usable_events(staging):
         rows = batch.hstack(spellings[batch["spelling"]])
-        visits = ordered_visits(rows, staging)
-        patients = rows.group_by("patient_id").agg(pl.col("sex", "is_listed").first()).sort("patient_id")
-        starts = visits.filter(code_index=0)
+        if staging.dataset.other_kinds:
+            visits = ordered_days(rows)
+            stored = dict(visits["kind"].value_counts().iter_rows())
+        else:
+            visits = ordered_visits(rows, staging)
+            stored = {"diagnoses": len(visits)}
+        patients = rows.group_by("patient_id").agg(pl.col("is_listed", *kept).first()).sort("patient_id")
+        starts, read = visits.filter(code_index=0), rows["kind"].null_count()
         staging.counts.update(
             {
                 "patients": len(patients),
@@ -59,19 +67,31 @@ def _histories(staging: Staging, tokens: pl.DataFrame) -> Iterator[tuple[Part, p
                 "diagnoses dated by a year or a month": int((rows["slack"] > 0).sum()),
                 "visits": len(starts),
                 "visits without an age": starts["age_days"].null_count(),
-                "diagnoses read": len(rows),
+                "diagnoses read": read,
                 "diagnoses mapped from the other ICD version": int(rows["mapped"].sum()),
                 "diagnoses unmapped": int(rows["unmapped"].sum()),
-                "diagnoses repeated within a visit": len(rows) - len(visits),
-                "diagnoses stored": len(visits),
+                "diagnoses repeated within a visit": read - stored.get("diagnoses", 0),
+                **{f"{kind} stored": count for kind, count in stored.items()},
             }
         )
+        if "value" in visits:
+            valued = visits.filter(pl.col("value").is_not_null(), kind="labs")["code"]
+            staging.counts["labs with a value"] += len(valued)
+            measured.update(valued.unique())
         held = visits.group_by("code").agg(n_patients=pl.col("patient_id").n_unique())
         holders = pl.concat([holders, held]).group_by("code").sum()
         yield "visits", visits.cast({"code": pl.String})
-        yield "patients", patients.select("patient_id", "sex")
-    named = tokens.group_by("code").agg(pl.col("label", "chapter", "unmapped").min())
-    yield "codes", named.join(holders.cast({"code": pl.String}), on="code").sort("code")
+        yield "patients", patients.drop("is_listed")
+    named = tokens.group_by("code").agg(pl.col("label", "chapter", "unmapped", "kind").min())
+    codes = named.join(holders.cast({"code": pl.String}), on="code")
+    labs = codes.filter(pl.col("code").is_in(list(measured))).with_columns(n_patients=pl.lit(None, pl.UInt32))
+    bins = (
+        labs.with_columns(
+            code=pl.format(bin_token("{}", number), "code"), label=pl.col("label") + f", {name}"
+        )
+        for number, name in enumerate(FIFTHS, 1)
+    )
+    yield "codes", pl.concat([codes, *bins]).sort("code")
 
 
 def _refuse_empty(staging: Staging, dataset: VisitsDataset) -> None:
@@ -81,7 +101,15 @@ def _refuse_empty(staging: Staging, dataset: VisitsDataset) -> None:
         first = staging.run("rejected_rows").fetchone()
         example = f" The first rejected row is {first[0]}, row {first[1]}: {first[2]}." if first else ""
         keys = f" and {CODE_KEYS[dataset.format]}" if dataset.format in CODE_KEYS else ""
-        raise InputError(f"{where} holds no diagnosis{reasons}. Check the data{keys}.{example}")
+        what = f"no {' or '.join(dataset.events)}" if dataset.other_kinds else "no diagnosis"
+        raise InputError(f"{where} holds {what}{reasons}. Check the data{keys}.{example}")
+    for kind in dataset.events if dataset.other_kinds else ():
+        if not counts[f"{kind} stored"]:
+            cure = {"visits": "Give their rows a `kind`", "meds": "Set code_prefixes or event_prefixes"}
+            raise InputError(
+                f"{where} holds no {kind}. {cure.get(dataset.format, 'Check their table')}, "
+                "or take them out of `events`."
+            )
     for source in sorted(staging.if_unused.keys() - staging.sources_in_use):
         raise InputError(staging.if_unused[source])
 
@@ -92,12 +120,14 @@ def load_histories(
     memory_limit: str = "1GB",
     progress: Progress = silent,
     notes: dict[Topic, str] | None = None,
+    for_outcomes: bool = False,
 ) -> Iterator[tuple[Part, pl.DataFrame]]:
     """The dataset in batches, each with the name of the part that it belongs to.
 
-    visits: patient_id, visit_index, code_index, age_days, code; a batch holds whole patients
-    patients: patient_id, sex
-    codes: code, label, chapter, unmapped, n_patients
+    visits: patient_id, visit_index, code_index, age_days, code; a batch holds whole patients. With other kinds
+        than diagnoses also kind, time, value and known_at, and `for_outcomes` the last of these
+    patients: patient_id, sex; `for_outcomes` also origin and zone
+    codes: code, label, chapter, unmapped, kind, n_patients
     rejected: file, row, reason
     counts: item, n
 
@@ -108,7 +138,7 @@ def load_histories(
         TemporaryDirectory(prefix="load-", dir=scratch) as folder,
         spilling_database(folder, memory_limit) as connection,
     ):
-        staging = Staging(connection, Path(folder), dataset, progress, scratch)
+        staging = Staging(connection, Path(folder), dataset, progress, scratch, for_outcomes)
         _format(dataset).read(dataset, staging)
         if dataset.format not in ("visits", "meds", "fhir"):  # these read files of any name
             staging.passed_over += namesakes(dataset, source_files(dataset))
@@ -123,10 +153,10 @@ def load_histories(
         yield "counts", pl.DataFrame(sorted(staging.counts.items()), schema=["item", "n"], orient="row")
 
 
-def read_visits(dataset: VisitsDataset, scratch: Path) -> pl.DataFrame:
+def read_visits(dataset: VisitsDataset, scratch: Path, for_outcomes: bool = False) -> pl.DataFrame:
     """The visits of a dataset that fits in memory, in order. With no view to list them, rows left out are logged."""
     batches, patients, notes = [], [], dict[Topic, str]()
-    for part, frame in load_histories(dataset, scratch, notes=notes):
+    for part, frame in load_histories(dataset, scratch, notes=notes, for_outcomes=for_outcomes):
         if part == "visits":
             batches.append(frame)
         elif part == "patients":

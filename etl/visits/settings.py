@@ -10,19 +10,21 @@ from attendb.etl.tables.connections import PasswordVariable, Query, without_pass
 from attendb.etl.tables.dates import ORDERS
 from attendb.etl.tables.encoding import Encoding
 from attendb.etl.tables.values import NULL_WORDS
+from attendb.etl.visits.events import PREFIXES, Kind, OtherKind
 
 Format = Literal["visits", "mimic", "synpuf", "omop", "meds", "synthea", "fhir", "delphi"]
 """Each is read by the module of that name in `formats`."""
 
 VisitColumn = Literal[
-    "patient_id", "code", "date", "age_days", "age_years", "visit_id", "birth_date", "sex", "icd_version"
-]
+    "patient_id", "code", "date", "age_days", "age_years", "visit_id", "birth_date", "sex", "icd_version",
+    "end_date", "kind", "value", "unit", "label",
+]  # fmt: skip
 
 _FORMAT_OF_KEY = {
     **dict.fromkeys(("columns", "code_separator", "sheet"), "visits"),
     **dict.fromkeys(("url", "query", "password_env", "timeout", "allow_unencrypted"), "visits"),
     **dict.fromkeys(("omop_codes", "condition_types", "condition_statuses"), "omop"),
-    **dict.fromkeys(("code_prefixes", "birth_code", "sex_prefix"), "meds"),
+    **dict.fromkeys(("code_prefixes", "event_prefixes", "birth_code", "sex_prefix"), "meds"),
     "code_system": "fhir",
     "labels": "delphi",
 }
@@ -41,6 +43,10 @@ def _groups(names: list[str]) -> list[str]:
     return list(dict.fromkeys(names))
 
 
+def _kinds(kinds: list[Kind]) -> list[Kind]:
+    return sorted(set(kinds))
+
+
 def _date_format(value: str) -> str:
     if value not in (*ORDERS, "excel", "sas") and "%" not in value:
         raise ValueError(
@@ -49,8 +55,11 @@ def _date_format(value: str) -> str:
     return value
 
 
+DateFormat = Annotated[str, AfterValidator(_date_format)]
+
+
 class VisitsDataset(Section):
-    """Patient histories: which diagnoses each patient had at each visit."""
+    """Patient histories: which diagnoses, procedures, drugs and labs each patient had, and when."""
 
     holds: ClassVar[str] = "visits"
 
@@ -58,13 +67,15 @@ class VisitsDataset(Section):
     """`visits` for a table of your own, or the name of a standard layout."""
     path: StudyPath | None = None
     """For `visits`, a file, a folder of files or a glob. For a standard layout, its folder."""
+    events: Annotated[list[Kind], AfterValidator(_kinds)] = Field(default=["diagnoses"], min_length=1)
+    """The kinds to load, from `visits`, `meds`, `mimic` or `omop`. With any but diagnoses, a visit is a day."""
     codes: Literal["icd10", "icd9", "verbatim"] = "icd10"
-    """The tokens to make: ICD-10 categories, ICD-9 categories, or the codes as written. The other ICD
+    """The tokens of diagnoses: ICD-10 categories, ICD-9 categories, or the codes as written. The other ICD
     version is mapped. For `synthea`, `fhir`, `delphi` and OMOP concept ids the default is `verbatim`."""
     icd_version: Literal[9, 10] | None = None
     """The ICD version of the input, for rows that do not give their own. Unset, each code's shape decides,
     and the load stops to ask if both versions occur and a code could be of either."""
-    date_format: Annotated[str, AfterValidator(_date_format)] | None = None
+    date_format: DateFormat | None = None
     """How to read dates that a file leaves open: `day-first`, `month-first` or `year-first` for 01/02/20, `excel` or
     `sas` for day numbers, or a pattern such as `%y%m%d`."""
     splits: StudyPath | None = None
@@ -109,6 +120,9 @@ class VisitsDataset(Section):
         default=["DIAGNOSIS//", "ICD9/", "ICD9CM/", "ICD10/", "ICD10CM/", "ICD10GM/"], min_length=1
     )
     """For `meds`: how the codes of the events that are diagnoses start."""
+    event_prefixes: dict[OtherKind, list[str]] = {}
+    """For `meds`: how the codes of `procedures`, `drugs` or `labs` start, where that is not `PROCEDURE//`,
+    `MEDICATION//` or `LAB//`."""
     birth_code: str | None = None
     """For `meds`: the code of the birth event. Unset: `MEDS_BIRTH`, `DOB` and the like."""
     sex_prefix: str | None = None
@@ -122,6 +136,11 @@ class VisitsDataset(Section):
     @property
     def nulls(self) -> list[str]:
         return list(NULL_WORDS) if self.missing is None else self.missing
+
+    @property
+    def other_kinds(self) -> list[OtherKind]:
+        """Those to load beside diagnoses. Delphi's tokens have no kinds."""
+        return [kind for kind in PREFIXES if kind in self.events and self.format != "delphi"]
 
     @property
     def database(self) -> Query | None:
@@ -152,6 +171,15 @@ class VisitsDataset(Section):
             raise ValueError("url and query go together, and password_env needs both")
         if self.format == "delphi" and (self.labels is None or self.codes != "verbatim"):
             raise ValueError('add labels = "labels.csv", and leave `codes` out: every token is kept as it is')
+        if self.other_kinds and self.format in ("synpuf", "synthea", "fhir"):
+            raise ValueError(
+                f'format "{self.format}" is read for diagnoses alone. Remove `events`, or export the data as a table'
+            )
+        for kind, prefix in PREFIXES.items() if self.codes != "verbatim" else ():
+            if any(given.startswith(prefix.rstrip("/")) for given in self.code_prefixes):
+                raise ValueError(
+                    f'code_prefixes is for diagnoses, and {prefix} are none. Write events = ["diagnoses", "{kind}"]'
+                )
         if self.omop_codes == "concept" and self.codes != "verbatim":
             raise ValueError('concept ids are not ICD codes; set codes = "verbatim"')
         for name, header in self.columns.items():

@@ -1,5 +1,6 @@
--- One row for each staged diagnosis, encounter or patient, with its dates read. Times count in days.
--- Only a diagnosis has a `spelling`, its row of `tokens`; a cell with two codes has two.
+-- One row for each staged event, encounter or patient, with its dates read. Times count in days.
+-- Only an event has a `spelling`, its row of `tokens`; a cell with two codes has two. A diagnosis has no `kind`.
+-- `began` and `ended` count in microseconds, and take a year or a month at its last day.
 SELECT
     staged.source,
     staged.line,
@@ -16,10 +17,23 @@ SELECT
     births.short_year,
     staged.birth IS NOT NULL AND births.day IS NULL AS bad_birth,
     staged.sex,
+    staged.kind,
+    staged.value,
+    ((days.day + days.slack - DATE '1970-01-01') * 86400 + staged.seconds) * 1000000 + staged.micros AS began,
+    (ends.day + ends.slack - DATE '1970-01-01') * 86400000000 + staged.end_micros AS ended,
+    staged.end_day IS NOT NULL AND ends.day IS NULL AS bad_end,
     tokens.spelling
 FROM staged
 LEFT JOIN tokens
-    ON staged.code = tokens.written AND staged.icd_version IS NOT DISTINCT FROM tokens.icd_version
+    ON
+        staged.code = tokens.written
+        AND staged.icd_version IS NOT DISTINCT FROM tokens.icd_version
+        AND (staged.kind IS NULL) = tokens.is_diagnosis
+LEFT JOIN days AS ends
+    ON
+        ends.kind = 'date'
+        AND staged.end_day = ends.written
+        AND date_scope(staged.source, staged.end_day) = ends.scope
 LEFT JOIN days
     ON days.kind = 'date' AND staged.day = days.written AND date_scope(staged.source, staged.day) = days.scope
 LEFT JOIN days AS births

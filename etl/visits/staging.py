@@ -12,14 +12,15 @@ import polars as pl
 
 from attendb.etl.runs.queries import SQL
 from attendb.etl.tables.bad_rows import BadRows, Source
-from attendb.etl.tables.dates import split_clock
+from attendb.etl.tables.dates import microseconds, split_clock
 from attendb.etl.tables.table import scan_table
 from attendb.etl.tables.values import ROUNDED_ID, as_id, require
+from attendb.etl.visits.events import with_values
 from attendb.etl.visits.settings import VisitsDataset
 from attendb.models.progress import Progress
 from attendb.schema.queries import append, scalar
 
-Staged = Literal["diagnoses", "encounters", "patients"]
+Staged = Literal["diagnoses", "events", "encounters", "patients"]
 
 MAX_CELL = 1000
 """Bytes in an id, a code or a date."""
@@ -33,11 +34,13 @@ UNUSED = "rows of visits or patients without a diagnosis"
 UNDATED = "rows without a date"
 
 # `source` numbers the file, `line` is the row in it, and `record` numbers all rows, since a line of FHIR may hold
-# many. `day` and `birth` are as written, less the clock.
+# many. `day`, `end_day` and `birth` are as written, less the clock. `end_micros` is on the clock of `ahead`.
 _SCHEMA = pl.Schema(
     {"source": pl.Int32(), "line": pl.Int64(), "record": pl.Int64()}
     | dict.fromkeys(("patient_id", "visit_id", "day", "birth", "sex", "code", "label"), pl.String())
     | {"seconds": pl.Int32(), "ahead": pl.Int32(), "age_days": pl.Float64(), "icd_version": pl.Int8()}
+    | {"kind": pl.String(), "value": pl.Float64()}
+    | {"micros": pl.Int64(), "end_day": pl.String(), "end_micros": pl.Int64()}
 )
 _SEXES = dict.fromkeys(("f", "female", "woman", "8532"), "F") | dict.fromkeys(
     ("m", "male", "man", "8507"), "M"
@@ -55,22 +58,38 @@ def spilling_database(folder: str, memory_limit: str) -> duckdb.DuckDBPyConnecti
     )
 
 
-def _with_clock(frame: pl.DataFrame) -> pl.DataFrame:
-    clock = split_clock(frame["date"])
-    if "datetime" in frame and frame["datetime"].count():
+def _clock(frame: pl.DataFrame, date: str, timed: bool) -> pl.DataFrame:
+    def split(cells: pl.Series) -> pl.DataFrame:
+        return split_clock(cells).with_columns(micros=microseconds(cells) if timed else None)
+
+    clock, moment = split(frame[date]), f"{date}time"
+    if moment in frame and frame[moment].count():
         # The date is the required one of OMOP's pair. Its datetime may be a placeholder such as 1900-01-01.
-        other = split_clock(frame["datetime"])
+        other = split(frame[moment])
         digits = [part["day"].str.replace_all(r"\D", "") for part in (clock, other)]
         agrees = (digits[0] == digits[1]).fill_null(digits[0].is_null())
         clock = pl.DataFrame([other[name].zip_with(agrees, clock[name]) for name in clock.columns])
-    return frame.hstack(clock).drop("date", "datetime", strict=False)
+    return clock
+
+
+def _with_clocks(frame: pl.DataFrame, timed: bool) -> pl.DataFrame:
+    if "date" in frame:
+        frame = frame.hstack(_clock(frame, "date", timed))
+    if "end_date" in frame and timed:
+        end = _clock(frame, "end_date", timed)
+        shift = (frame["ahead"] - end["ahead"]).fill_null(0) if "ahead" in frame else 0
+        micros = (end["seconds"] + shift).cast(pl.Int64) * 1_000_000 + end["micros"]
+        frame = frame.with_columns(end_day=end["day"], end_micros=micros)
+    return frame.drop("date", "datetime", "end_date", "end_datetime", strict=False)
 
 
 class Staging:
     """Takes frames with `_row` and these columns, of which only the first two of each table are needed:
 
-    diagnoses: patient_id, code (one, or a list), label, icd_version, and those of the other two
-    encounters: patient_id, visit_id, date, datetime, age_days; these prevail over its diagnoses' own
+    diagnoses: patient_id, code (one, or a list), label, icd_version, and those of encounters and patients
+    events: the same with kind and value, and a `code` that is its token
+    encounters: patient_id, visit_id, date, datetime, age_days, which prevail over its diagnoses' own;
+        end_date, end_datetime
     patients: patient_id, birth, sex
 
     Every row that is read ends in `counts`: as `rows kept`, or under a reason that starts with `rows`.
@@ -83,7 +102,10 @@ class Staging:
         dataset: VisitsDataset,
         progress: Progress,
         scratch: Path,
+        for_outcomes: bool,
     ) -> None:
+        self.for_outcomes, self.timed = for_outcomes, for_outcomes or bool(dataset.other_kinds)
+        """Only a `timed` load reads when visits end."""
         self.connection, self.dataset, self.scratch = connection, dataset, scratch
         self.folder, self._progress, self._parts = folder, progress, count()
         self.bad_rows = BadRows(dataset.bad_rows)
@@ -163,7 +185,13 @@ class Staging:
         return self.sources.index(str(source))
 
     def add(self, table: Staged, source: Source, frame: pl.DataFrame) -> None:
-        if table == "diagnoses":
+        coded = table in ("diagnoses", "events")
+        if "value" in frame:
+            frame = with_values(frame, source, self.bad_rows)
+        if table == "events" and "visit_id" in frame:  # it needs its visit only for want of a time
+            undated = (pl.col(name).is_null() for name in ("date", "datetime", "age_days") if name in frame)
+            frame = frame.with_columns(pl.when(True, *undated).then("visit_id").alias("visit_id"))
+        if coded:
             frame = require(self.with_a_code(frame), "patient_id", source, self.bad_rows)
         else:
             keys = ["patient_id", "visit_id"] if table == "encounters" else ["patient_id"]
@@ -179,10 +207,9 @@ class Staging:
         frame = self.bad_rows.sift(frame, rounded, source, reason).with_row_index(
             "record", self.staged.total()
         )
-        if table == "diagnoses" and frame["code"].dtype != pl.String:
+        if coded and frame["code"].dtype != pl.String:
             frame = frame.explode("code")
-        if "date" in frame:
-            frame = _with_clock(frame)
+        frame = _with_clocks(frame, self.timed)
         if "birth" in frame:
             frame = frame.with_columns(birth=split_clock(frame["birth"])["day"])
         if "sex" in frame:

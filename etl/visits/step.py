@@ -26,9 +26,10 @@ _BATCHES_A_COMMIT = 10
 LOAD = Stage("load", NoneType, ("etl/visits/**/*",), version=2)
 
 
-def build(unit: Unit, spec: VisitsDataset) -> None:
+def build(unit: Unit, spec: VisitsDataset, for_outcomes: bool) -> None:
+    """Only a load `for_outcomes` keeps each patient's day of birth, by which a prediction time becomes an age."""
     with unit.workspace.scratch() as scratch:
-        load = partial(_load, unit, spec, scratch)
+        load = partial(_load, unit, spec, for_outcomes, scratch)
         inputs, sources = {}, [] if spec.database else source_files(spec)
         if spec.database:
             from attendb.etl.tables.database import fetch
@@ -39,10 +40,12 @@ def build(unit: Unit, spec: VisitsDataset) -> None:
                 {"splits": splits}, unit.key
             )  # so that a missing file is blamed on its own key
         files = unit.workspace.files(filter(None, [*sources, splits]), f"{unit.key}.path")
-        unit.stage(LOAD, load, config=spec, files=files, inputs=inputs)
+        unit.stage(
+            LOAD, load, config=spec.model_dump() | {"for_outcomes": for_outcomes}, files=files, inputs=inputs
+        )
 
 
-def _load(unit: Unit, spec: VisitsDataset, scratch: Path, draft: Draft) -> None:
+def _load(unit: Unit, spec: VisitsDataset, for_outcomes: bool, scratch: Path, draft: Draft) -> None:
     # The batches wait on disk, so that the warehouse stays free while files are read,
     # and the two databases never claim their memory at once.
     workspace = unit.workspace
@@ -50,7 +53,7 @@ def _load(unit: Unit, spec: VisitsDataset, scratch: Path, draft: Draft) -> None:
     waiting: list[tuple[str, Path]] = []
     cautions: dict[Topic, str] = {}
     for part, frame in load_histories(
-        spec, scratch, unit.settings.memory_limit, workspace.progress, cautions
+        spec, scratch, unit.settings.memory_limit, workspace.progress, cautions, for_outcomes
     ):
         if part == "rejected":
             frame = frame.with_columns(pl.col("file").str.strip_prefix(f"{workspace.path.parent}/"))

@@ -28,6 +28,8 @@ _AUDITED = "audited"  # the audited layer's matrix travels with the lenses' unde
 @dataclass(frozen=True)
 class CaptureSettings:
     top_k: int = 2
+    threshold: float | None = None
+    """If given, a target needs this probability, in place of a rank in the top k."""
     layer: int = -1
     related: Collection[int] | None = None
     """If given, each label in the top k must be one of these or one of the sequence's targets."""
@@ -150,12 +152,15 @@ def judge(
     best, target = logits.masked_fill(~wanted, -torch.inf).max(1, keepdim=True)
     rank = 1 + ((logits > best) | ((logits == best) & (labels < target))).sum(1)
     known = wanted.any(1)
-    correct = in_top_k = known & (rank <= settings.top_k)
+    probability = model.probabilities(logits).gather(1, target)[:, 0] * known
+    named = (
+        rank <= settings.top_k if settings.threshold is None else probability.double() >= settings.threshold
+    )
+    correct = in_top_k = known & named
     if settings.related is not None:
         wanted[:, list(settings.related)] = True
         top = logits.argsort(dim=1, descending=True, stable=True)[:, : settings.top_k]
         correct = in_top_k & wanted.gather(1, top).all(1)
-    probability = model.probabilities(logits).gather(1, target)[:, 0] * known
     audited = {"correct": correct, "all": known, "errors": known & ~correct}[settings.select]
     return target[:, 0].where(known, NO_TARGET), rank, probability, in_top_k, correct, audited
 

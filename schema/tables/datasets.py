@@ -1,9 +1,11 @@
 """Patients' visits as loaded, and the account of each load."""
 
-from sqlalchemy import BigInteger, Boolean, Integer, String
+from sqlalchemy import BigInteger, Boolean, Double, Integer, String
 
 from attendb.schema.tables.base import optional, required, result_table
 
+# `kind`, `time` and `value` are NULL in a dataset of diagnoses alone, and so is `known_at` unless it has an outcome.
+# `known_at` is the age in days at which the event was known. `time` is the same, for a model of the next visit.
 result_table(
     "visit_facts",
     "reload",
@@ -11,10 +13,19 @@ result_table(
     required(Integer, "visit_index code_index"),
     optional(Integer, "age_days"),
     required(String, "code"),
+    optional(String, "kind"),
+    optional(Double, "time value known_at"),
 )
 
 # `split` is NULL unless the dataset gives splits, and then `none` for a patient who is in none.
-result_table("patient_facts", "reload", required(String, "patient_id"), optional(String, "sex split"))
+# Only a dataset with an outcome has `origin`, the day from which `known_at` counts, and `zone`, its seconds from UTC.
+result_table(
+    "patient_facts",
+    "reload",
+    required(String, "patient_id"),
+    optional(String, "sex split"),
+    optional(Integer, "origin zone"),
+)
 
 result_table("group_facts", "reload", required(String, "patient_id attribute subgroup"))
 
@@ -24,7 +35,8 @@ result_table(
     required(String, "code"),
     optional(String, "label chapter"),
     required(Boolean, "unmapped"),
-    required(BigInteger, "n_patients"),
+    optional(BigInteger, "n_patients"),
+    optional(String, "kind"),
 )
 
 result_table("load_count_facts", "aggregate", required(String, "item"), required(BigInteger, "n"))

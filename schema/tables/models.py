@@ -9,7 +9,7 @@ result_table(
     "aggregate",
     optional(Integer, "k"),
     required(String, "split metric"),
-    optional(Double, "value"),
+    optional(Double, "value low high"),
 )
 
 result_table(
@@ -39,4 +39,5 @@ result_table(
     required(String, "folder"),
     optional(String, "dataset"),
     optional(Double, "train dev"),
+    optional(Integer, "min_history"),  # the visits of the shortest history that it could learn from
 )

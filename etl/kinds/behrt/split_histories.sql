@@ -11,7 +11,9 @@ SELECT
     p.ordinal,
     v.visit_index,
     v.age_days,
-    v.code
+    v.code,
+    v.kind,
+    v.value
 FROM visit_facts AS v
 INNER JOIN patients AS p ON v.patient_id = p.patient_id
 WHERE v.result_id = $dataset

@@ -14,7 +14,7 @@ _Resolve = Callable[[Resource | None], str | None]
 
 FIELDS = (
     "type", "id", "updated", "version", "patient_id", "visit_id", "conditions", "date", "age_days", "birth",
-    "sex", "code", "icd_version", "label",
+    "sex", "code", "icd_version", "label", "end_date",
 )  # fmt: skip
 _VOID = {"refuted", "entered-in-error", "cancelled"}
 _ONSETS = {f"onset{form}" for form in ("DateTime", "Period", "Age", "Range", "String")}
@@ -92,6 +92,7 @@ def _condition(resource: Resource, resolve: _Resolve, dataset: VisitsDataset) ->
         "visit_id": visit,
         "void": _is_void(resource.get("verificationStatus")) or _is_void(resource.get("clinicalStatus")),
         **_coding(resource, dataset),
+        "end_date": recorded.get("date"),  # it was not known before, however early its onset
         # Where the encounter is not in the export, the day of recording is the nearer to it.
         **((recorded or _onset(resource)) if visit else (_onset(resource) or recorded)),
     }
@@ -104,6 +105,7 @@ def _encounter(resource: Resource, resolve: _Resolve, _: VisitsDataset) -> Row:
         "patient_id": resolve(resource.get("subject") or resource.get("patient")),
         "visit_id": resource.get("id"),
         "date": _at(period, "start") or _at(period, "end"),
+        "end_date": _at(period, "end"),
         "conditions": " ".join(filter(None, conditions)),
         "void": _is_void(resource.get("status")),
     }

@@ -60,6 +60,7 @@ SELECT
     linked.code,
     linked.icd_version,
     linked.label,
+    linked.end_date,
     coalesce(linked.patient_id, if(linked.type = 'Encounter', visits.patient_id, NULL)) AS patient_id,
     if(linked.type = 'Condition' AND visits.is_dated, NULL, linked.date) AS date,
     if(visits.is_dated, NULL, linked.age_days) AS age_days

@@ -8,6 +8,7 @@ import polars as pl
 from attendb.etl.tables.bad_rows import BadRows
 from attendb.etl.tables.table import scan_table
 from attendb.etl.tables.values import as_id
+from attendb.etl.visits.events import OtherKind, token
 from attendb.etl.visits.folders import find_table
 from attendb.etl.visits.icd import NOT_ICD, possible_versions, system_version
 from attendb.etl.visits.interpretation import staged_codes
@@ -15,6 +16,11 @@ from attendb.etl.visits.settings import VisitsDataset
 from attendb.etl.visits.staging import Staging
 
 _TABLES = ("condition_occurrence", "visit_occurrence", "person", "concept")
+_EVENTS = {  # the table, and how its columns of codes and of dates start
+    "procedures": ("procedure_occurrence", "procedure", "procedure"),
+    "drugs": ("drug_exposure", "drug", "drug_exposure_start"),
+    "labs": ("measurement", "measurement", "measurement"),
+}
 _CONCEPT = ["concept_id", "vocabulary_id", "concept_code", "concept_name"]
 _SOURCE, _STATUS = "condition_source_concept_id", "condition_status_concept_id"
 _TO_BE_DIAGNOSED = "32892"  # "Condition to be diagnosed by procedure": the reason for a test, not its result
@@ -23,11 +29,13 @@ _SEXES = {"8507": "M", "8532": "F", "45880669": "M", "45878463": "F"}  # the las
 
 
 def _tables(dataset: VisitsDataset) -> list[list[Path]]:
-    return [find_table(dataset, name, needed=name == _TABLES[0]) for name in _TABLES]
+    conditions = find_table(dataset, _TABLES[0]) if "diagnoses" in dataset.events else []
+    return [conditions, *(find_table(dataset, name, needed=False) for name in _TABLES[1:])]
 
 
 def files(dataset: VisitsDataset) -> list[Path]:
-    return [path for table in _tables(dataset) for path in table]
+    events = (find_table(dataset, _EVENTS[kind][0]) for kind in dataset.other_kinds)
+    return [path for table in (*_tables(dataset), *events) for path in table]
 
 
 def _read_people(paths: list[Path], staging: Staging) -> None:
@@ -54,8 +62,9 @@ def _read_people(paths: list[Path], staging: Staging) -> None:
 
 def _read_visits(paths: list[Path], staging: Staging) -> None:
     ids, day, moment = ["person_id", "visit_occurrence_id"], "visit_start_date", "visit_start_datetime"
-    for path, frame in staging.scan(paths, [*ids, day], [moment], otherwise=[[*ids, moment]]):
-        visits = frame.select("_row", patient_id=ids[0], visit_id=ids[1], date=day, datetime=moment)
+    ends = {name: f"visit_{name}" for name in ("end_date", "end_datetime") if staging.timed}
+    for path, frame in staging.scan(paths, [*ids, day], [moment, *ends.values()], otherwise=[[*ids, moment]]):
+        visits = frame.select("_row", patient_id=ids[0], visit_id=ids[1], date=day, datetime=moment, **ends)
         staging.add("encounters", path, visits)
 
 
@@ -69,11 +78,10 @@ def _look_up(
         )
 
 
-def _concepts(conditions: list[Path], concepts: list[Path], staging: Staging) -> pl.DataFrame:
-    """Those of the vocabulary's millions that the conditions use, with the ICD version of each."""
+def _concepts(paths: list[Path], concepts: list[Path], staging: Staging, ids: list[str]) -> pl.DataFrame:
+    """Those of the vocabulary's millions that the columns `ids` use, with the ICD version of each."""
     used: set[str] = set()
-    ids = [_SOURCE, _STATUS, "condition_concept_id"]
-    for frame in _look_up(conditions, ["person_id"], ids, staging) if concepts else ():
+    for frame in _look_up(paths, ["person_id"], ids, staging) if concepts else ():
         used.update(*(frame[name].drop_nulls().unique() for name in ids if name in frame))
     wanted = pl.col("concept_id").is_in(pl.Series(list(used - {"0"}), dtype=pl.String).implode())
     found = [
@@ -138,12 +146,42 @@ def _read_conditions(
         staging.add("diagnoses", path, frame.select("_row", visit_id=visit, **names, **_code(dataset)))
 
 
+def _read_events(kind: OtherKind, vocabulary: list[Path], dataset: VisitsDataset, staging: Staging) -> None:
+    table, stem, when = _EVENTS[kind]
+    paths, concept, written = find_table(dataset, table), f"{stem}_concept_id", f"{stem}_source_value"
+    names = _concepts(paths, vocabulary, staging, [concept]).select(
+        pl.col("concept_id").alias(concept), "concept_name"
+    )
+    codes = [pl.col(written), pl.col(concept).replace("0", None)]  # either stands in for the other
+    code = pl.coalesce(codes if dataset.omop_codes == "source" else codes[::-1])
+    unit = pl.coalesce("unit_source_value", pl.col("unit_concept_id").replace("0", None))
+    day, moment = f"{when}_date", f"{when}_datetime"
+    required, *otherwise = (
+        ["person_id", time, what] for what in (concept, written) for time in (day, moment)
+    )
+    optional = [moment, written, "value_as_number", "unit_source_value", "unit_concept_id"]
+    for path, frame in staging.scan(paths, required, optional, otherwise=otherwise):
+        events = frame.join(names, concept, "left", maintain_order="left").select(
+            "_row",
+            patient_id="person_id",
+            date=day,
+            datetime=moment,
+            code=token(pl.lit(kind), code, unit),
+            label="concept_name",
+            value="value_as_number",
+            kind=pl.lit(kind),
+        )
+        staging.add("events", path, events)
+
+
 def read(dataset: VisitsDataset, staging: Staging) -> None:
     conditions, visits, people, vocabulary = _tables(dataset)
-    concepts = _concepts(conditions, vocabulary, staging)
+    concepts = _concepts(conditions, vocabulary, staging, [_SOURCE, _STATUS, "condition_concept_id"])
     _read_people(people, staging)
     _read_visits(visits, staging)
     _read_conditions(conditions, concepts, dataset, staging)
+    for kind in dataset.other_kinds:
+        _read_events(kind, vocabulary, dataset, staging)
     if dataset.omop_codes == "concept":
         staging.labels.update(concepts.select("concept_id", "concept_name").iter_rows())
     if dataset.codes != "verbatim" and dataset.icd_version is None:

@@ -26,5 +26,8 @@ def read(dataset: VisitsDataset, staging: Staging) -> None:
     claims, beneficiaries = _tables(dataset)
     for path, frame in staging.scan(beneficiaries, list(_BENEFICIARY), columns=_BENEFICIARY):
         staging.add("patients", path, frame.with_columns(as_id(frame["sex"]).replace({"1": "M", "2": "F"})))
-    for path, frame in staging.scan(claims, list(_CLAIM), columns=_CLAIM, several=["code"]):
+    ends = {"end_date": ["NCH_BENE_DSCHRG_DT", "CLM_THRU_DT"]} if staging.timed else {}
+    for path, frame in staging.scan(
+        claims, list(_CLAIM), list(ends), columns=_CLAIM, usual=ends, several=["code"]
+    ):
         staging.add("diagnoses", path, frame.with_columns(icd_version=9))

@@ -26,7 +26,8 @@ def read(dataset: VisitsDataset, staging: Staging) -> None:
     conditions, encounters, patients = _tables(dataset)
     for path, frame in staging.scan(patients, list(_PATIENT), columns=_PATIENT):
         staging.add("patients", path, frame)
-    for path, frame in staging.scan(encounters, list(_ENCOUNTER), columns=_ENCOUNTER):
+    ends = {"end_date": ["STOP"]} if staging.timed else {}
+    for path, frame in staging.scan(encounters, list(_ENCOUNTER), list(ends), columns=_ENCOUNTER, usual=ends):
         staging.add("encounters", path, frame)
     for path, frame in staging.scan(conditions, list(_CONDITION), ["description"], columns=_CONDITION):
         staging.add("diagnoses", path, frame.rename({"description": "label"}))

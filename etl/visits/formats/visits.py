@@ -1,8 +1,9 @@
-"""Tables of the user's own: a row for each diagnosis, or a row for each visit with several code columns.
+"""Tables of the user's own: a row for each event, or a row for each visit with several code columns.
 
 Beside them there may be a table of visits and one of patients, which are known by having no codes.
 """
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from attendb.errors import InputError
 from attendb.etl.tables.bad_rows import BadRows, Source
 from attendb.etl.tables.headers import Wanted
 from attendb.etl.tables.values import with_icd_version, with_numbers
+from attendb.etl.visits.events import OTHER_EVENTS, kind_named, token
 from attendb.etl.visits.folders import dataset_files, other_files, table_files
 from attendb.etl.visits.settings import VisitsDataset
 from attendb.etl.visits.staging import Staged, Staging
@@ -37,9 +39,11 @@ _USUAL = {
     "birth_date": ["dob", "date_of_birth", "birthday", "birth_year", "year_of_birth"],
     "sex": ["gender"],
     "icd_version": [],
+    "kind": ["event_kind", "event_type"],
 }
+_IF_TIMED = {"end_date": ["discharge_date", "discharge_time", "dischtime", "discharged"]}
+_IF_OTHER_KINDS = {"value": ["numeric_value", "result"], "unit": ["units"], "label": ["description"]}
 _REQUIRED = ("patient_id", "code", "date")
-_OPTIONAL = [name for name in _USUAL if name not in _REQUIRED]
 _ALONE = [("patient_id", "code", "age_days")]
 _AMONG_SEVERAL = [
     *_ALONE,
@@ -55,11 +59,15 @@ def files(dataset: VisitsDataset) -> list[Path]:
 
 def _batches(dataset: VisitsDataset, staging: Staging) -> Iterator[tuple[Source, pl.DataFrame]]:
     paths = files(dataset)
+    usual = _USUAL | (_IF_TIMED if staging.timed else {}) | (_IF_OTHER_KINDS if dataset.other_kinds else {})
+    if dataset.other_kinds:
+        usual["date"] = [*_USUAL["date"], "datetime", "timestamp", "time"]
+    optional = [name for name in {**usual, **dataset.columns} if name not in _REQUIRED]
     wishes: dict[str, Any] = {
         "otherwise": _AMONG_SEVERAL if len(paths) > 1 else _ALONE,
         "partial": len(paths) > 1,
         "columns": dataset.columns,
-        "usual": _USUAL,
+        "usual": usual,
         "several": ["code"],
         "offers": ["sheet", *(f"columns.{name}" for name in _USUAL)],
         "unused": staging.unused_columns,
@@ -67,13 +75,13 @@ def _batches(dataset: VisitsDataset, staging: Staging) -> Iterator[tuple[Source,
     if dataset.url:
         from attendb.etl.tables.database import fetched
 
-        wanted = Wanted(_REQUIRED, _OPTIONAL, nulls=dataset.nulls, **wishes)
+        wanted = Wanted(_REQUIRED, optional, nulls=dataset.nulls, **wishes)
         for header, frame in fetched(staging.scratch):
             staging.counts["rows read"] += len(frame)
             yield "the query", wanted.pick(frame, wanted.places(header, "the query"))
     elif dataset.path and dataset.path.is_dir():
         staging.passed_over += other_files(dataset_files(dataset))
-    yield from staging.batches(paths, _REQUIRED, _OPTIONAL, sheet=dataset.sheet, **wishes)
+    yield from staging.batches(paths, _REQUIRED, optional, sheet=dataset.sheet, **wishes)
 
 
 def _with_age(frame: pl.DataFrame, source: Source, bad_rows: BadRows) -> pl.DataFrame:
@@ -110,6 +118,29 @@ def _table(frame: pl.DataFrame, source: Source, staging: Staging) -> Staged:
     return "encounters"
 
 
+def _diagnoses(frame: pl.DataFrame, source: Source, dataset: VisitsDataset, staging: Staging) -> pl.DataFrame:
+    """Stage the events of other kinds, which a column tells or else the file's name, and return the rest."""
+    name = re.split(r"[\W_]*[\d.]", source.name)[0] if isinstance(source, Path) else ""
+    kind = pl.lit(pl.select(kind_named(pl.lit(name))).item() or "diagnoses")
+    if "kind" in frame and dataset.other_kinds:
+        kind = kind_named(pl.col("kind"))
+        reason = "`kind` is not diagnosis, procedure, drug or lab. Correct it"
+        frame = staging.bad_rows.sift(frame, kind.is_null(), source, reason)
+    elif "kind" in frame:  # the column may be about something else
+        kind = kind_named(pl.col("kind")).fill_null(kind)
+    kind, frame = pl.col("kind"), frame.with_columns(kind=kind)
+    frame = staging.leave_out(frame, ~kind.is_in(dataset.events), OTHER_EVENTS)
+    if len(events := frame.filter(kind != "diagnoses")):
+        if events["code"].dtype != pl.String:  # each code then counts as a row
+            rows, events = len(events), events.explode("code")
+            staging.counts["rows read"] += len(events) - rows
+        code = token(kind, pl.col("code"), pl.col("unit") if "unit" in events else None)
+        staging.add(
+            "events", source, events.with_columns(code=code).drop("unit", "icd_version", strict=False)
+        )
+    return frame.filter(kind == "diagnoses")
+
+
 def read(dataset: VisitsDataset, staging: Staging) -> None:
     clocks: dict[str, Source] = {}
     absent = dict(dataset.columns)
@@ -131,10 +162,12 @@ def read(dataset: VisitsDataset, staging: Staging) -> None:
             frame = staging.with_a_code(frame)
         elif table == "patients":  # an age there is not that of any visit
             frame = frame.drop("age_years", "visit_id", strict=False)
+        frame = _with_age(frame, source, staging.bad_rows).rename({"birth_date": "birth"}, strict=False)
+        if table == "diagnoses":
+            frame = _diagnoses(frame, source, dataset, staging)
         if "icd_version" in frame:
             frame = with_icd_version(frame, source, staging.bad_rows)
-        frame = _with_age(frame, source, staging.bad_rows)
-        staging.add(table, source, frame.rename({"birth_date": "birth"}, strict=False))
+        staging.add(table, source, frame.drop("kind", "value", "unit", strict=False))
     if absent and staging.sources:
         headers = " or ".join(f"`{header}`" for header in absent.values())
         raise InputError(

@@ -1,0 +1,1 @@
+"""Scoring a model of an outcome, whatever its kind."""

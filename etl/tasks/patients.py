@@ -1,0 +1,82 @@
+"""What the tasks on patients share: reading histories from the warehouse or from a new file, and binning labs."""
+
+from abc import ABC
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from functools import partial
+from math import floor
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import polars as pl
+
+from attendb.etl.runs.queries import SQL
+from attendb.etl.runs.stage import ResultOf
+from attendb.etl.tasks.cohort import Case, CaseFile, case_file
+from attendb.etl.tasks.task import Task
+from attendb.etl.visits.histories import Histories
+from attendb.etl.visits.icd import Codes
+from attendb.etl.visits.reading import read_visits
+from attendb.etl.visits.settings import VisitsDataset
+from attendb.etl.visits.step import LOAD
+from attendb.models.bins import FIFTHS, Bins, bin_token
+
+
+@dataclass
+class PatientTask(Task, ABC):
+    spec: VisitsDataset
+    holds = "visits"
+
+    @property
+    def dataset(self) -> ResultOf[None]:
+        return self.workspace.current("dataset", self.name, LOAD)
+
+    @property
+    def codes(self) -> Codes:
+        return self.spec.codes
+
+    def histories(self, patients: Iterable[str]) -> AbstractContextManager[CaseFile]:
+        """The whole history of each of these patients of the dataset, in their order."""
+        ids = pl.DataFrame({"pathway_id": patients}, {"pathway_id": pl.String})
+        chosen = ids.with_columns(sequence_id="pathway_id", content=pl.lit(""))
+        parse = partial(parse_histories, "", False)
+        return case_file(
+            self.workspace, chosen, "tasks/histories", parse, {"dataset": self.dataset.id, "labels": 0}
+        )
+
+    def bins(self, patients: pl.DataFrame) -> Bins:
+        """Fifths of each lab's values, among the events of each `pathway_id` up to their `now`, if that is not null."""
+        if "labs" not in self.spec.other_kinds:
+            return Bins()
+        dataset = self.dataset
+        with self.workspace.warehouse.read() as con:
+            con.register("binned", patients.to_arrow())
+            found = SQL.run(con, "tasks/lab_bins", dataset=dataset.id, bins=len(FIFTHS)).fetchall()
+        return Bins(
+            {code: highest[:-1] for code, _, highest in found},
+            {code: [bin_token(code, number) for number in numbers] for code, numbers, _ in found},
+        )
+
+    def _read_new(self, path: Path, for_outcomes: bool) -> tuple[pl.DataFrame, Histories]:
+        """New histories come as the dataset's did; where those were a standard layout, a plain table will do."""
+        place: dict[str, object] = {"path": path, "url": None, "query": None, "sheet": None}
+        own = path.is_dir() or (self.spec.format == "meds" and self.spec.other_kinds)
+        spec = self.spec.model_copy(update=place if own else place | {"format": "visits"})
+        with TemporaryDirectory() as scratch:
+            visits = read_visits(spec, Path(scratch), for_outcomes)
+        visits = visits.with_columns(ordinal=pl.col("patient_id").rle_id().cast(pl.Int64))
+        histories = Histories(visits.with_columns(time="known_at") if for_outcomes else visits)
+        return visits.select(pl.col("patient_id").unique(maintain_order=True)), histories
+
+
+def parse_histories(outcome: str, midnight_is_a_date: bool, rows: pl.DataFrame) -> Iterator[Case]:
+    """The rows of histories.sql. An event with only a date may lie after any time of that day."""
+    is_event = pl.col("code").is_not_null()
+    histories = Histories(rows.filter(is_event))
+    asked = rows.filter(~is_event).select(
+        pl.col("ordinal").rle_id(), "now", "label", "sequence_id", "pathway_id", "content"
+    )
+    for patient, now, label, sequence_id, pathway_id, content in asked.iter_rows():
+        history = histories.known(patient, now, floor(now) if midnight_is_a_date and now % 1 else None)
+        yield Case(sequence_id, pathway_id, content, history, [outcome] if label else [])

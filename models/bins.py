@@ -1,0 +1,39 @@
+"""Measured values as tokens."""
+
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from attendb.models.history import History
+
+FIFTHS = ("lowest fifth", "second fifth", "middle fifth", "fourth fifth", "highest fifth")
+
+
+def bin_token(code: str, number: int) -> str:
+    """Bins count from 1."""
+    return f"{code}//Q{number}"
+
+
+@dataclass(frozen=True)
+class Bins:
+    edges: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    """For each measured code, the highest value of each bin but the last."""
+    tokens: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """Its bins' tokens, lowest first."""
+
+    @property
+    def levels(self) -> list[Sequence[str]]:
+        return [tokens for tokens in self.tokens.values() if len(tokens) > 1]
+
+    def spell(self, codes: Sequence[str], values: Sequence[float | None]) -> list[str]:
+        """A code without a value, or without bins, stays as it is."""
+        edges, tokens = self.edges, self.tokens
+        return [
+            code if value is None or code not in edges else tokens[code][bisect_left(edges[code], value)]
+            for code, value in zip(codes, values, strict=True)
+        ]
+
+    def binned(self, history: History) -> History:
+        if history.values is None or not self.edges:
+            return history
+        return replace(history, visits=list(map(self.spell, history.visits, history.values)), values=None)

@@ -1,0 +1,22 @@
+-- One label that a model of an outcome was asked about, with its answer.
+-- rows: person-level
+-- key: model pathway_id days
+-- column model: The model's name in the study.
+-- column pathway_id: The patient.
+-- column split: train, dev or test; or all, where nothing says whom a model from elsewhere was trained on.
+-- column age_days: The age at the prediction time, with the time of day. NULL where the data has no ages.
+-- column days: The same, or without ages the days since the patient's first event.
+-- column probability: The probability that the model gave the outcome.
+-- column label: Whether the outcome occurred.
+-- column truncated: Whether the model's length limit cut the history.
+SELECT
+    r.name AS model,
+    f.pathway_id,
+    f.split,
+    f.age_days,
+    f.now AS days,
+    f.probability,
+    f.label,
+    f.truncated
+FROM prediction_facts AS f
+INNER JOIN results AS r ON f.result_id = r.result_id
