@@ -27,10 +27,9 @@ SELECT
     split_part(f.content, ':', 1) AS content
 FROM prediction_facts AS f
 SEMI JOIN own AS o ON f.result_id = o.result_id
-QUALIFY least(
-    count(DISTINCT if(f.label, f.pathway_id, NULL)) OVER (PARTITION BY f.split),
-    count(DISTINCT if(f.label, NULL, f.pathway_id)) OVER (PARTITION BY f.split)
-) >= $fewest_scored
+QUALIFY
+    count(DISTINCT if(f.label, f.pathway_id, NULL)) OVER (PARTITION BY f.split) >= $fewest_scored
+    AND count(DISTINCT if(f.label, NULL, f.pathway_id)) OVER (PARTITION BY f.split) >= $fewest_scored
 UNION ALL
 SELECT
     'dataset' AS respect,

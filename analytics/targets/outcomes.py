@@ -114,14 +114,14 @@ def _with_intervals(
         ]
     fewest = {"sensitivity": cases, "specificity": controls, "prevalence": everyone}
     if "ppv" in found:
-        fewest["ppv"] = max(round(min(cases * found["sensitivity"][0], cases)), 1)
+        fewest["ppv"] = max(round(cases * found["sensitivity"][0]), 1)
     figures = []
     for metric, (value,) in found.items():
         draws = np.concatenate([block[metric] for block in redrawn])
         if np.isfinite(value) and np.isfinite(draws).sum() > 1:
             share = metric.removeprefix("age_sex_").removeprefix("code_counts_") in _SHARES
-            size = fewest.get(metric, min(cases, controls))
-            figures.append((metric, value, np.var(draws[np.isfinite(draws)], ddof=1), share, size))
+            people = fewest.get(metric, min(cases, controls))
+            figures.append((metric, value, np.var(draws[np.isfinite(draws)], ddof=1), share, people))
     value, variance, size = pl.col("value"), pl.col("variance"), pl.col("size")
     # Where all redraws agree, as at a sensitivity of 1, the number of patients must stand in.
     effective = pl.when(variance > 1e-12).then(value * (1 - value) / variance).otherwise(size)
@@ -185,8 +185,7 @@ def outcome_scores(
         counts = pl.DataFrame({"metric": list(facts), "value": list(map(float, facts.values()))})
         whole.append(pl.concat([figures, counts], how="diagonal").with_columns(split=pl.lit(split)))
         parts = [
-            (*names, part, partial(_all_scores, part, threshold))
-            for *names, part in _groups(own, groups, bands)
+            (a, b, part, partial(_all_scores, part, threshold)) for a, b, part in _groups(own, groups, bands)
         ]
         parts += [
             ("predicted risk", f"{n:02}", part, partial(_curve, part))

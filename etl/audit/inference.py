@@ -35,7 +35,7 @@ def inference_stage(
     lenses = {lens.replace("_", " ") for lens in audit.lenses}
     if audit.untrained and stored.has_untrained:
         lenses.add("untrained")
-    settings = {
+    settings: dict[str, object] = {
         "top_k": cohort.top_k,
         "layer": layer,
         "related": cohort.result.details.related,

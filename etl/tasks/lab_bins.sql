@@ -1,4 +1,4 @@
--- One lab that the `binned` patients have values of, with the number and the highest value of each of its bins.
+-- One lab that the `binned` patients have values of, with the number and highest value of each bin.
 -- Equal values share a bin, so some of the $bins may be missing.
 WITH ranked AS (
     SELECT
@@ -8,7 +8,9 @@ WITH ranked AS (
         // count(*) OVER (PARTITION BY v.code) + 1 AS number
     FROM visit_facts AS v
     INNER JOIN binned AS b ON v.patient_id = b.pathway_id
-    WHERE v.result_id = $dataset AND v.kind = 'labs' AND v.value IS NOT NULL AND coalesce(v.known_at <= b.now, TRUE)
+    WHERE
+        v.result_id = $dataset AND v.kind = 'labs' AND v.value IS NOT NULL
+        AND coalesce(v.known_at <= b.now, TRUE)
 ),
 
 bins AS (

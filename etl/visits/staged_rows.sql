@@ -1,6 +1,6 @@
 -- One row for each staged event, encounter or patient, with its dates read. Times count in days.
--- Only an event has a `spelling`, its row of `tokens`; a cell with two codes has two. A diagnosis has no `kind`.
--- `began` and `ended` count in microseconds, and take a year or a month at its last day.
+-- Only an event has a `spelling`, its row of `tokens`; a cell with two codes has two. A diagnosis has no
+-- `kind`. `began` and `ended` count in microseconds, and take a year or a month at its last day.
 SELECT
     staged.source,
     staged.line,

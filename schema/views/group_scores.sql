@@ -1,9 +1,9 @@
--- One score of a model of an outcome in one group, which has at least 5 patients with the outcome and 5 without.
+-- One score of a model of an outcome in a group of at least 5 patients who have it and 5 who do not.
 -- rows: aggregate
 -- key: model split attribute subgroup metric
 -- column model: The model's name in the study.
 -- column split: As in `model_scores`.
--- column attribute: sex, age or one of the dataset's `groups`; or `predicted risk`, for the calibration curve.
+-- column attribute: sex, age or one of the dataset's `groups`; or `predicted risk`, for calibration.
 -- column subgroup: A sex, a group, an age band at the prediction time, or a band of risk from 01, the lowest.
 -- column n_pathways: Its patients.
 -- column n_case_pathways: Those with a true label.

@@ -37,5 +37,7 @@ FROM given AS g
 ASOF INNER JOIN so_far AS s ON g.patient_id = s.patient_id AND g.now >= s.known_at
 INNER JOIN patient_facts AS p ON p.result_id = $dataset AND g.patient_id = p.patient_id
 LEFT JOIN moments AS u
-    ON $midnight_is_a_date AND g.patient_id = u.patient_id AND floor(g.now) = u.known_at AND g.now > u.known_at
+    ON
+        $midnight_is_a_date AND g.patient_id = u.patient_id
+        AND floor(g.now) = u.known_at AND g.now > u.known_at
 WHERE s.n > coalesce(u.n, 0);

@@ -62,7 +62,7 @@ def _batches(dataset: VisitsDataset, staging: Staging) -> Iterator[tuple[Source,
     usual = _USUAL | (_IF_TIMED if staging.timed else {}) | (_IF_OTHER_KINDS if dataset.other_kinds else {})
     if dataset.other_kinds:
         usual["date"] = [*_USUAL["date"], "datetime", "timestamp", "time"]
-    optional = [name for name in {**usual, **dataset.columns} if name not in _REQUIRED]
+    optional = [name for name in dict.fromkeys([*usual, *dataset.columns]) if name not in _REQUIRED]
     wishes: dict[str, Any] = {
         "otherwise": _AMONG_SEVERAL if len(paths) > 1 else _ALONE,
         "partial": len(paths) > 1,

@@ -9,9 +9,9 @@ down_revision = "0002"
 
 # The hashes of the SQL that computes what the first format's did, so that no stored inference is repeated.
 VISITS_READ, TEXTS_READ, TRIALS, ABLATE = (
-    "2eff16eba2c5c914",
+    "19363d84371e3b76",
     "7ea2289fa44cfe14",
-    "7b5f28ab9708e462",
+    "da2d55b1541a5ba8",
     "005284deb8ddcad8",
 )
 
