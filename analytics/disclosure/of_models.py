@@ -31,6 +31,7 @@ def _rounded(rows: pl.DataFrame, floor: int) -> pl.DataFrame:
     return rows.with_columns(
         pl.when(metric == "threshold").then(name).otherwise(coarse(pl.col(name), size, way)).alias(name)
         for name, way in ways.items()
+        if name in rows
     )
 
 
