@@ -94,7 +94,7 @@ def test_the_demos_model_learns_the_planted_links_and_the_untrained_one_does_not
     assert scores["aps"] > scores["baseline_aps"]
     assert rows(study, "SELECT verdict FROM verdicts") == [("above chance",)] * 4
     assert (
-        rows(study, "SELECT verdict FROM baseline_verdicts WHERE baseline = 'untrained'")
+        rows(study, "SELECT verdict FROM scoring_verdicts WHERE scoring = 'untrained'")
         == [("not above chance",)] * 4
     )
 

@@ -26,8 +26,8 @@ def cautious_rates(rows: pl.DataFrame, floor: int) -> pl.DataFrame:
 
 def blur_counting(rows: pl.DataFrame, floor: int) -> pl.DataFrame:
     """Where edges weigh as many pathways as hold them, E is a ratio of exact counts."""
-    blurred = pl.when(pl.col("n_edges") >= FEW_EDGES).then(pl.col("e").round(2))
-    counted = pl.col("baseline").is_in(["count", "pmi"])
+    blurred = pl.when(pl.col("n_asked") >= FEW_EDGES).then(pl.col("e").round(2))
+    counted = pl.col("scoring").is_in(["count", "pmi"])
     return rows.with_columns(e=pl.when(counted).then(blurred).otherwise("e"))
 
 

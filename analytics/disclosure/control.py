@@ -131,7 +131,7 @@ def _joined(empty: Tables, shown: Sequence[Tables]) -> Tables:
     for name, shape in {**{name: own_table(name, []) for name in OWN_TABLES}, **empty}.items():
         parts = [own[name] for own in shown if name in own]
         tables[name] = pl.concat([shape, *parts], how="diagonal_relaxed").select(shape.columns)
-    return dict(sorted((tables | derive(DERIVED, {"audit_tokens": tables["audit_tokens"]})).items()))
+    return dict(sorted((tables | derive(DERIVED, tables)).items()))
 
 
 @dataclass(frozen=True)

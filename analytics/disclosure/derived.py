@@ -26,7 +26,7 @@ def derive(names: Iterable[str], tables: Tables) -> dict[str, pl.DataFrame]:
     return derived
 
 
-def _version(tables: Tables, number: int) -> dict[str, pl.DataFrame]:
+def _version(tables: Tables) -> dict[str, pl.DataFrame]:
     """An audit's figures in the shape of the warehouse's history tables."""
     stored = {
         "version_facts": tables["audits"].select("audit", "n_pathways", created_at="updated_at"),
@@ -34,26 +34,38 @@ def _version(tables: Tables, number: int) -> dict[str, pl.DataFrame]:
         "version_evaluation_facts": tables["evaluation"].select(
             "audit", "expert", "threshold", "n_edges", "e"
         ),
+        "version_verdict_facts": tables["verdicts"].select(
+            "audit", "expert", "verdict", "ratio", "p_value", "best_threshold", "e"
+        ),
     }
-    return {name: rows.with_columns(version=pl.lit(number, pl.Int64)) for name, rows in stored.items()}
+    number = pl.lit(tables["audits"]["version"].max(), pl.Int64)
+    return {name: rows.with_columns(version=number) for name, rows in stored.items()}
 
 
 def history(now: Tables, before: Tables | None, keep: int) -> dict[str, pl.DataFrame]:
-    """An audit's history views, given its new figures and those that were disclosed last."""
+    """An audit's history views, given its new figures and those that were disclosed last.
+
+    Versions have the warehouse's numbers. A warehouse that was built anew starts again, and so does this.
+    """
+    new = _version(now)
     if before is None:
-        return derive(HISTORY, _version(now, 1))
-    last = before["audit_history"]["version"].to_list()[-1]
-    old, new = _version(before, last), _version(now, last + 1)
-    if all(now[name].equals(before[name]) for name in ("subgraph_edges", "evaluation")):
-        tables = {name: before[name] for name in HISTORY}
-    else:
-        step = derive(HISTORY, {name: pl.concat([old[name], new[name]]) for name in new})
+        return derive(HISTORY, new)
+    old, [last], [number] = _version(before), before["audits"]["version"], now["audits"]["version"]
+    if number > last:
+        step = derive(
+            HISTORY, {name: pl.concat([old[name], new[name]], how="vertical_relaxed") for name in new}
+        )
+        kept = [*before["audit_history"]["version"], number][-keep:]
         tables = {}
         for name, rows in step.items():
-            kept = 1 if name == "edge_drift" else keep  # edge by edge, the latest step is large enough
-            rows = pl.concat([before[name], rows.filter(pl.col("version") > last)], how="diagonal_relaxed")
-            tables[name] = rows.filter(pl.col("version") > last + 1 - kept)
-    # A lost edge may now be too rare to name. It still counts in `drift`.
+            rows = pl.concat([before[name], rows.filter(version=number)], how="diagonal_relaxed")
+            # Edge by edge, the latest step is large enough.
+            tables[name] = rows.filter(pl.col("version") >= (number if name == "edge_drift" else kept[0]))
+    elif all(new[name].equals(old[name]) for name in new if name != "version_facts") and number == last:
+        tables = {name: before[name] for name in HISTORY}
+    else:
+        return derive(HISTORY, new)
+    # A lost edge may now be too rare to name. It still counts in `audit_history`.
     tables["edge_drift"] = tables["edge_drift"].join(
         now["global_attention"], on=["source", "target"], how="semi", maintain_order="left"
     )

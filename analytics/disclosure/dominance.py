@@ -65,10 +65,10 @@ class Dominated:
 
     def _holds(self, rule: Rule, median: str) -> pl.Expr:
         ends = rule.tokens.split()
-        listed = (self.edges.drop("weight") if len(ends) == 2 else self.tokens).to_struct().implode()
+        found = (self.edges.drop("weight") if len(ends) == 2 else self.tokens).to_struct()
         sides = {"weight_a": ["audit_a"], "weight_b": ["audit_b"], "difference": ["audit_a", "audit_b"]}
         return pl.any_horizontal(
-            pl.struct(audit, *order).struct.rename_fields(["audit", *ends]).is_in(listed)
+            pl.struct(audit, *order).struct.rename_fields(found.struct.fields).is_in(found.implode())
             for audit in sides.get(median, ["audit"])
             for order in ([ends, ends[::-1]] if rule.undirected else [ends])
         )

@@ -18,6 +18,7 @@ import polars as pl
 from attendb.analytics.disclosure import first_format
 from attendb.analytics.disclosure.cohorts import Cohort, Series, distance
 from attendb.analytics.disclosure.figures import Key, cohorts_of
+from attendb.analytics.disclosure.merged_views import merged
 from attendb.errors import AttendbError, NewerWarehouseError, WarehouseBusyError
 from attendb.schema.queries import Connection
 from attendb.schema.warehouse import Warehouse
@@ -79,7 +80,7 @@ class Ledger:
         found = self.con.execute(f"SELECT stamp, floor FROM units {_UNIT}", unit).fetchone()
         stored = self.con.execute(f"SELECT view, parquet FROM figures {_UNIT}", unit)
         tables = {view: pl.read_parquet(parquet) for view, parquet in stored}
-        return Figures(found[0], found[1], tables) if found else None
+        return Figures(found[0], found[1], merged(tables)) if found else None
 
     def record_figures(self, unit: Key, figures: Figures | None) -> None:
         for table in ("units", "figures"):

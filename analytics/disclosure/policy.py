@@ -8,10 +8,10 @@ from attendb.analytics.disclosure.adjustments import blur_counting, cautious_rat
 from attendb.analytics.disclosure.rules import COARSE, Rule
 
 _PAIR = "source target"
-_EDGES = Rule("audit", medians="weight", tokens=_PAIR, support="n_pathways")
-_TEST = "p_value verdict ratio ratio_low ratio_high reason auroc average_precision"
+_TEST = (
+    "p_value verdict ratio ratio_low ratio_high reason auroc average_precision beats_cooccurrence n_confirmed"
+)
 _ASKED = "n_edges n_asked share_asked"
-_VERDICT = f"{_TEST} {_ASKED} best_threshold e beats_cooccurrence n_confirmed"
 _BOTH_ENDS = "Only pairs whose two tokens passed the pathway filter are released."
 _RATES = "recall recall_low recall_high false_alarm_rate false_alarm_low false_alarm_high"
 _CAUTIOUS = f"{COARSE} Recall is rounded down, false alarms up, and intervals outwards."
@@ -37,10 +37,9 @@ _OF_ANY = {
 
 _OF_AUDITS = {
     "audits": Rule(
-        "audit model dataset input targets layer n_important min_pathways updated_at selection",
+        "audit model dataset input targets layer n_important min_pathways updated_at selection version",
         people="n_pathways",
     ),
-    "audit_tokens": Rule("audit label chapter", tokens="token"),
     "cohort_attrition": Rule("audit step filter", people="n_pathways"),
     "subgroup_attrition": Rule("audit attribute subgroup step filter", support="n_pathways"),
     "subgroup_recall": Rule(
@@ -58,49 +57,52 @@ _OF_AUDITS = {
         note=_CAUTIOUS,
     ),
     # Graphs
-    "global_attention": _EDGES,
-    "subgraph_edges": _EDGES,
+    "global_attention": Rule("audit", medians="weight", tokens=_PAIR, support="n_pathways"),
+    "subgraph_edges": Rule(
+        "audit source_label target_label n_asked n_confirming",
+        medians="weight lift",
+        tokens=_PAIR,
+        support="n_pathways",
+    ),
     "token_importance": Rule(
-        "audit rank important", medians="gradient", tokens="token", support="n_pathways"
+        "audit rank important label chapter component",
+        medians="gradient",
+        tokens="token",
+        support="n_pathways",
     ),
     "components": Rule("audit component threshold n_tokens n_edges"),
-    "component_tokens": Rule("audit component", tokens="token"),
     "component_scores": Rule(f"audit expert component n_tokens {_ASKED} n_confirmed e_elsewhere", sums="e"),
     # An expert's list is not data, but it may have been drawn up from data, so its codes get the same filter.
     "experts": Rule("audit expert format asked n_links n_unrelated"),
     "expert_edges": Rule("audit expert weight", tokens=_PAIR, note=_BOTH_ENDS),
-    "unrelated_pairs": Rule("audit expert", tokens=_PAIR, note=_BOTH_ENDS),
-    "consensus_edges": Rule("audit rule n_confirming n_asked", tokens=_PAIR, note=_BOTH_ENDS),
-    "expert_agreement": Rule("audit expert other n_pairs n_both agreement kappa"),
-    "judged_edges": Rule("audit expert answer", medians="weight lift", tokens=_PAIR, support="n_pathways"),
-    "unconfirmed_edges": Rule(
-        "audit expert answer rank", medians="weight lift", tokens=_PAIR, support="n_pathways"
-    ),
-    "missed_edges": Rule(
-        "audit expert expert_weight reason",
+    "expert_pairs": Rule(
+        "audit expert answer expert_weight missed lesser_matched greater_matched",
         medians="weight lift",
         undirected=True,
-        tokens=_PAIR,
+        tokens="lesser greater",
         people="n_pathways",
+        note=_BOTH_ENDS,
     ),
+    "expert_agreement": Rule("audit expert other n_pairs n_both agreement kappa"),
+    "judged_edges": Rule("audit expert answer", medians="weight lift", tokens=_PAIR, support="n_pathways"),
     # Scores and verdicts
-    "evaluation": Rule(f"audit expert threshold {_ASKED}", sums="w_in w_out e e_weighted"),
-    "consensus_evaluation": Rule(f"audit rule threshold {_ASKED}", sums="w_in w_out e"),
-    "evaluation_bands": Rule(
-        f"audit expert threshold {_ASKED}", sums="e e_low e_high chance_mean chance_low chance_high"
+    "evaluation": Rule(
+        f"audit expert threshold {_ASKED}",
+        sums="w_in w_out e e_weighted e_low e_high chance_mean chance_low chance_high",
     ),
-    "baseline_evaluation": Rule(
-        "audit expert baseline threshold n_edges e",
+    "scoring_evaluation": Rule(
+        "audit expert consensus scoring threshold n_asked",
+        sums="e",
         adjust=blur_counting,
         note="For count and pmi, E has two decimals, and is NULL under 10 edges.",
     ),
     "verdicts": Rule(
-        f"audit expert {_VERDICT} p_rewired p_shuffled e_low e_high auroc_low auroc_high "
+        f"audit expert {_TEST} {_ASKED} best_threshold e p_rewired p_shuffled e_low e_high auroc_low auroc_high "
         "average_precision_low average_precision_high rival auroc_gain auroc_gain_low auroc_gain_high"
     ),
-    "consensus_verdicts": Rule(f"audit rule {_VERDICT}"),
-    "baseline_verdicts": Rule(f"audit expert baseline {_TEST}"),
-    "lens_ranking": Rule(f"audit expert lens layer head rank z p_corrected {_TEST}"),
+    "scoring_verdicts": Rule(
+        f"audit expert consensus scoring role layer head rank z p_corrected n_asked {_TEST}"
+    ),
     "faithfulness": Rule(
         "audit test change random_change difference_low difference_high target_drop random_target_drop "
         "finding statement",
@@ -131,7 +133,7 @@ _OWNED = {
 }
 ALLOWED = {view: rule for rules in _OWNED.values() for view, rule in rules.items()}
 
-HISTORY = ("audit_history", "evaluation_history", "edge_drift", "drift")
+HISTORY = ("audit_history", "evaluation_history", "verdict_history", "edge_drift")
 """Worked out anew from the disclosed versions: the warehouse's history also has those that were held back."""
 
 OWNERS = {view: owner for owner, rules in _OWNED.items() for view in rules}
@@ -142,10 +144,9 @@ DERIVED = ("tokens",)
 """Worked out anew from the disclosed tables."""
 
 WITHHELD: dict[str, str] = {
-    "baseline_edges": "The count baseline is an exact count of pathways, and PMI is a ratio of such counts.",
-    "lens_edges": "A quantile near 0 or 1 is one pathway's own weight. `judged_edges` has the audit's own lift.",
+    "scoring_edges": "The count baseline is an exact count of pathways, and a quantile near 0 or 1 is one pathway's "
+    "own weight. `subgraph_edges` has the audit's own lift.",
     "results": "Its JSON holds paths, URLs, file names and exact counts. `provenance` and `settings` stand in.",
     "runs": "Run times follow the amount of new data, and say nothing about a model.",
-    "unmatched_codes": "It names codes that did not pass the pathway filter.",
 }
 """Why each other aggregate view stays behind. Person-level views need no reason."""

@@ -40,11 +40,11 @@ def curve_chart(tables: Tables, audit: str, expert: str) -> Chart | None:
         few = points[max(len(enough) - 1, 0) :]
         label = f"…on under {FEWEST_EDGES} links"
         score.plot(few["threshold"], few["e"], linewidth=1, linestyle=(0, (2, 1.5)), label=label, **line)
-    bands = tables.frame("evaluation_bands", audit=audit, expert=expert).sort("threshold")
+    bands = tables.frame("evaluation", audit=audit, expert=expert).sort("threshold")
     _band(score, bands, "e", label="Its 95% interval", color=style.SKY, alpha=0.35, zorder=2)
     _band(score, bands, "chance", label="Chance (95% of draws)", color=style.BAND, zorder=1)
     for baseline, (label, colour, dashes) in BASELINES.items():
-        rival = tables.frame("baseline_evaluation", audit=audit, expert=expert, baseline=baseline)
+        rival = tables.frame("scoring_evaluation", audit=audit, expert=expert, scoring=baseline)
         rival = rival.drop_nulls("e").join(enough, on="threshold", how="semi").sort("threshold")
         if len(rival):
             look = {"color": colour, "linestyle": dashes, "marker": marker, "markersize": 2.5, "zorder": 3}
@@ -75,8 +75,8 @@ def _band(
 @house_style()
 def heads_chart(tables: Tables, audit: str, expert: str) -> Chart | None:
     """Each layer and head by how far it lies above chance."""
-    lenses = tables.frame("lens_ranking", audit=audit, expert=expert)
-    lenses = lenses.filter(pl.col("lens").str.starts_with("layer "))
+    every = tables.frame("scoring_verdicts", audit=audit).filter(pl.col("scoring").str.starts_with("layer "))
+    lenses = every.filter(expert=expert)
     if lenses["z"].null_count() == len(lenses):
         return None
     layers = lenses["layer"].unique().sort().to_list()
@@ -85,7 +85,7 @@ def heads_chart(tables: Tables, audit: str, expert: str) -> Chart | None:
     axes = chart.subplots()
     scores = np.full((len(layers), len(heads)), np.nan)
     # One scale for all of an audit's experts, so that their maps compare.
-    limit = max([4.0, *(abs(z) for z in tables.distinct("lens_ranking", "z", audit=audit))])
+    limit = max([4.0, *every["z"].drop_nulls().abs()])
     for lens in lenses.iter_rows(named=True):
         row, column, z = layers.index(lens["layer"]), heads.index(lens["head"]), lens["z"]
         scores[row, column] = np.nan if z is None else z

@@ -57,8 +57,8 @@ def network(tables: Tables, audit: str) -> Network | None:
 
     confirmed = {}
     for expert in tables.distinct("evaluation", "expert", audit=audit):
-        links = tables.frame("expert_edges", audit=audit, expert=expert).select("source", "target").rows()
-        both_ways = {*links, *((b, a) for a, b in links)}
+        links = tables.frame("expert_edges", audit=audit, expert=expert).select("source", "target")
+        both_ways = set(links.rows())
         confirmed[expert] = [at for at, row in enumerate(rows) if (row["source"], row["target"]) in both_ways]
 
     touching = [at for at, (a, b) in enumerate(pairs) if nodes[a].important or nodes[b].important]

@@ -183,7 +183,7 @@ def _cautions(tables: Tables, audit: Row, verdicts: list[Row]) -> list[str]:
         if row["topic"] not in _IN_THE_HEADLINE
     ]
     untrained = tables.distinct(
-        "baseline_verdicts", "expert", audit=audit["audit"], baseline="untrained", verdict=ABOVE
+        "scoring_verdicts", "expert", audit=audit["audit"], scoring="untrained", verdict=ABOVE
     )
     if also := [
         f"`{row['expert']}`" for row in verdicts if row["verdict"] == ABOVE and row["expert"] in untrained

@@ -46,7 +46,7 @@ def _unmatched(expert: Expert, known: set[str], min_pathways: int) -> str | None
     named = {*expert.pairs["source"], *expert.pairs["target"]}
     if not (codes := sorted(named - known)):
         return None
-    more = " and others, listed in the view `unmatched_codes`" if len(codes) > CODES_NAMED else ""
+    more = " and others, marked in the view `expert_pairs`" if len(codes) > CODES_NAMED else ""
     return (
         f"Of the {len(named):,} codes of the expert `{expert.name}`, {len(codes):,} match no token that occurs in "
         f"at least {min_pathways} pathways: {', '.join(codes[:CODES_NAMED])}{more}."

@@ -1,15 +1,16 @@
-"""Keeping the latest versions of an audit's aggregates, for the drift views."""
+"""Keeping the latest versions of an audit's aggregates, for the history views."""
 
 from datetime import UTC, datetime
 
 import polars as pl
 
 from attendb.schema.ownership import owned_by
-from attendb.schema.queries import Connection
+from attendb.schema.queries import Connection, scalar
 
 _COPIES = (
     ("version_edge_facts", "subgraph_edges", "source, target, weight"),
     ("version_evaluation_facts", "evaluation", "expert, threshold, n_edges, e"),
+    ("version_verdict_facts", "verdicts", "expert, verdict, ratio, p_value, best_threshold, e"),
 )
 
 
@@ -41,12 +42,11 @@ def _unchanged(con: Connection, audit: str, version: int, n_pathways: int) -> bo
 
 
 def record_version(con: Connection, audit: str, fingerprint: str, n_pathways: int, keep: int) -> None:
-    """Copy the audit's current subgraph and scores, unless the latest version has just these."""
-    latest = (
-        "SELECT coalesce(max(version), 0), arg_max(fingerprint, version) FROM version_facts WHERE audit = ?"
+    """Copy the audit's current subgraph, scores and verdicts, unless the latest version has just these."""
+    version = scalar(
+        con, "SELECT coalesce(max(version), 0) FROM version_facts WHERE audit = $audit", audit=audit
     )
-    [(version, previous)] = con.execute(latest, [audit]).fetchall()
-    if previous != fingerprint and not _unchanged(con, audit, version, n_pathways):
+    if not _unchanged(con, audit, version, n_pathways):
         version += 1
         now = datetime.now(UTC).replace(tzinfo=None)
         con.execute(

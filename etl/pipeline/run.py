@@ -10,7 +10,7 @@ import duckdb
 from attendb.analytics.disclosure.control import note_ledger
 from attendb.analytics.disclosure.ledger import open_ledger
 from attendb.errors import AttendbError, CheckError, InputError, StudyError, WarehouseBusyError, describe
-from attendb.etl.pipeline.corrections import note_corrections
+from attendb.etl.pipeline.corrections import note_changes
 from attendb.etl.pipeline.owner import claim
 from attendb.etl.pipeline.plan import Plan, named, plan
 from attendb.etl.pipeline.project import Project
@@ -23,6 +23,7 @@ from attendb.etl.runs.journal import Journal, Run, Step, label
 from attendb.etl.runs.lock import exclusive
 from attendb.etl.runs.unit import Unit
 from attendb.etl.spark.folder import spark_upkeep
+from attendb.etl.terminal.logged import log_findings
 
 log = logging.getLogger("attendb")
 
@@ -121,9 +122,10 @@ def _run_units(project: Project, journal: Journal, units: Plan, forced: set[Key]
                 unit.force()
             made = project.build(unit, built)
             check_size(unit, project.outline)
-            note_corrections(unit)
+            note_changes(unit, journal.run.run_id)
             unit.publish()
             _repeat_cautions(unit)
+            log_findings(unit.warehouse, kind, name)
             built[kind, name] = made
         except Exception as error:
             journal.fail(kind, name, describe(error))

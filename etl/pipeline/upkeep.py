@@ -91,7 +91,7 @@ def _prune(con: Connection, study: Study) -> list[str]:
 def _shorten_journal(con: Connection) -> int:
     """Returns the number of the last run, which alone keeps its datasets' errors."""
     last = int(scalar(con, "SELECT coalesce(max(run_id), 0) FROM run_facts"))
-    for table in ("step_facts", "run_facts"):
+    for table in ("step_facts", "change_facts", "run_facts"):
         con.execute(f"DELETE FROM {table} WHERE run_id <= ?", [last - KEPT_RUNS])
     con.execute(
         "UPDATE step_facts SET error = ? WHERE kind = 'dataset' AND outcome = 'failed' AND run_id < ?",

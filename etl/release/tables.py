@@ -75,7 +75,7 @@ def _documented(name: str, rows: pl.DataFrame, floor: int) -> Table:
     view = views()[name]
     notes = [view.description]
     if name in HISTORY:
-        notes.append("Only released versions count, and they are numbered among themselves.")
+        notes.append("It has only the versions that were released, under the warehouse's numbers.")
     counts = ["n_pathways"] if name in HISTORY else []
     if rule := ALLOWED.get(name):
         notes += [rule.note, COARSE if rule.scores else ""]

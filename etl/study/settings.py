@@ -23,4 +23,4 @@ class Settings(Section):
     wait: float = Field(default=30.0, ge=0)
     """Seconds to wait for another run or a reader before exiting with status 3."""
     keep_versions: int = Field(default=30, ge=1)
-    """Versions of each audit's aggregates to keep for the drift views."""
+    """Versions of each audit's aggregates to keep for the history views."""

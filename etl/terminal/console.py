@@ -39,7 +39,7 @@ class _Json(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         line = {"time": _time(record), "level": record.levelname.lower(), "message": record.getMessage()}
         step = getattr(record, "step", None)
-        return json.dumps(line | (asdict(step) if step else {}) | getattr(record, "progress", {}))
+        return json.dumps(line | (asdict(step) if step else {}) | getattr(record, "fields", {}))
 
 
 class _Bars(logging.Handler):
@@ -87,7 +87,7 @@ def _progress_lines() -> Progress:
         nonlocal last
         if time.monotonic() - last >= SECONDS_BETWEEN_LINES:
             last = time.monotonic()
-            log.info("%s: %s of %s", label, done, total, extra={"progress": {"done": done, "total": total}})
+            log.info("%s: %s of %s", label, done, total, extra={"fields": {"done": done, "total": total}})
 
     return report
 

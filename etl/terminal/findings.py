@@ -41,7 +41,7 @@ def _audit(ask: Ask) -> Iterator[str]:
     verdicts = """
         SELECT v.expert, v.verdict, v.p_value, v.e, v.best_threshold, v.auroc, v.beats_cooccurrence, b.verdict
         FROM verdicts AS v
-        LEFT JOIN baseline_verdicts AS b ON (b.audit, b.expert, b.baseline) = (v.audit, v.expert, 'untrained')
+        LEFT JOIN scoring_verdicts AS b ON (b.audit, b.expert, b.scoring) = (v.audit, v.expert, 'untrained')
         WHERE v.audit = ? ORDER BY v.expert"""
     header = ["expert", "verdict", "p", "best E", "above", "AUROC", "beats counting", "untrained model"]
     yield from table(ask, header, verdicts) or ["no expert yet: `attendb worksheet` writes the sheet for one"]

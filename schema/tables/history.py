@@ -26,3 +26,9 @@ _version_table(
     required(BigInteger, "n_edges"),
     optional(Double, "e"),
 )
+
+_version_table(
+    "version_verdict_facts",
+    required(String, "expert verdict"),
+    optional(Double, "ratio p_value best_threshold e"),
+)

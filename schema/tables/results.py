@@ -51,3 +51,13 @@ table(
     optional(BigInteger, "n_rows"),
     optional(String, "error"),
 )
+
+# Patients or documents, in the load that a run made current against the one before.
+table(
+    "change_facts",
+    "warehouse",
+    "aggregate",
+    required(Integer, "run_id"),
+    required(String, "dataset"),
+    required(BigInteger, "n_added n_changed n_removed"),
+)

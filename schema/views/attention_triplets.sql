@@ -1,6 +1,7 @@
 -- The attention that one position of a correct sequence gives to another, or to itself: the mean over the
 -- heads of the audited layer.
 -- rows: person-level
+-- key: audit sequence_id source_pos target_pos
 -- column audit: The audit's name in the study.
 -- column sequence_id: The sequence: a patient's history, or a document.
 -- column pathway_id: The patient, or the document's author or group.

@@ -1,19 +1,45 @@
 -- One kept version of an audit's aggregates.
 -- rows: aggregate
+-- key: audit version
 -- column audit: The audit's name in the study.
--- column version: Counts up from 1 each time the audit's subgraph, scores or size change.
+-- column version: Counts up from 1 each time the audit's subgraph, scores, verdicts or size change.
 -- column created_at: When it became current, in UTC.
--- column n_pathways: Pathways with a correct sequence.
+-- column n_pathways: Pathways with an audited sequence.
 -- column n_edges: Edges of G′.
 -- column previous_version: The kept version before it, if any.
+-- column edges_gained: Edges of G′ that the version before lacked. NULL without one.
+-- column edges_lost: Edges that it had and this version lacks.
+WITH versions AS (
+    SELECT
+        *,
+        lag(version) OVER (PARTITION BY audit ORDER BY version) AS previous_version
+    FROM version_facts
+),
+
+sizes AS (
+    SELECT
+        v.audit,
+        v.version,
+        count(f.source) AS n_edges,
+        count(earlier.source) AS n_kept
+    FROM versions AS v
+    LEFT JOIN version_edge_facts AS f ON v.audit = f.audit AND v.version = f.version
+    LEFT JOIN version_edge_facts AS earlier
+        ON
+            v.audit = earlier.audit AND v.previous_version = earlier.version
+            AND f.source = earlier.source AND f.target = earlier.target
+    GROUP BY v.audit, v.version
+)
+
 SELECT
     v.audit,
     v.version,
     v.created_at,
     v.n_pathways,
-    (
-        SELECT count(*) FROM version_edge_facts AS f
-        WHERE f.audit = v.audit AND f.version = v.version
-    ) AS n_edges,
-    lag(v.version) OVER (PARTITION BY v.audit ORDER BY v.version) AS previous_version
-FROM version_facts AS v
+    s.n_edges,
+    v.previous_version,
+    CASE WHEN v.previous_version IS NOT NULL THEN s.n_edges - s.n_kept END AS edges_gained,
+    p.n_edges - s.n_kept AS edges_lost
+FROM versions AS v
+INNER JOIN sizes AS s ON v.audit = s.audit AND v.version = s.version
+LEFT JOIN sizes AS p ON v.audit = p.audit AND v.previous_version = p.version

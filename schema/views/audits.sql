@@ -1,5 +1,6 @@
 -- One audit, with its main settings and its size. In a BI tool, relate the other tables to it by `audit`.
 -- rows: aggregate
+-- key: audit
 -- column audit: The audit's name in the study.
 -- column model: The audited model's name in the study. NULL if the attention was imported.
 -- column dataset: The dataset that the cohort came from. NULL if imported.
@@ -11,6 +12,7 @@
 -- column n_pathways: Pathways with an audited sequence.
 -- column updated_at: When its newest stage began, in UTC.
 -- column selection: The audit's `select`: correct, all or errors. NULL if imported.
+-- column version: Its number in audit_history.
 WITH sizes AS (
     SELECT
         audit,
@@ -33,7 +35,11 @@ SELECT
         SELECT max(stages.created_at) FROM results AS stages
         WHERE stages.kind = 'audit' AND stages.name = r.name
     ) AS updated_at,
-    f.selection
+    f.selection,
+    (
+        SELECT max(v.version) FROM version_facts AS v
+        WHERE v.audit = r.name
+    ) AS version
 FROM audit_facts AS f
 INNER JOIN results AS r ON f.result_id = r.result_id
 LEFT JOIN sizes AS s ON r.name = s.audit

@@ -1,5 +1,6 @@
 -- One code that a dataset of visits holds. Rare codes are listed too, so it stays in the warehouse.
 -- rows: person-level
+-- key: dataset code
 -- column dataset: The dataset's name in the study.
 -- column code: The normalised code, as in `visits`.
 -- column label: Its name in ICD, or in the source.

@@ -1,5 +1,6 @@
 -- One filter on the way to an audit's cohort, and the pathways left after it.
 -- rows: aggregate
+-- key: audit step
 -- column audit: The audit's name in the study.
 -- column step: The filter's place in the order, from 0.
 -- column filter: What a pathway must meet.

@@ -1,6 +1,7 @@
 -- One ordered pair in the G of either of two audits. Each side has passed its own pathway filter, and is NULL
 -- where the pair did not. Two models are compared on the pathways that both audits have.
 -- rows: aggregate
+-- key: comparison source target
 -- column comparison: The comparison's name in the study.
 -- column audit_a: The first audit.
 -- column audit_b: The second audit.

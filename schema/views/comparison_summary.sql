@@ -1,5 +1,6 @@
 -- How alike two audits' graphs are. Self-loops are left out.
 -- rows: aggregate
+-- key: comparison
 -- column comparison: The comparison's name in the study.
 -- column audit_a: The first audit.
 -- column audit_b: The second audit.

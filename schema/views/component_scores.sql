@@ -1,5 +1,6 @@
 -- One component of G scored against one expert.
 -- rows: aggregate
+-- key: audit expert component
 -- column audit: The audit's name in the study.
 -- column expert: The expert's name in the study.
 -- column component: Its number, from 1 for the one with most tokens.

@@ -1,5 +1,7 @@
 -- One weakly connected component of G above a threshold: a start that needs no important tokens.
+-- token_importance says which tokens it holds.
 -- rows: aggregate
+-- key: audit component
 -- column audit: The audit's name in the study.
 -- column component: Its number, from 1 for the one with most tokens.
 -- column threshold: Only edges that weigh strictly more are kept.

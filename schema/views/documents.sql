@@ -1,5 +1,6 @@
 -- One text of a dataset.
 -- rows: person-level
+-- key: dataset document_id
 -- column dataset: The dataset's name in the study.
 -- column document_id: Its id in the source; without one, a hash of its text.
 -- column pathway_id: Whose document it is; without such a column, the document's id, or else a hash of its

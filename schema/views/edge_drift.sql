@@ -1,7 +1,8 @@
 -- One edge that G′ held at a version or at the version before it.
 -- rows: aggregate
+-- key: audit version source target
 -- column audit: The audit's name in the study.
--- column version: Counts up from 1 each time the audit's subgraph, scores or size change.
+-- column version: Counts up from 1 each time the audit's subgraph, scores, verdicts or size change.
 -- column source: The token that attends.
 -- column target: The token attended to.
 -- column change: gained, lost or kept.

@@ -1,5 +1,7 @@
--- G′ scored against one expert at one threshold.
+-- G′ scored against one expert at one threshold: a point of the E curve. Its bands hold point by point, and are
+-- NULL where fewer than 10 edges count or the verdict is too little data.
 -- rows: aggregate
+-- key: audit expert threshold
 -- column audit: The audit's name in the study.
 -- column expert: The expert's name in the study.
 -- column threshold: Only edges that weigh strictly more are kept.
@@ -11,6 +13,19 @@
 -- column share_asked: n_asked as a share of n_edges.
 -- column e_weighted: E where a link confirms only its share of an edge: the expert's weight, divided by that
 --     expert's largest if any exceeds 1.
+-- column e_low: Lower end of the 95% interval of e, over pairs.
+-- column e_high: Its upper end.
+-- column chance_mean: Mean E over the rewirings of the expert's graph.
+-- column chance_low: The lower of the two nulls' 2.5th percentiles of E.
+-- column chance_high: The higher of their 97.5th percentiles.
+WITH bands AS (
+    SELECT
+        v.name,
+        x.*
+    FROM band_facts AS x
+    INNER JOIN results AS v ON x.result_id = v.result_id
+)
+
 SELECT
     r.name AS audit,
     f.expert,
@@ -21,6 +36,12 @@ SELECT
     f.e,
     f.n_asked,
     f.n_asked / nullif(f.n_edges, 0) AS share_asked,
-    f.e_weighted
+    f.e_weighted,
+    b.e_low,
+    b.e_high,
+    b.chance_mean,
+    b.chance_low,
+    b.chance_high
 FROM evaluation_facts AS f
 INNER JOIN results AS r ON f.result_id = r.result_id
+LEFT JOIN bands AS b ON r.name = b.name AND f.expert = b.expert AND f.threshold = b.threshold

@@ -1,5 +1,6 @@
 -- How far two experts agree on the pairs of G′, leaving out those that either was never asked about.
 -- rows: aggregate
+-- key: audit expert other
 -- column audit: The audit's name in the study.
 -- column expert: One expert.
 -- column other: The other.

@@ -1,5 +1,6 @@
 -- One expert of an audit, or a grouping that stands in for one.
 -- rows: aggregate
+-- key: audit expert
 -- column audit: The audit's name in the study.
 -- column expert: The expert's name in the study.
 -- column format: pairs or worksheet; or the grouping: icd10-blocks, ccs, elixhauser or groups.
@@ -16,4 +17,5 @@ SELECT
 FROM expert_facts AS f
 INNER JOIN results AS r ON f.result_id = r.result_id
 LEFT JOIN expert_pair_facts AS p ON f.result_id = p.result_id AND f.expert = p.expert
+WHERE r.kind = 'audit'
 GROUP BY ALL

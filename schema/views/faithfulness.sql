@@ -1,5 +1,6 @@
 -- Whether taking away what the audit points to moves the prediction more than taking away as much at random.
 -- rows: aggregate
+-- key: audit test
 -- column audit: The audit's name in the study.
 -- column test: `strongest edges`: the heaviest fifth of a sequence's edges, masked in the audited layer.
 --     `important tokens`: one occurrence of an important token, removed.

@@ -1,5 +1,6 @@
 -- One run of a sampled correct sequence with some edges masked or one token removed.
 -- rows: person-level
+-- key: audit sequence_id position removed draw
 -- column audit: The audit's name in the study.
 -- column sequence_id: The sequence: a patient's history, or a document.
 -- column pathway_id: The patient, or the document's author or group.
@@ -10,6 +11,7 @@
 -- column n_removed: How many edges or tokens.
 -- column change: The output's TVD or, for a multi-label model, the distance in the target's probability.
 -- column target_drop: The fall in the original target's probability.
+-- column draw: Counts the trials of one kind from 1, since there may be several at random.
 SELECT
     r.name AS audit,
     s.sequence_id,
@@ -19,7 +21,10 @@ SELECT
     t.removed,
     t.n_removed,
     t.change,
-    t.target_drop
+    t.target_drop,
+    row_number() OVER (
+        PARTITION BY r.name, s.sequence_id, p.position, t.removed ORDER BY t.change, t.target_drop
+    ) AS draw
 FROM trial_sample_facts AS p
 INNER JOIN results AS r ON p.result_id = r.result_id
 INNER JOIN trial_facts AS t ON p.sequence_key = t.sequence_key AND p.position IS NOT DISTINCT FROM t.position

@@ -1,5 +1,6 @@
 -- One entry of G: an ordered pair of tokens that occurs in at least min_pathways pathways.
 -- rows: aggregate
+-- key: audit source target
 -- column audit: The audit's name in the study.
 -- column source: The token that attends.
 -- column target: The token attended to.

@@ -1,5 +1,6 @@
--- One edge of G′, with what one expert said of its pair.
+-- What one expert said of one edge of G′. To count edges, use subgraph_edges.
 -- rows: aggregate
+-- key: audit expert source target
 -- column audit: The audit's name in the study.
 -- column expert: The expert's name in the study.
 -- column source: The token that attends.
@@ -20,6 +21,6 @@ SELECT
     f.answer
 FROM answer_facts AS f
 INNER JOIN results AS r ON f.result_id = r.result_id
-INNER JOIN subgraph_edges AS g ON r.name = g.audit AND f.source = g.source AND f.target = g.target
-LEFT JOIN lens_edges AS l
-    ON r.name = l.audit AND l.lens = 'attention' AND f.source = l.source AND f.target = l.target
+INNER JOIN global_attention AS g ON r.name = g.audit AND f.source = g.source AND f.target = g.target
+LEFT JOIN scoring_edges AS l
+    ON r.name = l.audit AND l.role = 'attention' AND f.source = l.source AND f.target = l.target

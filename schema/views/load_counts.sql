@@ -1,5 +1,6 @@
 -- One exact count from loading a dataset: what was read, stored, mapped or left out.
 -- rows: person-level
+-- key: dataset item
 -- column dataset: The dataset's name in the study.
 -- column item: What was counted.
 -- column n: How many.

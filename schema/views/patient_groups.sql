@@ -1,5 +1,6 @@
 -- One patient's value in one of the dataset's `groups`.
 -- rows: person-level
+-- key: dataset patient_id attribute
 -- column dataset: The dataset's name in the study.
 -- column patient_id: The patient's id, as in the source.
 -- column attribute: The column, as `groups` names it.

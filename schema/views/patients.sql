@@ -1,5 +1,6 @@
 -- One patient who has a visit.
 -- rows: person-level
+-- key: dataset patient_id
 -- column dataset: The dataset's name in the study.
 -- column patient_id: The patient's id, as in the source.
 -- column sex: F or M, or else as the source writes it; NULL where it does not tell.

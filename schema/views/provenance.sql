@@ -1,5 +1,6 @@
 -- One current result and what it was made from, without the names or the number of its files.
 -- rows: aggregate
+-- key: kind name stage
 -- column kind: dataset, model, audit, ablation or comparison.
 -- column name: Its name in the study.
 -- column stage: The part of the work, such as train, cohort or graph.

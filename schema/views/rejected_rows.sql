@@ -1,5 +1,6 @@
 -- One row of an input that `bad_rows = "reject"` set aside.
 -- rows: person-level
+-- key: dataset file row
 -- column dataset: The dataset's name in the study.
 -- column file: The file, relative to the study.
 -- column row: Its line in a text file, its row in a sheet, or its place from 1 in any other table.

@@ -1,5 +1,6 @@
 -- One current result: a stage of a dataset, model, audit or ablation, with all that it was made from.
 -- rows: aggregate
+-- key: result_id
 -- column result_id: The key that the stored tables carry.
 -- column kind: dataset, model, audit, ablation or comparison.
 -- column name: Its name in the study.

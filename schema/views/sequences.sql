@@ -1,12 +1,13 @@
 -- One sequence of an audit's cohort, whether or not the model got it right.
 -- rows: person-level
+-- key: audit sequence_id
 -- column audit: The audit's name in the study.
 -- column sequence_id: The sequence: a patient's history, or a document.
 -- column pathway_id: The patient, or the document's author or group.
--- column target: The best-ranked target that the sequence truly has. NULL if imported.
+-- column outcome: The best-ranked of the audit's `targets` that the sequence truly has. NULL if imported.
 -- column correct: Whether it counts as correctly predicted.
--- column rank: The target's place among the predictions, from 1.
--- column probability: The probability that the model gave the target.
+-- column rank: The outcome's place among the predictions, from 1.
+-- column probability: The probability that the model gave it.
 -- column truncated: Whether the model's length limit cut it.
 -- column audited: Whether the audit's `select` took it. Only these have triplets and gradients.
 -- column dataset: The dataset's name in the study, for joining `visits`, `documents` or `patient_groups`.
@@ -17,7 +18,7 @@ SELECT
     r.name AS audit,
     s.sequence_id,
     s.pathway_id,
-    s.target,
+    s.target AS outcome,
     s.correct,
     s.rank,
     s.probability,

@@ -1,5 +1,6 @@
 -- The pathways of one sex, age band or group that are left after one of an audit's filters.
 -- rows: aggregate
+-- key: audit attribute subgroup step
 -- column audit: The audit's name in the study.
 -- column attribute: sex, age or one of the dataset's `groups`.
 -- column subgroup: A sex, a group, or an age band in years at the predicted visit (at the last visit, for a

@@ -1,5 +1,6 @@
 -- Recall and false alarms for one sex, age band or group that has at least min_pathways cases.
 -- rows: aggregate
+-- key: audit attribute subgroup
 -- column audit: The audit's name in the study.
 -- column attribute: sex, age or one of the dataset's `groups`.
 -- column subgroup: A sex, a group, or an age band in years at the predicted visit (at the last visit, for a

@@ -1,5 +1,6 @@
 -- How well one audit's model tells its cases from controls, who were as much at risk but have no target.
 -- rows: aggregate
+-- key: audit
 -- column audit: The audit's name in the study.
 -- column n_pathways: Distinct pathways among the cases.
 -- column n_cases: Cases: the sequences of the audit's cohort.

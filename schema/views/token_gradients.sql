@@ -1,5 +1,6 @@
 -- How much one position of a correct sequence moves the prediction.
 -- rows: person-level
+-- key: audit sequence_id position
 -- column audit: The audit's name in the study.
 -- column sequence_id: The sequence: a patient's history, or a document.
 -- column pathway_id: The patient, or the document's author or group.

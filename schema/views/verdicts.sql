@@ -1,6 +1,7 @@
 -- Whether attention favours the edges that one expert confirmed more than chance would. With too little data,
 -- every figure but the counts is NULL.
 -- rows: aggregate
+-- key: audit expert
 -- column audit: The audit's name in the study.
 -- column expert: The expert's name in the study.
 -- column best_threshold: The threshold at which the E curve is highest while at least 10 edges remain; the

@@ -3,6 +3,7 @@
 import re
 import shutil
 import tarfile
+from collections import Counter
 from pathlib import Path
 
 import duckdb
@@ -12,9 +13,26 @@ import pytest
 import attendb
 from attendb.schema.catalog import views
 from support.releases import AUDIT, RELEASE, files_holding, held_back, released, write_patients
-from support.studies import rows, run
+from support.studies import frame, rows, run
 from support.texts import posts
 from support.visit_study import assert_same, edit, snapshot, visits
+
+MERGED = {
+    "audit_tokens": ("FROM token_importance", "audit token label chapter"),
+    "component_tokens": ("FROM token_importance WHERE component > 0", "audit token component"),
+    "evaluation_bands": ("FROM evaluation", "audit expert threshold e_low chance_high"),
+    "baseline_edges": ("FROM scoring_edges WHERE role = 'baseline'", "audit source target weight"),
+    "lens_edges": ("FROM scoring_edges WHERE role <> 'baseline'", "audit source target weight lift"),
+    "baseline_verdicts": ("FROM scoring_verdicts WHERE role = 'baseline'", "audit expert verdict p_value"),
+    "lens_ranking": ("FROM scoring_verdicts WHERE rank > 0 AND NOT consensus", "audit expert rank verdict z"),
+    "consensus_verdicts": ("FROM scoring_verdicts WHERE consensus", "audit verdict p_value"),
+    "baseline_evaluation": ("FROM scoring_evaluation WHERE scoring <> 'attention'", "expert threshold e"),
+    "consensus_evaluation": ("FROM scoring_evaluation WHERE consensus", "audit threshold e"),
+    "unconfirmed_edges": ("FROM judged_edges WHERE answer <> 'confirmed'", "expert source target answer"),
+    "unrelated_pairs": ("FROM expert_pairs WHERE answer = 'unrelated'", "audit expert"),
+    "missed_edges": ("FROM expert_pairs WHERE missed IS NOT NULL", "audit expert weight lift"),
+}
+"""Each view that has gone, the query that takes its place, and the columns to compare."""
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +60,18 @@ def test_every_view_is_whole_after_the_migration(copy):
     assert sum(not table.is_empty() for table in before.values()) > 50
     assert attendb.migrate(study.with_name("warehouse.duckdb"))[0] == "0001"
     after = every_view(study)
-    assert after.keys() == views().keys() >= before.keys()
+    assert after.keys() == views().keys()
+    for old, (query, columns) in MERGED.items():
+        stored = before.pop(old)
+        found = frame(study, query).select(columns.split()).rows()
+        assert Counter(found) == Counter(stored.select(columns.split()).rows()), old
+    del (
+        before["drift"],
+        before["consensus_edges"],
+        before["unmatched_codes"],
+    )  # other views let them be worked out
+    before["sequences"] = before["sequences"].rename({"target": "outcome"})
+    after["expert_edges"] = after["expert_edges"].filter(pl.col("source") <= pl.col("target"))
     gone = {"evaluation": ["e_asked"], "verdicts": ["p_within"]}
     before = {name: table.drop(gone.get(name, [])) for name, table in before.items()}
     assert_same({name: after[name].select(table.columns) for name, table in before.items()}, before)
@@ -51,7 +80,7 @@ def test_every_view_is_whole_after_the_migration(copy):
 def test_stored_models_predict_and_run_on_without_training_in_the_splits_that_they_had(copy):
     study = copy("whole")
     assert len(attendb.predict(study, "next_visit", study.with_name("visits.csv"))) == 5 * 200
-    same = ["global_attention", "evaluation", "audit_history"]
+    same = ["global_attention", "scoring_evaluation WHERE scoring = 'attention'"]
     before = snapshot(study, same)
     scores = "SELECT model, split, metric, round(value, 5) FROM model_scores WHERE metric <> 'n_pathways' ORDER BY ALL"
     scored, splits = (
@@ -127,6 +156,13 @@ def test_its_ledger_still_holds_back_one_more_patient(copy, ids):
         "words": "nothing",
     }
     assert released(study, "global_attention").equals(edges)
+    # Its figures were stored before the views were merged.
+    confirmed = released(study, "subgraph_edges").join(
+        released(study, "expert_edges"), ["audit", "source", "target"]
+    )
+    assert len(confirmed) == released(study, "subgraph_edges")["n_confirming"].sum() > 0
+    assert set(released(study, "scoring_verdicts")["role"]) == {"attention", "baseline"}
+    assert len(released(study, "tokens").drop_nulls("label")) > 10
     assert released(study, "model_scores")["value"].equals(released(study, "model_scores")["value"].round(1))
 
 
@@ -165,7 +201,8 @@ def test_an_audit_that_met_reused_keys_is_withdrawn_and_redone(copy):
     assert released(study, "global_attention").select("source", "target", "n_pathways").rows() == rows(
         study, holders
     )
-    assert rows(study, "SELECT version FROM audit_history ORDER BY 1") == [(1,)]
+    # The second version adds only the verdict, which the first format did not keep.
+    assert rows(study, "SELECT edges_gained, edges_lost FROM audit_history ORDER BY version") == [(None, None), (0, 0)]
 
 
 def test_stored_notes_and_passwords_are_forgotten(copy):

@@ -11,7 +11,7 @@ from support.studies import empty_warehouse
 # Programs rely on these. Views may gain columns, but never lose or reorder these.
 PROMISED = {
     "visits": "dataset patient_id visit_index code",
-    "sequences": "audit sequence_id pathway_id target correct",
+    "sequences": "audit sequence_id pathway_id outcome correct",
     "attention_triplets": "audit sequence_id pathway_id source_pos target_pos source target weight",
     "token_gradients": "audit sequence_id pathway_id position token gradient",
     "global_attention": "audit source target weight n_pathways",

@@ -95,7 +95,7 @@ def test_sql_cannot_write(path, query):
         "DESCRIBE evaluation",
         "SHOW TABLES",
         "-- a comment\nEXPLAIN (FORMAT json) SELECT 1",
-        "EXPLAIN ANALYZE FROM drift",
+        "EXPLAIN ANALYZE FROM audit_history",
         "PIVOT (SELECT 'a' AS k, 1 AS v) ON k USING sum(v)",
     ],
 )

@@ -49,7 +49,10 @@ def random_graph(n_nodes, n_edges, seed=0):
     links, scores = [], []
     for at, expert in enumerate(["first", "second"]):
         own = undirected(edges.select("source", "target").sample(fraction=1 / 3, seed=at)).unique()
-        links.append(own.with_columns(expert=pl.lit(expert)))
+        links += [
+            ends.with_columns(expert=pl.lit(expert))
+            for ends in (own, own.select(source="target", target="source"))
+        ]
         curve = evaluate(edges, Expert(expert, own.with_columns(weight=1.0)), threshold_grid(edges["weight"]))
         scores.append(curve.with_columns(expert=pl.lit(expert)))
     rank = np.arange(1, n_nodes + 1)

@@ -27,9 +27,9 @@ def file_name(audit: str) -> str:
 def write(tables: Sequence[Table], folder: Path) -> None:
     rows = {table.name: table.rows for table in tables}
     for audit in rows["audits"]["audit"]:
-        edges, tokens, importance, judged = (
+        edges, tokens, judged = (
             rows[name].filter(audit=audit).drop("audit")
-            for name in ("subgraph_edges", "audit_tokens", "token_importance", "judged_edges")
+            for name in ("subgraph_edges", "token_importance", "judged_edges")
         )
         confirmed = judged.filter(answer="confirmed").group_by("source", "target")
         edges = edges.join(
@@ -38,13 +38,13 @@ def write(tables: Sequence[Table], folder: Path) -> None:
             how="left",
             maintain_order="left",
         )
+        ends = pl.concat([edges["source"], edges["target"]]).unique().sort()
         nodes = (
-            tokens.join(importance, on="token", how="left", maintain_order="left")
-            .with_columns(pl.col("important").fill_null(False), label=pl.coalesce("label", "token"))
-            .filter(
-                pl.col("important")
-                | pl.col("token").is_in(pl.concat([edges["source"], edges["target"]]).implode())
+            tokens.join(
+                ends.to_frame("token"), on="token", how="full", coalesce=True, maintain_order="left_right"
             )
+            .with_columns(pl.col("important").fill_null(False), label=pl.coalesce("label", "token"))
+            .filter(pl.col("important") | pl.col("token").is_in(ends.implode()))
         )
         index = {token: number for number, token in enumerate(nodes["token"])}
         graph = igraph.Graph(
@@ -55,7 +55,7 @@ def write(tables: Sequence[Table], folder: Path) -> None:
             ],
             directed=True,
             vertex_attrs=_attributes(nodes.rename({"token": "name"})),
-            edge_attrs=_attributes(edges.drop("source", "target")),
+            edge_attrs=_attributes(edges.drop("source", "target", "^.*_label$")),
         )
         _save(graph, folder / file_name(audit))
 

@@ -7,7 +7,7 @@ from attendb.analytics.disclosure.policy import ALLOWED, DERIVED, HISTORY, WITHH
 from attendb.analytics.disclosure.wording import reworded, settings
 from attendb.schema.catalog import views
 
-TEXT_FROM_DATA = {"token", "source", "target", "code"}
+TEXT_FROM_DATA = {"token", "source", "target", "code", "lesser", "greater"}
 
 
 def test_each_aggregate_view_is_allowed_or_withheld_and_no_person_level_view_is_either():

@@ -63,7 +63,7 @@ def test_a_rare_subgroup_is_not_named():
 
 def test_e_of_the_counting_baselines_is_blurred():
     rows = allowed(
-        "baseline_evaluation", baseline=["count", "pmi", "uniform"], n_edges=[2, 30, 2], e=2 / 16 + 1e-3
+        "scoring_evaluation", scoring=["count", "pmi", "uniform"], n_asked=[2, 30, 2], e=2 / 16 + 1e-3
     )
     assert rows["e"].to_list() == [None, 0.13, 0.126]
 

@@ -31,10 +31,10 @@ def test_the_curve_draws_the_views_and_sets_thin_evidence_apart():
     at = {"expert": ["doctor"] * 4, "threshold": [0.0, 0.1, 0.2, 0.3]}
     chart = curve_chart(
         tables(
-            evaluation=at | {"n_asked": [90, 10, 9, 0], "e": [-0.5, 0.25, 1.0, None]},
-            evaluation_bands=at
+            evaluation=at
+            | {"n_asked": [90, 10, 9, 0], "e": [-0.5, 0.25, 1.0, None]}
             | {"chance_low": [-0.8, -0.9, None, None], "chance_high": [-0.6, 0.1, None, None]},
-            baseline_evaluation=at | {"baseline": ["count"] * 4, "e": [-0.4, 0.5, 0.7, None]},
+            scoring_evaluation=at | {"scoring": ["count"] * 4, "e": [-0.4, 0.5, 0.7, None]},
         ),
         NAME,
         "doctor",
@@ -49,7 +49,7 @@ def test_the_curve_draws_the_views_and_sets_thin_evidence_apart():
 
 
 def test_the_map_puts_each_head_in_its_cell():
-    columns = ["lens", "layer", "head", "z", "verdict"]
+    columns = ["scoring", "layer", "head", "z", "verdict"]
     lenses = [
         ("layer 0", 0, None, 1.0, "not above chance"),
         ("layer 0 head 1", 0, 1, 6.0, "above chance"),
@@ -58,7 +58,7 @@ def test_the_map_puts_each_head_in_its_cell():
         ("attention x gradient layer 0", 0, None, 3.0, "above chance"),
     ]
     ranking = [dict(zip(columns, lens, strict=True), expert="doctor") for lens in lenses]
-    axes = heads_chart(tables(lens_ranking=ranking), NAME, "doctor").axes[0]
+    axes = heads_chart(tables(scoring_verdicts=ranking), NAME, "doctor").axes[0]
     cells = {text.get_position(): text.get_text() for text in axes.texts}
     assert cells == {(0.5, 0.5): "1.0", (2.5, 0.5): "6.0*", (1.5, 1.5): "−2.0", (2.5, 1.5): "–"}
     assert [label.get_text() for label in axes.get_xticklabels()] == ["all", "0", "1"]

@@ -116,7 +116,7 @@ def test_cautions_of_the_audit_its_model_and_its_data_are_gathered_in_plain_word
         cautions=[
             {"kind": kind, "name": name, "topic": "any", "message": text} for kind, name, text in stored
         ],
-        baseline_verdicts=[{"expert": "doctor", "baseline": "untrained", "verdict": "above chance"}],
+        scoring_verdicts=[{"expert": "doctor", "scoring": "untrained", "verdict": "above chance"}],
         experts=[{"expert": "doctor", "format": "worksheet"}, {"expert": "blocks", "format": "icd10-blocks"}],
     ).cautions
     assert cautions[0].startswith("An untrained model also passes against `doctor`")

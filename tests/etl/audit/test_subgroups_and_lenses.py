@@ -52,14 +52,17 @@ def test_attrition_and_recall_by_subgroup_match_a_count_by_hand(study):
 
 def test_every_lens_is_ranked_and_the_untrained_model_is_a_baseline(study):
     lenses = {
-        lens: rest for lens, *rest in rows(study, "SELECT lens, layer, head, z, verdict FROM lens_ranking")
+        lens: rest
+        for lens, *rest in rows(
+            study, "SELECT scoring, layer, head, z, verdict FROM scoring_verdicts WHERE rank > 0"
+        )
     }
     assert len(lenses) == 1 + 2 + 4 + 2
     assert lenses["layer 1 head 0"][:2] == [1, 0]
     assert lenses["layer 0"][2] == pytest.approx(lenses["attention"][2])
     assert lenses["attention x gradient layer 1"][2:] == [None, "too little data"]
-    assert rows(study, "SELECT count(*) FROM lens_ranking WHERE p_corrected < p_value") == [(0,)]
-    assert rows(study, "SELECT p_value IS NOT NULL FROM baseline_verdicts WHERE baseline = 'untrained'") == [
+    assert rows(study, "SELECT count(*) FROM scoring_verdicts WHERE p_corrected < p_value") == [(0,)]
+    assert rows(study, "SELECT p_value IS NOT NULL FROM scoring_verdicts WHERE scoring = 'untrained'") == [
         (True,)
     ]
 
@@ -69,7 +72,7 @@ def test_a_model_that_is_called_noise_gets_no_verdict(tmp_path, monkeypatch):
     study = write_visit_study(tmp_path, range(150), STUDY.replace("faithfulness = 4", "faithfulness = 0"))
     run(study)
     assert ("small_training_set",) in rows(study, "SELECT topic FROM cautions")
-    for view in ("verdicts", "lens_ranking", "baseline_verdicts"):
+    for view in ("verdicts", "scoring_verdicts"):
         found = rows(study, f"SELECT DISTINCT verdict, p_value, ratio, reason LIKE '%noise.' FROM {view}")
         assert found == [("too little data", None, None, True)]
 
@@ -82,7 +85,9 @@ def test_a_captured_lens_is_weighed_as_plain_python_weighs_it(study):
         WHERE lens = 'layer 0 head 1'"""
     triplets = rows(study, query)
     weights, lifts = reference.by_pair(triplets, lambda weight, _: weight), reference.lifts(triplets)
-    found = rows(study, "SELECT source, target, weight, lift FROM lens_edges WHERE lens = 'layer 0 head 1'")
+    found = rows(
+        study, "SELECT source, target, weight, lift FROM scoring_edges WHERE scoring = 'layer 0 head 1'"
+    )
     assert len(found) == rows(study, "SELECT count(*) FROM subgraph_edges")[0][0] > 10
     for source, target, *figures in found:
         assert figures == pytest.approx([weights[source, target], lifts[source, target]], abs=6e-6)

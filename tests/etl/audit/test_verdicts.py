@@ -46,11 +46,12 @@ def test_only_the_expert_whose_links_were_planted_is_matched(study):
         ("right", "above chance", True, True, None),
         ("wrong", "not above chance", False, False, None),
     ]
-    assert rows(study, "SELECT lens, verdict FROM lens_ranking WHERE expert = 'right' ORDER BY lens") == [
-        (lens, "above chance") for lens in ("attention", "mean", "quantile 0.9")
-    ]
     assert rows(
-        study, "SELECT baseline, verdict FROM baseline_verdicts WHERE expert = 'right' ORDER BY 1"
+        study, "SELECT scoring, verdict FROM scoring_verdicts WHERE expert = 'right' AND rank > 0 ORDER BY 1"
+    ) == [(lens, "above chance") for lens in ("attention", "mean", "quantile 0.9")]
+    assert rows(
+        study,
+        "SELECT scoring, verdict FROM scoring_verdicts WHERE role = 'baseline' AND expert = 'right' ORDER BY 1",
     ) == [(baseline, "not above chance") for baseline in ("count", "pmi", "uniform")]
 
 
@@ -58,11 +59,9 @@ def test_lifts_aggregates_and_baselines_match_plain_python(study):
     edges = by_pair(study, "weight", "subgraph_edges")
     counted = reference.cooccurrence(TRIPLETS)
     expected = {
-        ("weight", "baseline_edges WHERE baseline = 'count'"): {
-            pair: own[0] for pair, own in counted.items()
-        },
-        ("weight", "baseline_edges WHERE baseline = 'pmi'"): {pair: own[1] for pair, own in counted.items()},
-        ("weight", "baseline_edges WHERE baseline = 'uniform'"): reference.by_pair(
+        ("weight", "scoring_edges WHERE scoring = 'count'"): {pair: own[0] for pair, own in counted.items()},
+        ("weight", "scoring_edges WHERE scoring = 'pmi'"): {pair: own[1] for pair, own in counted.items()},
+        ("weight", "scoring_edges WHERE scoring = 'uniform'"): reference.by_pair(
             TRIPLETS, lambda _, weights: len(weights) ** -0.5
         ),
     }
@@ -72,7 +71,7 @@ def test_lifts_aggregates_and_baselines_match_plain_python(study):
         "quantile 0.9": lambda own: np.quantile(own, 0.9),
     }
     for lens, summary in summaries.items():
-        view = f"lens_edges WHERE lens = '{lens}'"
+        view = f"scoring_edges WHERE scoring = '{lens}'"
         expected["weight", view] = reference.by_pair(TRIPLETS, lambda weight, _: weight, summary)
         expected["lift", view] = reference.lifts(TRIPLETS, summary)
     for (column, view), values in expected.items():
@@ -95,16 +94,16 @@ def test_the_figures_of_a_verdict_agree_with_the_other_views(study, expert):
         assert verdict[f"{name}_low"] <= verdict[name] <= verdict[f"{name}_high"]
     peak = f"SELECT threshold, e FROM evaluation {own} AND n_edges >= 10 ORDER BY e DESC, threshold LIMIT 1"
     assert rows(study, peak)[0] == pytest.approx((verdict["best_threshold"], verdict["e"]))
-    bands = frame(study, f"FROM evaluation_bands {own} ORDER BY threshold")
+    bands = frame(study, f"FROM evaluation {own} ORDER BY threshold")
     assert (bands["chance_high"].is_null() == (bands["n_edges"] < 10)).all()
     assert (bands["e"][0] > bands["chance_high"][0]) == (expert == "right")
 
 
 def test_a_baseline_keeps_as_many_edges_as_attention(study):
-    weights = by_pair(study, "weight", "baseline_edges WHERE baseline = 'pmi'")
+    weights = by_pair(study, "weight", "scoring_edges WHERE scoring = 'pmi'")
     query = """
-        SELECT a.n_edges, b.n_edges, b.e FROM evaluation AS a JOIN baseline_evaluation AS b USING (expert, threshold)
-        WHERE expert = 'right' AND baseline = 'pmi' AND a.n_edges > 0"""
+        SELECT a.n_edges, b.n_asked, b.e FROM evaluation AS a JOIN scoring_evaluation AS b USING (expert, threshold)
+        WHERE expert = 'right' AND scoring = 'pmi' AND a.n_edges > 0"""
     found = rows(study, query)
     assert len(found) > 20
     for wanted, n_edges, e in found:
@@ -116,9 +115,9 @@ def test_a_baseline_keeps_as_many_edges_as_attention(study):
 
 
 def test_the_ratio_of_each_scoring_matches_plain_least_squares(study):
-    views = {"attention": "verdicts WHERE TRUE", "mean": "lens_ranking WHERE lens = 'mean'"}
+    views = {"attention": "verdicts WHERE TRUE", "mean": "scoring_verdicts WHERE scoring = 'mean'"}
     for lens, view in views.items():
-        lifts = by_pair(study, "lift", f"lens_edges WHERE lens = '{lens}'")
+        lifts = by_pair(study, "lift", f"scoring_edges WHERE scoring = '{lens}'")
         confirmed = [tuple(sorted(pair)) in links(0) for pair in lifts]
         expected = reference.ratio(np.array(list(lifts)), list(lifts.values()), confirmed)[:3]
         [found] = rows(study, f"SELECT ratio, ratio_low, ratio_high FROM {view} AND expert = 'right'")
@@ -137,7 +136,7 @@ def test_a_changed_expert_repeats_no_scan_and_moves_no_other_verdict(copied):
 def test_an_empty_subgraph_gives_too_little_data_and_no_number(copied):
     copied.write_text(STUDY.replace("min_pathways = 3", "min_pathways = 50").replace("panel = []", ""))
     run(copied)
-    for view, count in (("verdicts", 2), ("consensus_verdicts", 3)):
+    for view, count in (("verdicts", 2), ("scoring_verdicts WHERE consensus", 3)):
         found = frame(copied, f"FROM {view}")
         assert found["verdict"].to_list() == ["too little data"] * count
         figures = [

@@ -88,7 +88,10 @@ def test_unrelated_is_kept_apart_from_never_asked(study):
     found = rows(study, "SELECT expert, source, target, answer FROM judged_edges WHERE expert <> 'grouped'")
     assert {row[3] for row in found} == {"confirmed", "unrelated", "never asked", "not listed"}
     assert all(given == answer(expert, pair) for expert, *pair, given in found)
-    assert rows(study, "SELECT source, target FROM unrelated_pairs ORDER BY ALL") == REJECTED
+    assert (
+        rows(study, "SELECT lesser, greater FROM expert_pairs WHERE answer = 'unrelated' ORDER BY ALL")
+        == REJECTED
+    )
     assert rows(study, "FROM experts WHERE expert = 'careful'") == [
         ("imported", "careful", "pairs", "listed", len(WEIGHTS) - 1, len(REJECTED))
     ]
@@ -138,11 +141,14 @@ def test_consensus_counts_only_those_who_were_asked(study):
     asked = [pair for pair in edges if any(answer(name, pair) != "never asked" for name in PANEL)]
     assert len(asked) < len(edges)
     for rule, pairs in expected.items():
-        assert set(rows(study, f"SELECT source, target FROM consensus_edges WHERE rule = '{rule}'")) == pairs
-        query = f"SELECT n_asked, e FROM consensus_evaluation WHERE rule = '{rule}' AND threshold = 0"
+        assert (
+            set(rows(study, f"SELECT source, target FROM consensus_edge_facts WHERE rule = '{rule}'"))
+            == pairs
+        )
+        query = f"SELECT n_asked, e FROM scoring_evaluation WHERE consensus AND expert = '{rule}' AND threshold = 0"
         score = e([edges[pair] for pair in asked], [tuple(sorted(pair)) in pairs for pair in asked])
         assert rows(study, query)[0] == pytest.approx((len(asked), score))
-    assert dict(rows(study, "SELECT rule, n_confirmed FROM consensus_verdicts")) == {
+    assert dict(rows(study, "SELECT expert, n_confirmed FROM scoring_verdicts WHERE consensus")) == {
         rule: sum(tuple(sorted(pair)) in pairs for pair in edges) for rule, pairs in expected.items()
     }
     assert {name for (name,) in rows(study, "SELECT expert FROM verdicts")} == {*PANEL, "grouped"}
@@ -161,24 +167,47 @@ def test_kappa_matches_scikit_learn(study):
         )
 
 
+def test_the_natural_join_finds_every_confirmed_edge_and_each_edge_has_its_votes(study):
+    said = {
+        (expert, *pair): given
+        for expert, *pair, given in rows(study, "SELECT expert, source, target, answer FROM judged_edges")
+    }
+    joined = (
+        "SELECT expert, source, target FROM subgraph_edges JOIN expert_edges USING (audit, source, target)"
+    )
+    confirmed = sorted(key for key, given in said.items() if given == "confirmed")
+    assert sorted(rows(study, joined)) == confirmed
+    assert {a < b for _, a, b in confirmed} == {True, False}
+    votes = rows(study, "SELECT source, target, n_asked, n_confirming FROM subgraph_edges WHERE audit = 'imported'")
+    for *pair, n_asked, n_confirming in votes:
+        answers = [given for (_, *own), given in said.items() if own == pair]
+        assert (n_asked, n_confirming) == (
+            len(answers) - answers.count("never asked"),
+            answers.count("confirmed"),
+        )
+    assert len({row[2:] for row in votes}) > 3
+
+
 def test_unconfirmed_and_missed_edges(study):
     edges, everything = weights(study, "subgraph_edges"), weights(study, "global_attention")
     unconfirmed = [pair for pair in edges if answer("plain", pair) != "confirmed"]
-    query = "SELECT source, target FROM unconfirmed_edges WHERE expert = 'plain' ORDER BY rank"
-    assert rows(study, query) == sorted(unconfirmed, key=lambda pair: (-edges[pair], pair))
-    lifts = {(a, b): lift for a, b, lift in rows(study, "SELECT source, target, lift FROM lens_edges")}
+    query = "SELECT source, target FROM judged_edges WHERE expert = 'plain' AND answer <> 'confirmed'"
+    assert sorted(rows(study, query)) == sorted(unconfirmed)
+    lifts = {(a, b): lift for a, b, lift in rows(study, "SELECT source, target, lift FROM subgraph_edges WHERE lift IS NOT NULL")}
     expected = {
         pair: "weak" if pair in edges else "outside the subgraph" if pair in everything else "not in G"
         for pair in PLAIN[:-2]
         if max(lifts.get(pair, 0), lifts.get(pair[::-1], 0)) <= 1
     }
     assert len(set(expected.values())) == 3
-    query = "SELECT source, target, reason FROM missed_edges WHERE expert = 'plain'"
+    query = "SELECT lesser, greater, missed FROM expert_pairs WHERE missed IS NOT NULL AND expert = 'plain'"
     assert {(a, b): reason for a, b, reason in rows(study, query)} == expected
 
 
 def test_unmatched_codes_are_listed_without_telling_rare_from_absent(study):
-    assert rows(study, "SELECT expert, code, n_pairs FROM unmatched_codes ORDER BY ALL") == [
+    ends = "SELECT expert, unnest([lesser, greater]) AS code, unnest([lesser_matched, greater_matched]) AS ok"
+    query = f"SELECT expert, code, count(*) FROM ({ends} FROM expert_pairs) WHERE NOT ok GROUP BY ALL ORDER BY ALL"
+    assert rows(study, query) == [
         ("grouped", "B99", 2),
         ("plain", "rare", 1),
         ("plain", "typo", 1),

@@ -78,7 +78,7 @@ def test_stored_rows_equal_a_direct_computation(study, direct, audit, layer):
         frame(study, f"FROM {view} WHERE audit = '{audit}'")
         for view in ("attention_triplets", "token_gradients")
     )
-    correct = rows(study, f"SELECT sequence_id, target FROM sequences WHERE audit = '{audit}' AND correct")
+    correct = rows(study, f"SELECT sequence_id, outcome FROM sequences WHERE audit = '{audit}' AND correct")
     assert len(correct) > 40
     for patient, target in correct:
         history = HISTORIES[int(patient[1:])]

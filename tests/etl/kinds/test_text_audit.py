@@ -62,7 +62,7 @@ def test_correct_documents_are_audited_by_words(study):
         (name, author, label, ["bad", "good"][probabilities(text).argmax()] == label)
         for name, author, text, label in NOTES.iter_rows()
     }
-    assert set(rows(study, "SELECT sequence_id, pathway_id, target, correct FROM sequences")) == expected
+    assert set(rows(study, "SELECT sequence_id, pathway_id, outcome, correct FROM sequences")) == expected
     query = "SELECT position, token FROM token_gradients WHERE sequence_id IN ('d1', 'd7') ORDER BY position"
     assert rows(study, query) == [(1, "no"), (2, "pain"), (3, ".")]
     scores = dict(rows(study, "SELECT metric, value FROM model_scores"))
@@ -89,7 +89,7 @@ def test_a_causal_model_by_pieces_on_a_sample_of_one_label(copied):
     save_classifier(copied.parent / "model", "gpt2")
     copied.write_text(STUDY + 'unit = "token"\ntargets = ["good"]\nsample = 3\ntop_k = 2\n')
     run(copied)
-    assert rows(copied, "SELECT list(DISTINCT target), count(DISTINCT pathway_id) FROM sequences") == [
+    assert rows(copied, "SELECT list(DISTINCT outcome), count(DISTINCT pathway_id) FROM sequences") == [
         (["good"], 3)
     ]
     assert ("Ġpain",) in rows(copied, "SELECT token FROM token_gradients")

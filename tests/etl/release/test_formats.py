@@ -73,8 +73,12 @@ def test_graphml_takes_any_token_and_any_audit_name(tmp_path):
     tables = {
         "audits": {},
         "subgraph_edges": {"source": ["A", odd], "target": [odd, "A"], "weight": [0.25, 0.5]},
-        "audit_tokens": {"token": ["A", odd, "outside"], "label": ["Asthma", None, None]},
-        "token_importance": {"token": ["A"], "gradient": [1.5], "important": [True]},
+        "token_importance": {
+            "token": ["A", "outside"],
+            "label": ["Asthma", None],
+            "gradient": [1.5, 1],
+            "important": [True, False],
+        },
         "judged_edges": {"source": "A", "target": odd, "expert": ["b", "a"], "answer": "confirmed"},
     }
     audits = pl.DataFrame({"audit": names})

@@ -8,7 +8,7 @@ from attendb.errors import AttendbError, InputError, WarehouseBusyError
 from attendb.etl.pipeline.project import Project
 from attendb.etl.release.disclosed import disclosed, undisclosed
 from support.releases import AUDIT, write_patients
-from support.studies import run
+from support.studies import rows, run
 from support.visit_study import copy_study
 
 RARE = {n: ["RARE"] for n in range(5)}
@@ -48,8 +48,9 @@ def test_small_changes_are_held_until_they_add_up_and_drift_skips_them(study, fi
 
     now = after(study, range(1, 18))
     assert now["held_back"].is_empty()
-    assert now["audit_history"].select("version", "n_pathways").rows() == [(1, 10), (2, 15)]
-    assert now["drift"].select("edges_gained", "edges_lost").rows() == [(0, 6)]
+    assert now["audit_history"].select("version", "n_pathways").rows() == [(1, 10), (3, 15)]
+    assert rows(study, "SELECT version, n_pathways FROM audit_history ORDER BY 1") == [(1, 14), (2, 16), (3, 17)]
+    assert now["audit_history"].select("edges_gained", "edges_lost").rows() == [(None, None), (0, 6)]
     assert [name for name, rows in now.items() if "RARE" in rows.write_csv()] == []
 
     # Six from the latest cohort, but one from the first, which readers still have.
@@ -65,7 +66,7 @@ def test_with_the_same_cohort_a_new_g_and_expert_are_disclosed(study):
     now = after(study, range(14), toml, doctor_csv="source,target\nA,B\nA,ABSENT\n")
     assert now["held_back"].is_empty()
     assert now["token_importance"]["important"].sum() == 1
-    assert now["expert_edges"].select("source", "target").rows() == [("A", "B")]
+    assert now["expert_edges"].select("source", "target").rows() == [("A", "B"), ("B", "A")]
     assert [name for name, rows in now.items() if "ABSENT" in rows.write_csv()] == []
 
 

@@ -14,6 +14,8 @@ from attendb.analytics.disclosure.policy import ALLOWED
 from attendb.etl.demo.notes import write_notes
 from attendb.etl.pipeline.project import Project
 from attendb.etl.release.disclosed import disclosed
+from attendb.schema.catalog import views
+from attendb.schema.queries import identifier
 from support.releases import contents
 from support.studies import frame, rows, run
 from support.visit_study import STUDY, copy_study, visits, write_visit_study
@@ -170,6 +172,14 @@ def test_one_patient_and_one_document_fewer_hold_back_all_that_rests_on_them(stu
         name for name, table in now.items() if not table.equals(pl.read_parquet(release / f"{name}.parquet"))
     ]
     assert differing == ["held_back", "provenance"]  # the datasets' hashes
+
+
+def test_each_view_has_one_row_for_each_value_of_its_key(study):
+    for view in views().values():
+        key = ", ".join(map(identifier, view.key))
+        assert (
+            not key or rows(study, f"SELECT {key} FROM {view.name} GROUP BY ALL HAVING count(*) > 1") == []
+        ), view.name
 
 
 def test_the_cookbook_has_its_recipes():

@@ -58,11 +58,15 @@ def test_a_filled_sheet_is_an_expert_file_even_after_g_changes(study, tmp_path):
     fill(attendb.worksheet(study, "imported", study.with_name("doctor.xlsx")))
     study.write_text(STUDY.replace("3", "5") + 'experts.doctor = "doctor.xlsx"')
     run(study)
-    assert rows(study, "SELECT source, target, weight FROM expert_edges ORDER BY ALL") == [
+    assert rows(
+        study, "SELECT source, target, weight FROM expert_edges WHERE source < target ORDER BY ALL"
+    ) == [
         ("A00", "A13", 1),
         ("A01", "A14", 0.5),
     ]
-    assert rows(study, "SELECT source, target FROM unrelated_pairs ORDER BY ALL") == [
+    assert rows(
+        study, "SELECT lesser, greater FROM expert_pairs WHERE answer = 'unrelated' ORDER BY ALL"
+    ) == [
         ("A00", "A15"),
         ("A02", "A15"),
     ]
@@ -133,8 +137,8 @@ def test_pairs_of_important_tokens_are_asked_about_once(study, tmp_path):
     """Rows 17 and 18 are A13 and A14. The rest of A14's row must not contradict the link in A13's."""
     study = answered(study, tmp_path, {"E17": "related", "C17": "unrelated", "C18": "unrelated"})
     run(study)
-    assert rows(study, "SELECT source, target FROM expert_edges") == [("A13", "A14")]
-    assert rows(study, "SELECT source, target FROM unrelated_pairs ORDER BY 1") == [
+    assert rows(study, "SELECT source, target FROM expert_edges WHERE source < target") == [("A13", "A14")]
+    assert rows(study, "SELECT lesser, greater FROM expert_pairs WHERE answer = 'unrelated' ORDER BY 1") == [
         ("A13", "A15"),
         ("A14", "A15"),
     ]

@@ -85,7 +85,7 @@ def test_g_thresholds_and_experts_repeat_no_inference(study):
     assert {"subgraph", "experts", "evaluation"} <= built
     assert not built & HEAVY
     assert rows(study, "SELECT count(*) FROM token_importance WHERE important") == [(3,)]
-    assert rows(study, "SELECT source, target FROM expert_edges") == [("E11", "E66")]
+    assert rows(study, "SELECT source, target FROM expert_edges WHERE source < target") == [("E11", "E66")]
     assert len(rows(study, "FROM evaluation")) == 3
 
 

@@ -130,11 +130,11 @@ def test_drift_counts_edges_and_the_change_in_e_and_forgets_old_versions(tmp_pat
         (3, 5, 6),
         (4, 5, 2),
     ]
-    assert rows(
-        study, "SELECT version, edges_gained, edges_lost, expert, e, delta_e FROM drift ORDER BY 1"
-    ) == [
-        (3, 4, 0, "doctor", pytest.approx(-1 / 3), pytest.approx(-4 / 3)),
-        (4, 0, 4, "doctor", -1.0, pytest.approx(-2 / 3)),
-    ]
+    counts = rows(study, "SELECT edges_gained, edges_lost FROM audit_history ORDER BY version")
+    assert counts == [(None, None), (4, 0), (0, 4)]
+    scores = rows(
+        study, "SELECT e FROM evaluation_history QUALIFY threshold = min(threshold) OVER () ORDER BY version"
+    )
+    assert scores == [(1.0,), (pytest.approx(-1 / 3),), (-1.0,)]
     changes = "SELECT change, previous_weight, weight FROM edge_drift WHERE source || target = 'ab' ORDER BY version"
     assert rows(study, changes) == [("kept", 0.25, 0.25), ("lost", 0.25, None)]
