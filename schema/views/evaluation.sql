@@ -1,5 +1,5 @@
--- G′ scored against one expert at one threshold: a point of the E curve. Its bands hold point by point, and are
--- NULL where fewer than 10 edges count or the verdict is too little data.
+-- G′ scored against one expert at one threshold: a point of the E curve. Its bands hold point by point, and
+-- are NULL where fewer than 10 edges count or the verdict is too little data.
 -- rows: aggregate
 -- key: audit expert threshold
 -- column audit: The audit's name in the study.

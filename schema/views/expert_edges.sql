@@ -1,5 +1,5 @@
--- One direction of a link that an expert confirmed. Each link stands both ways, so a join on source and target
--- finds every edge that it confirms. To count links, use expert_pairs.
+-- One direction of a link that an expert confirmed. Each link stands both ways, so a join on source and
+-- target finds every edge that it confirms. To count links, use expert_pairs.
 -- rows: aggregate
 -- key: audit expert source target
 -- column audit: The audit's name in the study.

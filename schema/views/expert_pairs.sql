@@ -1,5 +1,5 @@
--- One undirected pair that an expert's file names, and what the audit made of it. It never tells a rare pair or
--- token from one that does not occur.
+-- One undirected pair that an expert's file names, and what the audit made of it. It never tells a rare pair
+-- or token from one that does not occur.
 -- rows: aggregate
 -- key: audit expert lesser greater
 -- column audit: The audit's name in the study.
@@ -8,9 +8,9 @@
 -- column greater: The other.
 -- column answer: confirmed, unrelated or unsure.
 -- column expert_weight: The expert's weight; 1 for a link that was given none.
--- column missed: For a confirmed pair of two matched tokens that attention does not favour, why: weak (in G′, with a
---     lift of at most 1 both ways), outside the subgraph, or not in G (together in fewer than min_pathways
---     pathways, or in none). Otherwise NULL.
+-- column missed: For a confirmed pair of two matched tokens that attention does not favour, why: weak (in G′,
+--     with a lift of at most 1 both ways), outside the subgraph, or not in G (together in fewer than
+--     min_pathways pathways, or in none). Otherwise NULL.
 -- column weight: The larger of its two weights in G.
 -- column lift: The larger of its two lifts, if it is in G′.
 -- column n_pathways: Distinct pathways that hold the pair, if it is in G.

@@ -26,4 +26,5 @@ SELECT
     coalesce(c.n_changed, if(f.stage = 'load' AND f.outcome = 'reused', 0, NULL)) AS n_changed,
     coalesce(c.n_removed, if(f.stage = 'load' AND f.outcome = 'reused', 0, NULL)) AS n_removed
 FROM step_facts AS f
-LEFT JOIN change_facts AS c ON f.run_id = c.run_id AND f.kind = 'dataset' AND f.name = c.dataset AND f.stage = 'load'
+LEFT JOIN change_facts AS c
+    ON f.run_id = c.run_id AND f.kind = 'dataset' AND f.name = c.dataset AND f.stage = 'load'

@@ -11,7 +11,8 @@
 -- column role: What the scoring is: attention, lens or baseline.
 -- column weight: The median over all occurrences of the pair, or the mean or quantile that the scoring names.
 --     For pmi, the ratio before its logarithm is taken.
--- column lift: What the verdict ranks. For attention, the median of weight over the mean weight in its sequence.
+-- column lift: What the verdict ranks. For attention, the median of weight over the mean weight in its
+--     sequence.
 -- column n_pathways: Distinct pathways that hold the pair.
 SELECT
     r.name AS audit,

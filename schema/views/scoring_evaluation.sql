@@ -1,5 +1,5 @@
--- One point of the E curve of attention or a baseline, against one expert or one consensus. A baseline keeps as
--- many of its strongest edges as attention does at that threshold.
+-- One point of the E curve of attention or a baseline, against one expert or one consensus. A baseline keeps
+-- as many of its strongest edges as attention does at that threshold.
 -- rows: aggregate
 -- key: audit expert consensus scoring threshold
 -- column audit: The audit's name in the study.

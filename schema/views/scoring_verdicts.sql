@@ -12,7 +12,8 @@
 -- column role: What the scoring is: attention, lens or baseline.
 -- column layer: The lens's layer, from 0, if its name has one.
 -- column head: Its head, from 0, if it is a single head.
--- column rank: Its place among attention and the lenses, from 1, by p_corrected and then z. NULL for a baseline.
+-- column rank: Its place among attention and the lenses, from 1, by p_corrected and then z. NULL for a
+--     baseline.
 -- column z: Standard deviations by which its best cut exceeds chance, under the less favourable null.
 -- column p_value: Its p as if it were the only one tried, as in verdicts.
 -- column p_corrected: Its p against the best of attention and all the lenses in each draw, which pays for

@@ -1,5 +1,5 @@
--- One edge of G′, which holds the non-zero entries of G among the important tokens and their neighbours, with all
--- that is known of it.
+-- One edge of G′, which holds the non-zero entries of G among the important tokens and their neighbours, with
+-- all that is known of it.
 -- rows: aggregate
 -- key: audit source target
 -- column audit: The audit's name in the study.

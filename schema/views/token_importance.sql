@@ -1,11 +1,11 @@
--- One token that occurs in at least min_pathways pathways of an audit. The gradient has no sign: for what raises
--- or lowers a prediction, see links.
+-- One token that occurs in at least min_pathways pathways of an audit. The gradient has no sign: for what
+-- raises or lowers a prediction, see links.
 -- rows: aggregate
 -- key: audit token
 -- column audit: The audit's name in the study.
 -- column token: The token.
--- column gradient: Exact median gradient over all its occurrences. NULL, like n_pathways and rank, if imported
---     gradients lack it.
+-- column gradient: Exact median gradient over all its occurrences. NULL, like n_pathways and rank, if
+--     imported gradients lack it.
 -- column n_pathways: Distinct pathways that hold it.
 -- column rank: Its place by gradient, from 1. Ties go by token text.
 -- column important: Whether it is among the g highest.

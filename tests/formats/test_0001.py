@@ -202,7 +202,10 @@ def test_an_audit_that_met_reused_keys_is_withdrawn_and_redone(copy):
         study, holders
     )
     # The second version adds only the verdict, which the first format did not keep.
-    assert rows(study, "SELECT edges_gained, edges_lost FROM audit_history ORDER BY version") == [(None, None), (0, 0)]
+    assert rows(study, "SELECT edges_gained, edges_lost FROM audit_history ORDER BY version") == [
+        (None, None),
+        (0, 0),
+    ]
 
 
 def test_stored_notes_and_passwords_are_forgotten(copy):

@@ -178,7 +178,9 @@ def test_the_natural_join_finds_every_confirmed_edge_and_each_edge_has_its_votes
     confirmed = sorted(key for key, given in said.items() if given == "confirmed")
     assert sorted(rows(study, joined)) == confirmed
     assert {a < b for _, a, b in confirmed} == {True, False}
-    votes = rows(study, "SELECT source, target, n_asked, n_confirming FROM subgraph_edges WHERE audit = 'imported'")
+    votes = rows(
+        study, "SELECT source, target, n_asked, n_confirming FROM subgraph_edges WHERE audit = 'imported'"
+    )
     for *pair, n_asked, n_confirming in votes:
         answers = [given for (_, *own), given in said.items() if own == pair]
         assert (n_asked, n_confirming) == (
@@ -193,7 +195,12 @@ def test_unconfirmed_and_missed_edges(study):
     unconfirmed = [pair for pair in edges if answer("plain", pair) != "confirmed"]
     query = "SELECT source, target FROM judged_edges WHERE expert = 'plain' AND answer <> 'confirmed'"
     assert sorted(rows(study, query)) == sorted(unconfirmed)
-    lifts = {(a, b): lift for a, b, lift in rows(study, "SELECT source, target, lift FROM subgraph_edges WHERE lift IS NOT NULL")}
+    lifts = {
+        (a, b): lift
+        for a, b, lift in rows(
+            study, "SELECT source, target, lift FROM subgraph_edges WHERE lift IS NOT NULL"
+        )
+    }
     expected = {
         pair: "weak" if pair in edges else "outside the subgraph" if pair in everything else "not in G"
         for pair in PLAIN[:-2]

@@ -49,7 +49,11 @@ def test_small_changes_are_held_until_they_add_up_and_drift_skips_them(study, fi
     now = after(study, range(1, 18))
     assert now["held_back"].is_empty()
     assert now["audit_history"].select("version", "n_pathways").rows() == [(1, 10), (3, 15)]
-    assert rows(study, "SELECT version, n_pathways FROM audit_history ORDER BY 1") == [(1, 14), (2, 16), (3, 17)]
+    assert rows(study, "SELECT version, n_pathways FROM audit_history ORDER BY 1") == [
+        (1, 14),
+        (2, 16),
+        (3, 17),
+    ]
     assert now["audit_history"].select("edges_gained", "edges_lost").rows() == [(None, None), (0, 6)]
     assert [name for name, rows in now.items() if "RARE" in rows.write_csv()] == []
 
