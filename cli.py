@@ -124,15 +124,17 @@ def status(
 def sql(
     database: Database,
     query: Annotated[
-        str, typer.Argument(metavar="QUERY", help="The query, or - to read it from standard input.")
-    ],
+        str | None, typer.Argument(metavar="[QUERY]", help="The query, or - to read it from standard input.")
+    ] = None,
     shape: Shape = Format.table,
     wait: Annotated[float, typer.Option(min=0, help="Seconds to wait for a busy warehouse.")] = 30.0,
 ) -> None:
-    """Run a read-only query."""
+    """Run a read-only query. Without one, list the views to start from."""
     from attendb.etl.terminal.printing import print_rows
 
-    print_rows(attendb.sql(database, sys.stdin.read() if query == "-" else query, wait=wait), shape.value)
+    reader = attendb.connect(database, wait=wait)
+    rows = reader.guide() if query is None else reader.sql(sys.stdin.read() if query == "-" else query)
+    print_rows(rows, shape.value)
 
 
 @app.command()

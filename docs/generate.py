@@ -14,7 +14,7 @@ import attendb
 from attendb.cli import app
 from attendb.etl.pipeline.study import Study
 from attendb.etl.study.base import Section
-from attendb.schema.catalog import views
+from attendb.schema.catalog import LEADING, views
 
 NOTICE = "<!-- Written by `./run docs`. Edit the source instead. -->\n"
 
@@ -97,10 +97,17 @@ def views_page() -> str:
         "person-level, or may be, and never enter a [release](releases.md). The same comments are in the database: "
         "`SELECT table_name, column_name, comment FROM duckdb_columns()`.\n\n"
     )
+    leading = [[f"[{name}](#{name})", question] for name, question in LEADING.items()]
+    page += f"Start from these:\n\n{_table(['View', 'Answers'], leading)}\n"
+    page += (
+        "A view's key is the columns that tell one row from another, so a join on less than the key repeats rows. "
+        "`source` and `target` are always the two ends of an edge or link. Tables that end in `_facts` are internal. "
+        "All views:\n\n"
+    )
     page += ", ".join(f"[{view.name}](#{view.name}){' ●' * view.person_level}" for view in ordered) + "\n"
     for view in ordered:
         rows = [[f"`{name}`", _cell(comment)] for name, comment in view.columns.items()]
-        meaning = "● " * view.person_level + view.description
+        meaning = "● " * view.person_level + f"{view.description}\n\nKey: `{'`, `'.join(view.key)}`."
         page += f"\n## {view.name}\n\n{meaning}\n\n{_table(['Column', 'Meaning'], rows)}"
     return page
 

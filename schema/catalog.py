@@ -22,6 +22,21 @@ from attendb.schema.queries import identifier, literal
 
 FOLDER = Path(__file__).with_name("views")
 
+LEADING = {
+    "model_scores": "How well does each model predict?",
+    "links": "Which codes raise or lower a prediction, and does the data bear that out?",
+    "source_value": "Which knowledge source does a text model rely on?",
+    "target_scores": "Does the model tell an audit's cases from controls?",
+    "subgroup_recall": "For whom does it miss the target, or raise false alarms?",
+    "verdicts": "Does its attention favour the links that an expert confirms?",
+    "subgraph_edges": "What attends to what, and how many experts confirm each edge?",
+    "cohort_attrition": "Who was counted, and where did the others go?",
+    "verdict_history": "Did a verdict flip?",
+    "cautions": "What should I know before I trust all this?",
+}
+"""The views to start from, each with the question that it answers. All are in a release too."""
+LEADING = {name: question for name, question in LEADING.items() if (FOLDER / f"{name}.sql").exists()}
+
 
 @dataclass(frozen=True)
 class View:

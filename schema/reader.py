@@ -10,6 +10,7 @@ import polars as pl
 
 from attendb.errors import InputError
 from attendb.schema import migration
+from attendb.schema.catalog import LEADING, views
 from attendb.schema.queries import Connection, literal
 from attendb.schema.warehouse import Warehouse
 
@@ -52,7 +53,7 @@ class Reader:
         with tempfile.TemporaryDirectory() as spill, self.warehouse.read() as con:
             try:
                 if not con.extract_statements(query):
-                    raise InputError("The query is empty. Try: SELECT * FROM results")
+                    raise InputError("The query is empty. Try: SELECT * FROM model_scores")
                 if not _only_reads(con, query):
                     raise InputError(
                         "attendb's SQL is read-only: it runs SELECT, DESCRIBE, SHOW and EXPLAIN."
@@ -61,7 +62,19 @@ class Reader:
                 con.execute(f"SET temp_directory = {literal(spill)}")
                 return _frame(con.execute(query, parameters))
             except duckdb.Error as error:
-                raise InputError(f"The query failed on {self.warehouse.path}: {error}") from error
+                cause = str(error)
+                if "Table with name" in cause:  # DuckDB would suggest an internal table
+                    cause = f"{cause.splitlines()[0]} Start from: {', '.join(LEADING)}."
+                raise InputError(f"The query failed on {self.warehouse.path}: {cause}") from error
+
+    def guide(self) -> pl.DataFrame:
+        """The views to start from: the question that each answers, its number of rows and its key."""
+        counts = ", ".join(f"(SELECT count(*) FROM {name}) AS {name}" for name in LEADING)
+        rows = [
+            (name, LEADING[name], count, ", ".join(views()[name].key))
+            for name, count in self.sql(f"SELECT {counts}").row(0, named=True).items()
+        ]
+        return pl.DataFrame(rows, ["view", "answers", "n_rows", "key"], orient="row")
 
     def _refuse_newer(self, con: Connection) -> None:
         if con.execute("FROM duckdb_tables() WHERE table_name = 'warehouse_facts'").fetchall():

@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 
 import attendb
 from attendb.cli import app
+from attendb.schema.catalog import LEADING
 from support.studies import cli, empty_warehouse
 
 TYPES = """
@@ -40,6 +41,30 @@ def test_csv_has_empty_nulls_and_inert_text():
         '007,,0.125,-1.5,2,true,2020-01-02,"[""a"", ""b""]","1 day, 0:00:00",\'=1+1'
     )
     assert printed("FROM model_scores", "csv") == "model,k,split,metric,value\n"
+
+
+def test_a_csv_file_with_accents_has_the_mark_that_excel_needs_and_a_pipe_does_not(tmp_path):
+    command = [
+        sys.executable,
+        "-m",
+        "attendb",
+        "sql",
+        empty_warehouse(),
+        "SELECT 'Ménière' AS a",
+        "--format",
+        "csv",
+    ]
+    with (tmp_path / "out.csv").open("wb") as file:
+        subprocess.run(command, stdout=file, check=True)
+    assert (tmp_path / "out.csv").read_bytes() == "a\nMénière\n".encode("utf-8-sig")
+    assert subprocess.check_output(command) == "a\nMénière\n".encode()
+
+
+def test_sql_without_a_query_or_with_an_unknown_view_leads_to_the_first_views():
+    listed = CliRunner().invoke(app, ["sql", str(empty_warehouse())], catch_exceptions=False).stdout
+    assert [line.split()[0] for line in listed.splitlines()[2:]] == list(LEADING)
+    with pytest.raises(attendb.InputError, match=r"edges does not exist! Start from: model_scores, "):
+        attendb.sql(empty_warehouse(), "FROM edges")
 
 
 def test_no_spelling_of_a_formula_survives_in_csv():

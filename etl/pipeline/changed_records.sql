@@ -14,7 +14,7 @@ facts AS (
     SELECT
         result_id,
         patient_id AS record_id,
-        hash(visit_index, age_days, code) AS fact
+        hash(visit_index, age_days, code, value) AS fact
     FROM visit_facts
     UNION ALL
     SELECT

@@ -14,6 +14,7 @@ from attendb.analytics.disclosure.control import Disclosure
 from attendb.analytics.disclosure.policy import WITHHELD
 from attendb.analytics.disclosure.rules import DIGITS
 from attendb.etl.release.outline import Outline
+from attendb.etl.release.readme import readme
 from attendb.etl.release.settings import Release
 from attendb.etl.release.tables import Table, documented, manifest_table
 from attendb.etl.release.versions import Manifest, Versions, read_manifest
@@ -78,7 +79,7 @@ def _write(
     for done, name in enumerate(formats, 1):
         importlib.import_module(f"attendb.etl.release.formats.{name}").write(everything, draft)
         outline.workspace.progress("Writing the release", done, len(formats))
-    (draft / "data_dictionary.md").write_text(_dictionary(everything), encoding="utf-8")
+    (draft / "README.md").write_text(readme(everything, number), encoding="utf-8")
     (draft / "report.html").write_text(report_page(outline, disclosure, release=number), encoding="utf-8")
     return {
         "attendb": installed("attendb"),
@@ -100,23 +101,3 @@ def _write(
             for path in sorted(draft.iterdir())
         },
     }
-
-
-def _dictionary(tables: Sequence[Table]) -> str:
-    lines = [
-        "# Data dictionary",
-        "",
-        f"Decimals are rounded to {DIGITS} significant digits. Times are in UTC.",
-    ]
-    for table in tables:
-        lines += [
-            "",
-            f"## {table.name}",
-            "",
-            table.description,
-            "",
-            "| Column | Type | Meaning |",
-            "|---|---|---|",
-        ]
-        lines += [f"| {name} | {kind} | {table.comments[name]} |" for name, kind in table.types.items()]
-    return "\n".join(lines) + "\n"

@@ -12,7 +12,7 @@ from attendb.analytics.disclosure.control import Disclosure
 from attendb.analytics.disclosure.policy import ALLOWED, HISTORY
 from attendb.analytics.disclosure.rules import COARSE
 from attendb.analytics.disclosure.wording import OWN_TABLES
-from attendb.schema.catalog import views
+from attendb.schema.catalog import LEADING, views
 
 SQL_TYPES = {
     pl.String: "TEXT",
@@ -25,7 +25,7 @@ SQL_TYPES = {
 
 _DICTIONARY = {
     "table_name": "The table.",
-    "table_description": "What one of its rows means.",
+    "table_description": "What one of its rows means, and its key.",
     "position": "The column's place, from 1.",
     "column_name": "The column.",
     "data_type": "Its type in SQL.",
@@ -58,8 +58,9 @@ class Table:
 
 
 def documented(disclosure: Disclosure) -> list[Table]:
-    """The disclosed tables, then their data dictionary."""
-    tables = [_documented(name, rows, disclosure.floor) for name, rows in disclosure.tables.items()]
+    """The disclosed tables, with those to start from first, then their data dictionary."""
+    names = dict.fromkeys([*LEADING, "held_back", "audits", *disclosure.tables])
+    tables = [_documented(name, disclosure.tables[name], disclosure.floor) for name in names]
     entries = [
         (table.name, table.description, position, column, kind, table.comments[column])
         for table in tables
@@ -73,7 +74,7 @@ def _documented(name: str, rows: pl.DataFrame, floor: int) -> Table:
     if name in OWN_TABLES:
         return Table(name, *OWN_TABLES[name], rows)
     view = views()[name]
-    notes = [view.description]
+    notes = [view.description, f"Key: {', '.join(view.key)}."]
     if name in HISTORY:
         notes.append("It has only the versions that were released, under the warehouse's numbers.")
     counts = ["n_pathways"] if name in HISTORY else []

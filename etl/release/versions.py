@@ -1,4 +1,4 @@
-"""The release folder: immutable versions, and the link `current` that moves between them in one step."""
+"""The release folder: immutable versions, and `current`, which moves between them."""
 
 import json
 import os
@@ -122,11 +122,16 @@ class Versions:
         draft.replace(self.path / name)
 
     def switch(self, version: Path) -> None:
-        link = self._work / "current"
-        link.symlink_to(version.name, target_is_directory=True)
-        if self.current.is_dir() and not self.current.is_symlink():  # the folder was copied without its link
-            self.current.rename(self.draft() / "copy")
-        link.replace(self.current)
+        """Where the file system has no links, `current` is a copy, and is missing between two renamings."""
+        new = self._work / "current"
+        try:
+            new.symlink_to(version.name, target_is_directory=True)
+        except OSError:
+            for path in [*shutil.copytree(version, new).iterdir(), new]:
+                _sync(path)
+        if os.path.lexists(self.current) and not (self.current.is_symlink() and new.is_symlink()):
+            self.current.rename(self.draft() / "old")
+        new.replace(self.current)
         _sync(self.path)
 
     def prune(self, keep: int) -> None:

@@ -60,7 +60,11 @@ def print_rows(rows: pl.DataFrame, shape: str) -> None:
         return
     nested = [name for name, kind in rows.schema.items() if kind.is_nested()]
     text = inert_cells(_as_text(rows, nested, _json)).write_csv()
-    sys.stdout.write(printable(text) if sys.stdout.isatty() else text)
+    if sys.stdout.isatty():
+        text = printable(text)
+    elif not text.isascii() and sys.stdout.seekable() and not sys.stdout.tell():
+        text = "\ufeff" + text  # Excel reads a file as UTF-8 only after this mark; a pipe has no use for it
+    sys.stdout.write(text)
 
 
 def _as_text(rows: pl.DataFrame, columns: list[str], spell: Callable[[object], str]) -> pl.DataFrame:

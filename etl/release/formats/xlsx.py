@@ -1,4 +1,4 @@
-"""attendb.xlsx: a sheet to a table, and further sheets where a table is longer than Excel allows."""
+"""attendb.xlsx: its contents, a sheet to a table, and further sheets where a table is longer than Excel allows."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -11,10 +11,10 @@ from xlsxwriter.worksheet import Worksheet
 
 from attendb.errors import StudyError
 from attendb.etl.release.tables import Table
+from attendb.schema.catalog import LEADING
 
 SHEET_ROWS = 1_048_576 - 1  # less the header
 CELL_CHARACTERS = 32_767
-FIRST = ("audits", "held_back", "cautions", "verdicts")
 
 
 def write(tables: Sequence[Table], folder: Path) -> None:
@@ -22,7 +22,8 @@ def write(tables: Sequence[Table], folder: Path) -> None:
     options = {"constant_memory": True, "tmpdir": str(folder), "use_zip64": True}
     with (folder / "attendb.xlsx").open("wb") as file:
         book = Workbook(file, options | {"default_date_format": "yyyy-mm-dd hh:mm:ss"})
-        for table in sorted(tables, key=lambda table: (*FIRST, table.name).index(table.name)):
+        _write_contents(book, tables)
+        for table in tables:
             _refuse_long_cells(table)
             for part, start in enumerate(range(0, len(table.rows) or 1, SHEET_ROWS), 1):
                 name = table.name if part == 1 else f"{table.name} ({part})"
@@ -31,6 +32,17 @@ def write(tables: Sequence[Table], folder: Path) -> None:
             book.close()
         except FileCreateError as error:
             raise error.args[0] from None
+
+
+def _write_contents(book: Workbook, tables: Sequence[Table]) -> None:
+    sheet = book.add_worksheet("Start here")
+    sheet.write_row(0, 0, ["Sheet", "Rows", "Answers, or what a row is"], book.add_format({"bold": True}))
+    sheet.set_column(0, 0, 24)
+    sheet.set_column(2, 2, 120)
+    for row, table in enumerate(tables, 1):
+        sheet.write_url(row, 0, f"internal:'{table.name}'!A1", string=table.name)
+        sheet.write_number(row, 1, len(table.rows))
+        sheet.write_string(row, 2, LEADING.get(table.name, table.description))
 
 
 def _refuse_long_cells(table: Table) -> None:

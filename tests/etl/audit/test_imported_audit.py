@@ -58,7 +58,8 @@ def test_sql_and_igraph_match_plain_python(tmp_path, seed):
         found = rows(study, f"SELECT source, target, weight, n_pathways FROM {view}")
         assert sorted(found) == sorted((*pair, *entry) for pair, entry in expected.items())
     assert rows(
-        study, "SELECT token, gradient, n_pathways, rank, important FROM token_importance ORDER BY rank"
+        study,
+        "SELECT token, gradient, n_pathways, rank, important FROM token_importance WHERE rank > 0 ORDER BY rank",
     ) == [(token, *medians[token], rank, rank <= g) for rank, token in enumerate(ranked, 1)]
     assert rows(study, "SELECT n_edges, e FROM evaluation ORDER BY threshold") == [
         pytest.approx(reference.score(edges, links, threshold)) for threshold in THRESHOLDS

@@ -54,3 +54,17 @@ def test_ids_and_content_may_both_change(tmp_path, monkeypatch, warnings, ending
     run(study)
     assert rows(study, SPLITS) == before
     assert "stored" not in warnings.text
+
+
+def test_each_run_says_how_many_patients_it_added_changed_and_removed(tmp_path):
+    toml = '[datasets.d]\nformat = "visits"\npath = "visits.csv"\n'
+    for codes in (
+        {"a": "I10", "b": "I10", "c": "I10", "d": "I10"},
+        {"a": "I10", "b": "I10", "c": "I10", "d": "I10"},
+        {"a": "I10", "b": "E11", "e": "I10", "f": "I10", "g": "I10"},
+    ):
+        lines = "".join(f"{patient},2020-01-01,{code}\n" for patient, code in codes.items())
+        study = write_study(tmp_path, toml, visits_csv=f"patient_id,date,code\n{lines}")
+        run(study)
+    query = "SELECT n_added, n_changed, n_removed FROM run_steps WHERE stage = 'load' ORDER BY run_id"
+    assert rows(study, query) == [(4, 0, 0), (0, 0, 0), (3, 1, 2)]

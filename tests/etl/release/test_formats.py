@@ -1,3 +1,4 @@
+import codecs
 import csv
 import sqlite3
 from contextlib import closing
@@ -36,7 +37,15 @@ def test_databases_and_parquet_keep_text_and_types(tmp_path):
 
 def test_csv_guards_formulas_and_leaves_numbers_alone(tmp_path):
     csv_format.write([ODD_TABLE], tmp_path)
-    with (tmp_path / "odd.csv").open(encoding="utf-8", newline="") as file:
+    assert (
+        (tmp_path / "odd.csv").read_bytes().startswith(codecs.BOM_UTF8 + b"token,")
+    )  # or Excel garbles accents
+    assert (
+        pl.read_csv(tmp_path / "odd.csv").columns
+        == duckdb.read_csv(tmp_path / "odd.csv").columns
+        == ODD_ROWS.columns
+    )
+    with (tmp_path / "odd.csv").open(encoding="utf-8-sig", newline="") as file:
         _, *rows = csv.reader(file)
     assert [row[0] for row in rows] == [f"'{text}" if text in FORMULAS else text for text in ODD_TEXTS]
     assert rows[0][1:] == ["-1", "-0.5", "true", "2026-01-02 03:04:05", ""]
@@ -58,7 +67,7 @@ def test_a_long_table_goes_on_over_further_sheets(tmp_path, monkeypatch):
     xlsx.write([Table("long", "", {}, pl.DataFrame({"n": range(7)}))], tmp_path)
     sheets = {
         sheet.title: [n for (n,) in sheet.values]
-        for sheet in openpyxl.load_workbook(tmp_path / "attendb.xlsx")
+        for sheet in openpyxl.load_workbook(tmp_path / "attendb.xlsx").worksheets[1:]
     }
     assert sheets == {"long": ["n", 0, 1, 2], "long (2)": ["n", 3, 4, 5], "long (3)": ["n", 6]}
 

@@ -1,6 +1,9 @@
+import errno
 import hashlib
 import importlib
 import json
+import os
+import re
 import resource
 import shutil
 import stat
@@ -11,6 +14,7 @@ from dataclasses import replace
 from typing import get_args
 from unittest.mock import Mock
 
+import openpyxl
 import polars as pl
 import pytest
 
@@ -18,11 +22,13 @@ import attendb
 from attendb.errors import AttendbError, InputError
 from attendb.etl.pipeline.project import Project
 from attendb.etl.release.disclosed import disclosed
+from attendb.etl.release.formats import xlsx
 from attendb.etl.release.publish import WRITE_ERRORS, publish
 from attendb.etl.release.settings import Format
 from attendb.etl.release.tables import documented
 from attendb.etl.release.versions import Versions
-from support.releases import AUDIT, write_patients
+from attendb.schema.catalog import LEADING
+from support.releases import AUDIT, last_run, write_patients
 from support.studies import rows, run
 from support.visit_study import copy_study, edit
 
@@ -86,7 +92,7 @@ def file_size_limit(size):
 def test_the_manifest_and_dictionary_describe_just_what_is_there(first):
     current, listed = first.with_name("release") / "current", manifest(first)
     files = {path.name: path.read_bytes() for path in current.iterdir() if path.name != "manifest.json"}
-    assert files.keys() == {"attendb.duckdb", "data_dictionary.md", "report.html"}
+    assert files.keys() == {"attendb.duckdb", "README.md", "report.html"}
     assert listed["files"] == {
         name: {"bytes": len(data), "sha256": hashlib.sha256(data).hexdigest()} for name, data in files.items()
     }
@@ -169,6 +175,39 @@ def test_a_folder_that_was_copied_without_its_link_is_taken_over(first, disclosu
     study = shutil.copytree(first.parent, tmp_path / "study") / "study.toml"
     republish(study, disclosure)
     assert listing(study) == ("v000001", ["v000001"])
+
+
+def test_without_symbolic_links_current_is_a_copy_that_follows_each_release(study, monkeypatch):
+    monkeypatch.setattr(
+        os, "symlink", Mock(side_effect=PermissionError(errno.EPERM, "Operation not permitted"))
+    )
+    folder = study.with_name("release")
+    for version, patients in ((2, 17), (3, 22)):  # after a link, then after a copy
+        run(write_patients(study.parent, range(patients), TOML + "keep = 1"))
+        assert (manifest(study)["version"], listing(study)) == (version, ("current", [f"v{version:06}"]))
+        assert (
+            attendb.sql(folder / "current/attendb.duckdb", "SELECT n_pathways FROM audits").item()
+            == patients - 2
+        )
+    assert stat.S_IMODE((folder / "current/manifest.json").stat().st_mode) == 0o444
+    assert run(study) == [] and last_run(study)["version"] == 3
+    shutil.rmtree(folder / "current")  # as after a crash between the two renamings
+    run(study)
+    assert manifest(study)["version"] == 3
+
+
+def test_the_readme_and_the_workbook_lead_to_the_same_views(first, disclosure, tmp_path):
+    opening = (first.with_name("release") / "current/README.md").read_text().partition("\n## ")[0]
+    assert re.findall(r"\[(\w+)\]", opening) == list(LEADING)
+    xlsx.write(documented(disclosure), tmp_path)
+    book = openpyxl.load_workbook(tmp_path / "attendb.xlsx")
+    assert book.sheetnames[: 1 + len(LEADING)] == ["Start here", *LEADING]
+    _, *contents = book.active.iter_rows()
+    assert [row[0].hyperlink.location for row in contents] == [f"'{name}'!A1" for name in book.sheetnames[1:]]
+    guide = attendb.connect(first.with_name("release") / "current/attendb.duckdb").guide()
+    assert guide.select("view", "n_rows", "answers").rows() == [
+        tuple(cell.value for cell in row) for row in contents[: len(LEADING)]
+    ]
 
 
 def test_a_version_that_was_sealed_but_never_switched_in_is_used(study, disclosure, monkeypatch):
