@@ -1,7 +1,7 @@
 """Measured values as tokens."""
 
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from attendb.models.history import History
@@ -21,9 +21,10 @@ class Bins:
     tokens: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """Its bins' tokens, lowest first."""
 
-    @property
-    def levels(self) -> list[Sequence[str]]:
-        return [tokens for tokens in self.tokens.values() if len(tokens) > 1]
+    def levels(self, known: Container[str]) -> list[list[str]]:
+        """The bins of each code, as far as a model knows them."""
+        levels = ([token for token in tokens if token in known] for tokens in self.tokens.values())
+        return [tokens for tokens in levels if len(tokens) > 1]
 
     def spell(self, codes: Sequence[str], values: Sequence[float | None]) -> list[str]:
         """A code without a value, or without bins, stays as it is."""

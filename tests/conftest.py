@@ -39,7 +39,7 @@ def shared_cases():
 @pytest.fixture(scope="module")
 def small_models_get_verdicts():
     """A model trained on so few patients is otherwise called noise, and its verdicts have no figures to test."""
-    with patch("attendb.etl.kinds.behrt.training.ENOUGH_PATIENTS", 0):
+    with patch("attendb.etl.kinds.behrt.examples.ENOUGH_PATIENTS", 0):
         yield
 
 

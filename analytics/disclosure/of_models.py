@@ -24,9 +24,8 @@ def _rounded(rows: pl.DataFrame, floor: int) -> pl.DataFrame:
         .then(pl.min_horizontal(everyone, 10 * fewer))
         .otherwise(fewer)
     )
-    rows = rows.filter(
-        fewer >= max(floor, FEWEST_SCORED), metric.str.contains(_OF_OUTCOMES) | (metric == "threshold")
-    )
+    enough = fewer >= max(floor, FEWEST_SCORED)
+    rows = rows.filter((enough & metric.str.contains(_OF_OUTCOMES)) | (metric == "threshold"))
     ways = {"value": 0, "low": -1, "high": 1}
     return rows.with_columns(
         pl.when(metric == "threshold").then(name).otherwise(coarse(pl.col(name), size, way)).alias(name)

@@ -4,6 +4,7 @@ from attendb.analytics.report.audit_charts import curve_chart, heads_chart, toke
 from attendb.analytics.report.mirim_charts import ablation_chart, scores_chart
 from attendb.analytics.report.network import network
 from attendb.analytics.report.network_chart import network_chart
+from attendb.analytics.report.outcomes import calibration_chart
 from attendb.analytics.report.style import Chart
 from attendb.analytics.report.tables import Tables
 
@@ -22,6 +23,7 @@ def main_figures(tables: Tables) -> dict[str, Chart]:
             charts[f"{audit}.heads.{expert}"] = heads_chart(tables, audit, expert)
     for model in tables.distinct("model_scores", "model"):
         charts[f"{model}.scores"] = scores_chart(tables, model)
+        charts[f"{model}.calibration"] = calibration_chart(tables, model)
     for ablation in tables.distinct("ablation_summary", "ablation"):
         charts[f"{ablation}.ablation"] = ablation_chart(tables, ablation)
     return {name: chart for name, chart in charts.items() if chart is not None}

@@ -18,7 +18,7 @@ from matplotlib.colors import to_hex
 
 from attendb.analytics.disclosure.control import Disclosure
 from attendb.analytics.evaluation import threshold_grid
-from attendb.analytics.report import audit_charts, formats, mirim_charts
+from attendb.analytics.report import audit_charts, formats, mirim_charts, outcomes
 from attendb.analytics.report.examples import Examples
 from attendb.analytics.report.metrics import described
 from attendb.analytics.report.network import Network, network
@@ -147,6 +147,7 @@ def _environment() -> jinja2.Environment:
         "audit_charts": audit_charts,
         "mirim_charts": mirim_charts,
         "described": described,
+        "outcomes": outcomes,
         "share": share,
     }
     environment.tests["holding"] = operator.contains

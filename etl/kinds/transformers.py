@@ -1,26 +1,29 @@
 """A Hugging Face model: settle which weights it has, check that it can be audited, and score it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import Field
 
 from attendb.errors import InputError, StudyError
 from attendb.etl.kinds.kind import AttentionKind, StoredModel
 from attendb.etl.kinds.pretrained import scored
+from attendb.etl.kinds.spelling import read_bins, read_vocabulary
 from attendb.etl.runs.stage import Draft, Stage
 from attendb.etl.runs.unit import Unit
 from attendb.etl.study.base import Function, Pretrained, StudyPath
-from attendb.etl.tables.files import read_text
 from attendb.etl.tasks.labels import Labels
+from attendb.etl.tasks.outcome.settings import MayPredictOutcome
 from attendb.etl.tasks.task import Task
+from attendb.models.bins import Bins
 from attendb.models.user_code import load_function, source_files
 
 if TYPE_CHECKING:
-    from attendb.models.huggingface.causal import CausalModel
+    from attendb.models.attention.model import AuditedModel
     from attendb.models.huggingface.classifier import Classifier
+    from attendb.models.huggingface.codes import CodeReader
 
 # What a Trainer leaves beside a model to go on training it: large, and no part of the model.
 _TRAINING_STATE = ("optimizer", "scheduler", "rng_state", "trainer_state", "training_args", ".")
@@ -36,8 +39,8 @@ class Fetched:
 LOAD = Stage("load", Fetched, version=2)
 
 
-class TransformersModel(AttentionKind):
-    """A trained Hugging Face model: a classifier of texts, or a causal language model over codes."""
+class TransformersModel(MayPredictOutcome, AttentionKind):
+    """A trained Hugging Face model: a classifier of texts or of an outcome, or a causal language model over codes."""
 
     kind: Literal["transformers"]
     """Chooses this kind of model."""
@@ -53,11 +56,13 @@ class TransformersModel(AttentionKind):
     """Longest input, in pieces. A text loses its end and a history its start, and each is counted. Unset: the
     model's limit."""
     labels: dict[str, str | int] = Field(default={})
-    """The model's label, by name or index, for each of the dataset's. Needed only where they differ."""
+    """The model's label, by name or index, for the outcome or each of the texts'. Needed only where they differ."""
     vocabulary: StudyPath | None = None
     """For codes: a JSON object from token to id. Default: the model's tokenizer."""
     sex_tokens: dict[str, str] = {}
     """For codes: the token that stands first for each sex, such as `{ F = "GENDER//F", M = "GENDER//M" }`."""
+    bins: StudyPath | None = None
+    """For codes: a JSON object from each lab's code to the edges of the bins that the model was trained with."""
     sequence: Function | None = None
     """For codes: `file.py:name`, a function from a history to the whole list of its tokens, for a model with an order
     or time tokens of its own."""
@@ -68,14 +73,15 @@ class TransformersModel(AttentionKind):
 
     def weights(self, unit: Unit, task: Task) -> StoredModel:
         workspace, key = unit.workspace, f"{unit.key}.name"
-        own = {"text": {"unit", "labels"}, "visits": {"vocabulary", "sex_tokens", "sequence"}}
+        own = {"text": {"unit"} if self.outcome else {"unit", "labels"}}
+        own["visits"] = {"vocabulary", "sex_tokens", "bins", "sequence"}
         for holds, keys in own.items():
             if holds != task.holds and (unused := sorted(keys & self.model_fields_set)):
                 raise StudyError(
                     f"{unit.key}.{unused[0]} applies to {holds}, not to {task.holds}. Remove it."
                 )
         folder = Path(self.name) if Path(self.name).is_absolute() else None
-        spelled = [*filter(None, [self.vocabulary]), *source_files(self.sequence or "")]
+        spelled = [*filter(None, [self.vocabulary, self.bins]), *source_files(self.sequence or "")]
         files = workspace.files([*(_files(folder) if folder else []), *spelled], unit.key)
         load = partial(files.guard(self._load), unit.key, task.holds, unit.settings.device)
 
@@ -92,7 +98,7 @@ class TransformersModel(AttentionKind):
             "name": folder or self.name,
             "revision": self.revision,
             "max_tokens": self.max_tokens,
-            "reads": task.holds,
+            "reads": "outcome" if self.outcome else task.holds,
         }
         found = unit.stage(LOAD, fetch, config=config, files=files).details
         # Up to 512 tokens an unset limit has always meant the model's own, so stored attention stands.
@@ -112,38 +118,36 @@ class TransformersModel(AttentionKind):
             return with_nodes(self.unit)
         function = self.sequence and self.sequence.rpartition(":")[2]
         reading = {"max_tokens": found.max_tokens, "sex_tokens": self.sex_tokens, "sequence": function}
-        return replace(with_nodes(self.unit), reading=reading, with_nodes=None)
+        labels = Labels(unit.key, self.labels)
+
+        def fitted() -> "AuditedModel":
+            return task.fitted(load(found.commit, self.unit), labels)
+
+        return StoredModel(
+            found.weights_hash, fitted, labels, reading | ({"labels": self.labels} if self.outcome else {})
+        )
 
     def _load(
         self, key: str, holds: str, device: str, commit: str | None, nodes: Literal["word", "token"]
-    ) -> "Classifier | CausalModel":
+    ) -> "Classifier | CodeReader":
         from attendb.models.huggingface import loading
-        from attendb.models.huggingface.causal import Spelling
+        from attendb.models.huggingface.codes import Spelling, tokenizer_frame
 
         if holds == "text":
             return loading.load_classifier(
                 self.name, revision=commit, unit=nodes, max_tokens=self.max_tokens, device=device
             )
-        ids = (
-            _read_vocabulary(self.vocabulary)
-            if self.vocabulary
-            else loading.load_tokenizer(self.name, commit).get_vocab()
-        )
-        if len(ids) < 3:
+        tokenizer: Any = None if self.vocabulary else loading.load_tokenizer(self.name, commit)
+        ids = read_vocabulary(self.vocabulary) if self.vocabulary else tokenizer.get_vocab()
+        if len(ids) < 3 or (tokenizer is not None and len(ids) <= len(tokenizer.all_special_ids)):
             raise StudyError(f'{key}: {self.name} has no tokenizer. Add vocabulary = "vocab.json".')
         function = load_function(self.sequence, f"{key}.sequence") if self.sequence else None
-        return loading.load_causal(
-            self.name, commit, Spelling(ids, self.sex_tokens, function), self.max_tokens, device
+        frame = tokenizer_frame(tokenizer) if self.outcome and tokenizer is not None else None
+        spelling = Spelling(
+            ids, self.sex_tokens, function, read_bins(self.bins) if self.bins else Bins(), frame
         )
-
-
-def _read_vocabulary(path: Path) -> dict[str, int]:
-    try:
-        return TypeAdapter(dict[str, int]).validate_json(read_text(path), strict=True)
-    except ValidationError:
-        raise InputError(
-            f'{path} is not a JSON object from token to id, such as {{"I10": 7}}. Write it as one.'
-        ) from None
+        load = loading.load_code_classifier if self.outcome else loading.load_causal
+        return load(self.name, commit, spelling, self.max_tokens, device)
 
 
 def _files(folder: Path) -> list[Path]:

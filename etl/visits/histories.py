@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from attendb.models.bins import Bins
 from attendb.models.history import History
 
 Rows = slice | NDArray[np.int64]
@@ -32,9 +33,10 @@ class _Texts:
 
 
 class Histories(Sequence[History]):
-    def __init__(self, rows: pl.DataFrame) -> None:
+    def __init__(self, rows: pl.DataFrame, bins: Bins | None = None) -> None:
         """`rows` has ordinal (the patient), visit_index, age_days and code, and is in that order. It may have sex,
-        kind, time and value."""
+        kind, time and value. With `bins`, each history comes binned."""
+        self._bins = bins or Bins()
         self._texts = {name: _Texts(rows[name]) for name in ("code", "kind") if _has(rows, name)}
         measured = "kind" in self._texts  # so that a history's form does not depend on those beside it
         self._values = rows["value"] if measured else None
@@ -57,7 +59,7 @@ class Histories(Sequence[History]):
     def __getitem__(self, index: int | slice) -> History | list[History]:
         if isinstance(index, slice):
             return [self[patient] for patient in range(len(self))[index]]
-        return self.known(range(len(self))[index])
+        return self._bins.binned(self.known(range(len(self))[index]))
 
     def known(self, patient: int, now: float | None = None, undated: float | None = None) -> History:
         """With a `now`, only the events up to it, less those at the time `undated`."""

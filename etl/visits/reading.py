@@ -110,7 +110,9 @@ def _refuse_empty(staging: Staging, dataset: VisitsDataset) -> None:
                 f"{where} holds no {kind}. {cure.get(dataset.format, 'Check their table')}, "
                 "or take them out of `events`."
             )
-    for source in sorted(staging.if_unused.keys() - staging.sources_in_use):
+    for source in (
+        sorted(staging.if_unused.keys() - staging.sources_in_use) if "diagnoses" in dataset.events else ()
+    ):
         raise InputError(staging.if_unused[source])
 
 

@@ -14,6 +14,7 @@ from attendb.models.behrt.config import BehrtConfig
 from attendb.models.behrt.inference import Behrt
 from attendb.models.behrt.network import BehrtNetwork
 from attendb.models.behrt.vocabulary import Vocabulary
+from attendb.models.bins import Bins
 from attendb.models.device import pick_device
 from attendb.models.files import replacing, write_json
 
@@ -39,7 +40,8 @@ def assemble(weights: Mapping[str, Tensor], config: BehrtConfig, vocabulary: Voc
 def load_behrt(folder: Path, device: str = "auto") -> Behrt:
     try:
         config = BehrtConfig(**json.loads((folder / CONFIG).read_bytes()))
-        vocabulary = Vocabulary(**json.loads((folder / VOCABULARY).read_bytes()))
+        saved = json.loads((folder / VOCABULARY).read_bytes())
+        vocabulary = Vocabulary(**saved | {"bins": Bins(**saved.get("bins", {}))})
         network = assemble(safetensors.torch.load_file(folder / WEIGHTS), config, vocabulary)
     except (OSError, ValueError, TypeError, RuntimeError, safetensors.SafetensorError) as error:
         raise InputError(

@@ -1,4 +1,4 @@
-"""BEHRT's two training tasks: restore masked codes, then predict the next visit."""
+"""BEHRT's training tasks: restore masked codes, then predict the next visit or an outcome."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -10,11 +10,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 from transformers.models.bert.modeling_bert import BertPredictionHeadTransform
 
-from attendb.models.attention.batches import Batch
+from attendb.models.attention.batches import Batch, predict_logits
 from attendb.models.behrt.config import BehrtConfig
+from attendb.models.behrt.inference import Behrt
 from attendb.models.behrt.network import BehrtNetwork
-from attendb.models.behrt.scoring import multi_hot
-from attendb.models.behrt.vocabulary import SPECIALS, Vocabulary
+from attendb.models.behrt.scoring import CHUNK, multi_hot, score_behrt
+from attendb.models.behrt.vocabulary import SPECIALS, Labelled, Vocabulary
 from attendb.models.history import MIN_HISTORY, History
 
 Counts = NDArray[np.int64]
@@ -64,7 +65,8 @@ class MaskedCodes(Objective):
         self.bias = nn.Parameter(torch.zeros(len(vocabulary)))
 
     def draw(self, visits: Counts, rng: np.random.Generator) -> tuple[Counts, Counts]:
-        patients = np.flatnonzero(visits >= MIN_HISTORY)  # a visit holds a code, so they have 3 codes too
+        # A visit holds a code, so they have 3 codes too. An outcome may be asked about within a first visit.
+        patients = np.flatnonzero(visits >= (1 if self.vocabulary.of_outcome else MIN_HISTORY))
         return patients, visits[patients]
 
     def forward(self, examples: Sequence[Example]) -> Tensor:
@@ -73,7 +75,7 @@ class MaskedCodes(Objective):
         draw = torch.rand(codes.shape, device=codes.device) / self.config.mask_rate
         chosen = (batch.units >= 0) & (draw < 1)
         # BERT's recipe: of the chosen codes, 80% are masked, 10% replaced and 10% left.
-        noise = torch.randint_like(codes, len(SPECIALS), len(self.vocabulary))
+        noise = torch.randint_like(codes, len(self.vocabulary.specials), len(self.vocabulary))
         shown = torch.where(draw < 0.8, self.vocabulary.specials["MASK"], noise.where(draw < 0.9, codes))
         hidden = self.network.hidden_states(batch.inputs | {"code": shown.where(chosen, codes)}, batch.mask)
         table = self.network.embeddings.word_embeddings.weight
@@ -81,8 +83,20 @@ class MaskedCodes(Objective):
         return functional.cross_entropy(logits, codes[chosen], reduction="sum") / chosen.sum().clamp(min=1)
 
 
-class NextVisit(Objective):
+class FineTuning(Objective, ABC):
     name = "fine-tuning"
+    metric: str
+
+    @abstractmethod
+    def score(self, model: Behrt, dev: Sequence[History]) -> float | None:
+        """Its `metric`, of which the highest is best; None if `dev` has nothing to score."""
+
+
+class NextVisit(FineTuning):
+    metric = "aps"
+
+    def score(self, model: Behrt, dev: Sequence[History]) -> float | None:
+        return score_behrt(model, dev).get("aps")
 
     def draw(self, visits: Counts, rng: np.random.Generator) -> tuple[Counts, Counts]:
         patients = np.tile(np.flatnonzero(visits > MIN_HISTORY), self.config.visits_per_patient)
@@ -95,3 +109,26 @@ class NextVisit(Objective):
         labels = [[ids[code] - len(SPECIALS) for code in history.visits[end]] for history, end in examples]
         truth = multi_hot(labels, logits.shape[1]).to(logits)
         return functional.binary_cross_entropy_with_logits(logits, truth, reduction="sum") / len(examples)
+
+
+class Outcome(FineTuning):
+    """Each history is `Labelled`, and is read whole."""
+
+    metric = "log_likelihood"  # unlike AUROC, it asks for calibration too
+
+    def score(self, model: Behrt, dev: Sequence[History]) -> float | None:
+        chunks = (dev[start : start + CHUNK] for start in range(0, len(dev), CHUNK))
+        logits = [predict_logits(model, [model.encode(history) for history in chunk]) for chunk in chunks]
+        return -_log_loss(torch.cat(logits), dev).item() if logits else None
+
+    def draw(self, visits: Counts, rng: np.random.Generator) -> tuple[Counts, Counts]:
+        return np.arange(len(visits)), visits
+
+    def forward(self, examples: Sequence[Example]) -> Tensor:
+        batch = self.collate(examples)
+        return _log_loss(self.network(batch.inputs, batch.mask), [history for history, _ in examples])
+
+
+def _log_loss(logits: Tensor, histories: Sequence[History]) -> Tensor:
+    truth = torch.tensor([isinstance(history, Labelled) and history.label for history in histories])
+    return functional.binary_cross_entropy_with_logits(logits[:, 0], truth.to(logits))

@@ -46,12 +46,12 @@ def history_totals(model: AuditedModel, histories: Sequence[History]) -> dict[st
     imported model, the baseline takes those of `histories`, which flatters the baseline.
     """
     known = model.vocabulary.frequencies if isinstance(model, Behrt) else None
-    frequencies = torch.tensor(known or next_visit_frequencies(histories, model.labels))
+    frequencies = torch.tensor(known or next_visit_frequencies(map(model.binned, histories), model.labels))
     index = {label: number for number, label in enumerate(model.labels)}
     usable = (
         (patient, past, labels)
         for patient, history in enumerate(histories)
-        for past, codes in next_visits(history)
+        for past, codes in next_visits(model.binned(history))
         if 0 < len(labels := [index[code] for code in index.keys() & codes]) < len(index)
     )
     names = [*METRICS, *(f"baseline_{name}" for name in METRICS), "n_visits"]

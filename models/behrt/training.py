@@ -17,9 +17,9 @@ from attendb.models.behrt.checkpoint import WEIGHTS, assemble, save_behrt
 from attendb.models.behrt.config import BehrtConfig
 from attendb.models.behrt.inference import Behrt
 from attendb.models.behrt.network import BehrtNetwork
-from attendb.models.behrt.objectives import Counts, MaskedCodes, NextVisit, Objective
-from attendb.models.behrt.scoring import score_behrt
+from attendb.models.behrt.objectives import Counts, MaskedCodes, NextVisit, Objective, Outcome
 from attendb.models.behrt.vocabulary import Vocabulary
+from attendb.models.bins import Bins
 from attendb.models.device import pick_device
 from attendb.models.files import read_json, write_json
 from attendb.models.history import MIN_HISTORY, History
@@ -39,7 +39,7 @@ class _State:
     weights: dict[str, Tensor] = field(default_factory=dict)
     optimizer: dict[str, Any] = field(default_factory=dict)
     best_weights: dict[str, Tensor] = field(default_factory=dict)
-    best_aps: float = 0.0
+    best_score: float = -math.inf
 
 
 def train_behrt(
@@ -51,28 +51,37 @@ def train_behrt(
     folder: Path,
     device: str = "auto",
     progress: Progress = silent,
+    bins: Bins | None = None,
+    outcome: str | None = None,
 ) -> None:
-    """Leave in `folder` the epoch with the best APS on `dev`, or the last where `dev` has no next visit."""
+    """Leave in `folder` the epoch that does best on `dev`, or the last where `dev` has nothing to score.
+
+    The histories are spelled with `bins` already. For an `outcome` they are `Labelled`.
+    """
     visits = np.array([len(history.visits) for history in train], dtype=np.int64)
-    if not (visits > MIN_HISTORY).any():
+    if not (outcome or (visits > MIN_HISTORY).any()):
         raise InputError(
             f"none of the {len(train)} training patients has the {MIN_HISTORY + 1} visits that next-visit "
             "training needs; load longer histories, or give the train split a larger share"
         )
-    if is_trained(folder, train, dev, config, seed):
+    if is_trained(folder, train, dev, config, seed, bins, outcome):
         return
     (folder / LOG).unlink(missing_ok=True)
-    state, saved = _State(_fingerprint(train, dev, config, seed)), saved_progress(folder / RESUME)
-    if saved.get("fingerprint") == state.fingerprint:
+    state, saved = (
+        _State(_fingerprint(train, dev, config, seed, bins, outcome)),
+        saved_progress(folder / RESUME),
+    )
+    if saved.get("fingerprint") == state.fingerprint and saved.keys() == vars(state).keys():
         state = _State(**saved)
 
-    vocabulary, where = Vocabulary.of(train), pick_device(device)
+    vocabulary, where = Vocabulary.of(train, bins, outcome), pick_device(device)
     with torch.random.fork_rng(devices=[where] if where.type == "cuda" else []):
         torch.manual_seed(seed)
         network = BehrtNetwork(config, vocabulary)
         # The head starts at the frequency baseline, and has only to learn what a history adds to it.
         network.classifier.bias.data = torch.tensor(vocabulary.frequencies).logit(eps=1e-5)
-        masked, following = (task(network, config, vocabulary) for task in (MaskedCodes, NextVisit))
+        masked = MaskedCodes(network, config, vocabulary)
+        following = (Outcome if outcome else NextVisit)(network, config, vocabulary)
         tasks = torch.nn.ModuleList([masked, following]).to(where)
         if state.weights:
             tasks.load_state_dict(state.weights)
@@ -89,14 +98,15 @@ def train_behrt(
                 optimizer.load_state_dict(state.optimizer)
             rng = np.random.default_rng([seed % 2**64, number])
             loss = _run_epoch(objective, optimizer, train, visits, rng, epoch, epochs, progress)
-            aps = None
+            score = None
             if objective is following:
                 weights = {name: x.to("cpu", copy=True) for name, x in network.state_dict().items()}
                 model = Behrt(assemble(weights, config, vocabulary), config, vocabulary).to(where)
-                aps = score_behrt(model, dev).get("aps")
-                if aps is None or aps >= state.best_aps:
-                    state.best_weights, state.best_aps = weights, aps or 0.0
-            state.epochs.append({"phase": objective.name, "epoch": epoch + 1, "loss": loss, "dev_aps": aps})
+                score = following.score(model, dev)
+                if score is None or score >= state.best_score:
+                    state.best_weights, state.best_score = weights, -math.inf if score is None else score
+            scored = {"loss": loss, f"dev_{following.metric}": score}
+            state.epochs.append({"phase": objective.name, "epoch": epoch + 1, **scored})
             state.weights, state.optimizer = tasks.state_dict(), optimizer.state_dict()
             save_progress(folder / RESUME, vars(state))
 
@@ -137,17 +147,32 @@ def _run_epoch(
     return total / max(steps, 1)
 
 
-def _fingerprint(train: Sequence[History], dev: Sequence[History], config: BehrtConfig, seed: int) -> str:
+def _fingerprint(
+    train: Sequence[History],
+    dev: Sequence[History],
+    config: BehrtConfig,
+    seed: int,
+    bins: Bins | None,
+    outcome: str | None,
+) -> str:
     """Tells this training from another that left its files in the same folder."""
-    digest = hashlib.sha256(repr((config, seed, len(train))).encode())
+    further = filter(None, [bins and bins.edges, outcome])
+    digest = hashlib.sha256(repr((config, seed, len(train), *further)).encode())
     for history in chain(train, dev):
         digest.update(repr(history).encode())
     return digest.hexdigest()
 
 
 def is_trained(
-    folder: Path, train: Sequence[History], dev: Sequence[History], config: BehrtConfig, seed: int
+    folder: Path,
+    train: Sequence[History],
+    dev: Sequence[History],
+    config: BehrtConfig,
+    seed: int,
+    bins: Bins | None = None,
+    outcome: str | None = None,
 ) -> bool:
     """Whether `folder` holds the end of just this training."""
     logged = read_json(folder / LOG, {}).get("fingerprint")
-    return (folder / WEIGHTS).exists() and bool(logged) and logged == _fingerprint(train, dev, config, seed)
+    whole = (folder / WEIGHTS).exists() and bool(logged)
+    return whole and logged == _fingerprint(train, dev, config, seed, bins, outcome)

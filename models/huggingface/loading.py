@@ -11,8 +11,9 @@ from transformers.utils.hub import cached_file
 
 from attendb.errors import InputError
 from attendb.models.device import pick_device
-from attendb.models.huggingface.causal import CausalModel, Spelling
+from attendb.models.huggingface.causal import CausalModel
 from attendb.models.huggingface.classifier import Classifier
+from attendb.models.huggingface.codes import CodeClassifier, Spelling
 from attendb.models.huggingface.words import Granularity
 from attendb.models.quiet import quiet
 
@@ -33,15 +34,25 @@ def load_classifier(
 def load_causal(
     name: str, revision: str | None, spelling: Spelling, max_tokens: int | None, device: str
 ) -> CausalModel:
-    network = _network(AutoModelForCausalLM, name, revision, "was trained to predict the next token")
+    wanted = "was trained to predict the next token, or add the `outcome` that a classifier predicts"
+    network = _network(AutoModelForCausalLM, name, revision, wanted)
     if not any(
         kind.endswith(("CausalLM", "LMHeadModel")) for kind in network.config.architectures or ["CausalLM"]
     ):
         raise InputError(
-            f"{name} is a {network.config.architectures[0]}. On visits, name a causal language model."
+            f"{name} is a {network.config.architectures[0]}. On visits, name a causal language model, or add the "
+            "`outcome` that a classifier predicts."
         )
     with quiet():
         return CausalModel(network, spelling, max_tokens).to(pick_device(device))
+
+
+def load_code_classifier(
+    name: str, revision: str | None, spelling: Spelling, max_tokens: int | None, device: str
+) -> CodeClassifier:
+    network = _network(AutoModelForSequenceClassification, name, revision, "was fine-tuned to classify")
+    with quiet():
+        return CodeClassifier(network, spelling, max_tokens).to(pick_device(device))
 
 
 def load_tokenizer(name: str, revision: str | None) -> Any:

@@ -117,7 +117,7 @@ class Wrapper(AuditedModel):
         # Each position is its own unit, so that even a tokenizer for another script shows something.
         sequences = [Encoded(x.inputs, np.arange(len(x)), [""] * len(x)) for x in self._trial_inputs()]
         settings = CaptureSettings(top_k=len(self.labels), lenses=["layers"], batch_size=batch_size)
-        found = capture(self, sequences, [[0], [1]], settings)
+        found = capture(self, sequences, [[0], [min(1, len(self.labels) - 1)]], settings)
         columns = [found.sequences.probability, found.units.gradient, *found.triplets.lenses.values()]
         return np.concatenate(columns)
 

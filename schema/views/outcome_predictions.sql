@@ -5,7 +5,7 @@
 -- column pathway_id: The patient.
 -- column split: train, dev or test; or all, where nothing says whom a model from elsewhere was trained on.
 -- column age_days: The age at the prediction time, with the time of day. NULL where the data has no ages.
--- column days: The same, or without ages the days since the patient's first event.
+-- column days: The same, or without ages the days since the patient's first day.
 -- column probability: The probability that the model gave the outcome.
 -- column label: Whether the outcome occurred.
 -- column truncated: Whether the model's length limit cut the history.

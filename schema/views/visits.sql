@@ -7,7 +7,7 @@
 -- column age_days: Age at the visit, where the source tells.
 -- column kind: diagnoses, procedures, drugs or labs.
 -- column known_at: The age in days, with the time of day, from which a model may read it; without ages, the
---     days since the patient's first event. NULL in a dataset of diagnoses alone that has no outcome.
+--     days since the patient's first day. NULL in a dataset of diagnoses alone that has no outcome.
 -- column value: What was measured, if anything.
 SELECT
     r.name AS dataset,

@@ -25,7 +25,7 @@ class Loaded:
     def histories(self):
         """Each patient's visits in order, as (age in days, codes)."""
         found = defaultdict(list)
-        for patient, visit_index, code_index, age, code in self.visits.rows():
+        for patient, visit_index, code_index, age, code, *_ in self.visits.rows():
             if code_index == 0:
                 found[patient].append((age, []))
             assert (visit_index, code_index) == (len(found[patient]) - 1, len(found[patient][-1][1]))
@@ -33,13 +33,13 @@ class Loaded:
         return dict(found)
 
 
-def load(path, format="visits", **settings):
+def load(path, format="visits", for_outcomes=False, **settings):
     parts, cautions = defaultdict(list), {}
     with tempfile.TemporaryDirectory() as scratch:
         dataset = VisitsDataset(format=format, path=path, **settings)
         if dataset.database:
             fetch(dataset.database, 30, Path(scratch))
-        for part, frame in load_histories(dataset, Path(scratch), notes=cautions):
+        for part, frame in load_histories(dataset, Path(scratch), notes=cautions, for_outcomes=for_outcomes):
             parts[part].append(frame)
     return Loaded(
         *(pl.concat(parts[part]) for part in ("visits", "patients", "codes")),

@@ -3,9 +3,12 @@
 import numpy as np
 import polars as pl
 import torch
+import transformers
 
 from attendb.models.attention.encoded import NO_UNIT, Encoded
 from attendb.models.attention.model import AuditedModel
+from support.attention import sharpen
+from support.classifiers import FAMILIES
 from support.studies import write_study
 
 DIAGNOSES = ["I50", "E11", "I10", "J44", "K21", "M54", "F32", "N18"]
@@ -64,6 +67,19 @@ def planted_outcome(patients, seed=0):
 def write_outcome_study(folder, toml="", patients=300):
     events, labels = planted_outcome(patients)
     return write_study(folder, DATA + toml, events_csv=events, labels_csv=labels)
+
+
+def code_classifier(family, outputs):
+    """A Hugging Face network that reads 12 tokens, and a tokenizer. `low` and `high` are bins of lactate."""
+    names = ["[PAD]", "[CLS]", "[SEP]", "[UNK]", "[MASK]", "low", "high", *TOKENS]
+    keys = {"vocab_size": len(names), "max_position_embeddings": 12, "num_labels": outputs, "pad_token_id": 0}
+    keys |= {"bos_token_id": None, "eos_token_id": None}
+    config = transformers.AutoConfig.for_model(family, **FAMILIES[family] | keys)
+    torch.manual_seed(0)
+    network = transformers.AutoModelForSequenceClassification.from_config(config, attn_implementation="eager")
+    return sharpen(network, 0.15).eval(), transformers.BertTokenizer(
+        vocab={x: n for n, x in enumerate(names)}
+    )
 
 
 class OneLayer(AuditedModel):

@@ -5,11 +5,12 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from attendb.etl.study.base import Retrain, Section, Split
+from attendb.etl.study.base import Retrain, Split
+from attendb.etl.tasks.outcome.settings import MayPredictOutcome
 from attendb.models.behrt.config import PRESETS, BehrtConfig
 
 
-class BehrtSettings(Section):
+class BehrtSettings(MayPredictOutcome):
     kind: Literal["behrt"]
     """Chooses this kind of model."""
     dataset: str
@@ -46,7 +47,7 @@ class BehrtSettings(Section):
     mask_rate: float | None = Field(default=None, gt=0, le=1)
     """Share of the codes to restore in pre-training."""
     epochs: int | None = Field(default=None, ge=1, le=10_000)
-    """Epochs of next-visit training. The one with the best APS on the dev split is kept."""
+    """Epochs of fine-tuning. The best on the dev split is kept: by APS, or for an outcome by log loss."""
     visits_per_patient: int | None = Field(default=None, ge=1)
     """Next visits drawn from each patient in an epoch."""
     batch_size: int | None = Field(default=None, ge=1)

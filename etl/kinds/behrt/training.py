@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from attendb.analytics.cautions import Topic
-from attendb.errors import InputError
+from attendb.etl.kinds.behrt.examples import labels, next_visits
 from attendb.etl.kinds.behrt.scoring import score_stage
 from attendb.etl.kinds.behrt.settings import BehrtSettings
 from attendb.etl.kinds.checkpoints import Checkpoint, claim_folder, give_up, weights_in
 from attendb.etl.kinds.kind import AttentionKind, StoredModel
-from attendb.etl.runs.queries import SQL
+from attendb.etl.kinds.outcome.scoring import score_outcome
 from attendb.etl.runs.stage import Draft, Result, ResultOf, Stage
 from attendb.etl.runs.unit import Unit
 from attendb.etl.tasks.labels import Labels
-from attendb.etl.tasks.next_visit import NextVisit
-from attendb.etl.tasks.splits import Splits
-from attendb.etl.visits.histories import Histories
+from attendb.etl.tasks.outcome.task import Outcome
+from attendb.etl.tasks.patients import PatientTask
+from attendb.etl.tasks.splits import Splits, keep_splits
 from attendb.models.files import read_json
 from attendb.models.history import MIN_HISTORY
 from attendb.schema.queries import append
@@ -28,13 +28,11 @@ from attendb.schema.queries import append
 if TYPE_CHECKING:
     from attendb.models.attention.model import AuditedModel
 
-ENOUGH_PATIENTS = 500  # a rule of thumb; the papers trained on millions
-
 
 @dataclass(frozen=True)
 class Trained(Checkpoint):
     dataset: str
-    """The fingerprint of the load that it was trained on."""
+    """The fingerprint of the load, or of the labels, that it was trained on."""
 
 
 TRAIN = Stage("train", Trained)  # it names no SQL, since no change of ours is cause to train a model again
@@ -57,66 +55,86 @@ def _intact(unit: Unit, trained: Trained) -> bool:
     )
 
 
+def _data(task: PatientTask) -> Result:
+    return task.loaded if isinstance(task, Outcome) else task.dataset
+
+
 class BehrtModel(BehrtSettings, AttentionKind):
-    """A next-visit model, trained on a dataset of visits. Unset hyper-parameters come from the preset."""
+    """A model of the next visit or of an outcome, trained here. Unset hyper-parameters come from the preset."""
 
     reads = "visits"
 
-    def weights(self, unit: Unit, task: NextVisit) -> StoredModel:
+    def weights(self, unit: Unit, task: PatientTask) -> StoredModel:
         return stored_behrt(unit, self._trained(unit, task).details)
 
-    def build(self, unit: Unit, task: NextVisit) -> StoredModel:
+    def build(self, unit: Unit, task: PatientTask) -> StoredModel:
         trained = self._trained(unit, task)
-        if trained.details.dataset != task.dataset.fingerprint:
+        if trained.details.dataset != _data(task).fingerprint:
             message = (
                 "%s: keeps its weights although the data was loaded anew; `retrain = true` would follow it"
             )
             logging.getLogger("attendb").info(message, unit.label)
-        model = stored_behrt(unit, trained.details)
+        model = replace(stored_behrt(unit, trained.details), splits=Splits(self.split))
+        if isinstance(task, Outcome):
+            keep = partial(
+                keep_splits, unit, trained.details.checkpoint, task.dataset, self.split, self.retrain
+            )
+            return replace(model, splits=score_outcome(unit, task, model, self.score_splits, keep))
         return replace(model, splits=score_stage(unit, self, task.dataset, trained, model))
 
-    def _trained(self, unit: Unit, task: NextVisit) -> ResultOf[Trained]:
-        dataset = task.dataset
-        config = {"kind": self.kind, "dataset": self.dataset, "codes": task.codes, "split": self.split}
+    def _trained(self, unit: Unit, task: PatientTask) -> ResultOf[Trained]:
+        data = _data(task)
+        config: dict[str, object] = {
+            "kind": self.kind,
+            "dataset": self.dataset,
+            "codes": task.codes,
+            "split": self.split,
+        }
+        config |= {"behrt": self.config(), **self.model_dump(include={"seed", "outcome"}, exclude_none=True)}
+        asked: list[object] = [
+            self.model_dump(exclude={"retrain", "score_splits", "threshold"}, exclude_unset=True),
+            task.codes,
+        ]
+        if task.spec.other_kinds:
+            config["events"] = task.spec.events
+            asked.append(task.spec.events)
         return unit.stage(
             TRAIN,
-            partial(self._train, unit, dataset),
-            config={**config, "behrt": self.config(), **self.model_dump(include={"seed"}, exclude_none=True)},
-            asked=[self.model_dump(exclude={"retrain", "score_splits"}, exclude_unset=True), task.codes],
+            partial(self._train, unit, task),
+            config=config,
+            asked=asked,
             # Only the data that it was last trained on counts, so switching `retrain` on does not by itself retrain.
-            recorded={"dataset": dataset.fingerprint},
+            recorded={"dataset": data.fingerprint},
             usable=lambda old: (
-                _intact(unit, old) and (self.retrain is not True or old.dataset == dataset.fingerprint)
+                _intact(unit, old) and (self.retrain is not True or old.dataset == data.fingerprint)
             ),
         )
 
-    def _histories(self, unit: Unit, dataset: Result, split: str) -> Histories:
-        with unit.warehouse.read() as con:
-            Splits(self.split).define(con, dataset.id, unit.settings.seed)
-            return Histories(SQL.frame(con, "kinds/behrt/split_histories", split=split, dataset=dataset.id))
-
-    def _train(self, unit: Unit, dataset: Result, draft: Draft) -> Trained:
+    def _train(self, unit: Unit, task: PatientTask, draft: Draft) -> Trained:
         from attendb.models.behrt.training import LOG, is_trained, train_behrt
 
-        workspace, config = unit.workspace, self.config()
+        workspace, config, data, splits = unit.workspace, self.config(), _data(task), Splits(self.split)
         seed = unit.settings.seed if self.seed is None else self.seed
-        train, dev = (self._histories(unit, dataset, split) for split in ("train", "dev"))
-        usable = sum(len(history.visits) > MIN_HISTORY for history in train)
-        if not usable:
-            raise InputError(
-                f"{unit.key}: none of the {len(train):,} training patients has {MIN_HISTORY + 1} visits, so there is "
-                "no next visit to learn. Check the dataset's visit_id or date column, or bring longer histories."
-            )
+        found = (
+            labels(unit, task, splits, config)
+            if isinstance(task, Outcome)
+            else next_visits(unit, task, splits)
+        )
+        train, dev = found.train, found.dev
         # Named after the data too: an interrupted training resumes only on the data that it began with.
-        name = workspace.digest(draft.fingerprint, dataset.fingerprint)[:16]
+        name = workspace.digest(draft.fingerprint, data.fingerprint)[:16]
         for old in unit.earlier(TRAIN):
             folder = old.details.folder(workspace)
             if _intact(unit, old.details):
-                name = folder.name if is_trained(folder, train, dev, config, seed) else name
+                name = (
+                    folder.name
+                    if is_trained(folder, train, dev, config, seed, found.bins, self.outcome)
+                    else name
+                )
             elif old.fingerprint == draft.fingerprint:
                 give_up(unit, self.retrain, f"its files in {folder} are damaged or lost")
                 (folder / LOG).unlink(missing_ok=True)
-        folder = claim_folder(unit, draft, name, self.dataset, self.split)
+        folder = claim_folder(unit, draft, name, self.dataset, self.split, 1 if self.outcome else MIN_HISTORY)
         train_behrt(
             train,
             dev,
@@ -125,12 +143,14 @@ class BehrtModel(BehrtSettings, AttentionKind):
             folder=folder,
             device=unit.settings.device,
             progress=workspace.progress,
+            bins=found.bins,
+            outcome=self.outcome,
         )
-        if usable < ENOUGH_PATIENTS:
+        if found.too_few:
             draft.caution(
                 Topic.SMALL_TRAINING_SET,
-                f"The dataset is too small to learn from: only {usable:,} training patients have {MIN_HISTORY + 1} "
-                "or more visits. Treat every score and attention weight of this model as noise.",
+                f"The dataset is too small to learn from: {found.too_few}. "
+                "Treat every score and attention weight of this model as noise.",
             )
         if all(age is None for history in train for age in history.ages):
             draft.caution(
@@ -140,4 +160,4 @@ class BehrtModel(BehrtSettings, AttentionKind):
         rows = epochs.unpivot(index=["phase", "epoch"], variable_name="metric").drop_nulls()
         with unit.warehouse.write() as con:
             append(con, "epoch_facts", rows, draft.id)
-        return Trained(name, weights_in(workspace, folder), dataset.fingerprint)
+        return Trained(name, weights_in(workspace, folder), data.fingerprint)

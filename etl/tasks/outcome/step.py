@@ -105,7 +105,7 @@ def _load(
         )
     if lost:
         draft.caution(
-            Topic.LABELS_LEFT_OUT, f"Left out of {counts['labels read']:,} are {lost}. No score counts them."
+            Topic.LABELS_LEFT_OUT, f"No score counts some of its {counts['labels read']:,} labels ({lost})."
         )
     # It may be released, so it must not tell a handful of cases.
     return Labelled(min(float(f"{max(true, 10) / kept:.1g}"), 0.5))

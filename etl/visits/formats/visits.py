@@ -123,10 +123,9 @@ def _diagnoses(frame: pl.DataFrame, source: Source, dataset: VisitsDataset, stag
     name = re.split(r"[\W_]*[\d.]", source.name)[0] if isinstance(source, Path) else ""
     kind = pl.lit(pl.select(kind_named(pl.lit(name))).item() or "diagnoses")
     if "kind" in frame and dataset.other_kinds:
-        kind = kind_named(pl.col("kind"))
         reason = "`kind` is not diagnosis, procedure, drug or lab. Correct it"
-        frame = staging.bad_rows.sift(frame, kind.is_null(), source, reason)
-    elif "kind" in frame:  # the column may be about something else
+        frame = staging.bad_rows.sift(frame, kind_named(pl.col("kind")).is_null(), source, reason)
+    if "kind" in frame:  # among diagnoses alone, the column may be about something else
         kind = kind_named(pl.col("kind")).fill_null(kind)
     kind, frame = pl.col("kind"), frame.with_columns(kind=kind)
     frame = staging.leave_out(frame, ~kind.is_in(dataset.events), OTHER_EVENTS)

@@ -68,7 +68,7 @@ def test_every_lens_is_ranked_and_the_untrained_model_is_a_baseline(study):
 
 
 def test_a_model_that_is_called_noise_gets_no_verdict(tmp_path, monkeypatch):
-    monkeypatch.setattr("attendb.etl.kinds.behrt.training.ENOUGH_PATIENTS", 500)
+    monkeypatch.setattr("attendb.etl.kinds.behrt.examples.ENOUGH_PATIENTS", 500)
     study = write_visit_study(tmp_path, range(150), STUDY.replace("faithfulness = 4", "faithfulness = 0"))
     run(study)
     assert ("small_training_set",) in rows(study, "SELECT topic FROM cautions")

@@ -1,0 +1,212 @@
+"""An outcome's table of labels, and the history that each label asks about."""
+
+import random
+from datetime import datetime, timedelta
+
+import polars as pl
+import pytest
+
+from attendb.errors import InputError, StudyError
+from attendb.etl.pipeline.project import Project
+from attendb.etl.pipeline.study import load_study
+from attendb.etl.tables.bad_rows import BadRows
+from attendb.etl.tasks import cohort
+from attendb.etl.tasks.outcome.reading import read_labels
+from attendb.etl.tasks.outcome.settings import OutcomeTable
+from attendb.etl.tasks.splits import FROM_ELSEWHERE
+from attendb.models.history import History
+from support.histories import write
+from support.studies import rows, run, write_study
+
+STUDY = """
+[datasets.stays]
+format = "visits"
+path = "events.csv"
+events = ["diagnoses", "labs"]
+
+[outcomes.death]
+dataset = "stays"
+path = "labels.csv"
+
+[models.risk]
+kind = "python"
+dataset = "stays"
+outcome = "death"
+"""
+BIRTH = datetime(1950, 1, 1)
+
+
+def cut_histories(study):
+    run(study, only="death")
+    task = Project.open(study).task("stays", "risk")
+    labels = task.label_rows(FROM_ELSEWHERE)
+    with task.cases(labels) as cases:
+        found = list(cases)
+        assert [case.sequence_id for case in cases.read(3, 9)] == labels["sequence_id"][3:9].to_list()
+    assert labels["length"].to_list() == [sum(map(len, case.input.visits)) for case in found]
+    assert labels["label"].to_list() == [case.targets == ["death"] for case in found]
+    return task, found
+
+
+def age(time):
+    return pytest.approx((time - BIRTH) / timedelta(1), abs=2e-11)
+
+
+@pytest.mark.parametrize("format", ["visits", "meds"])
+def test_a_history_is_what_was_known_at_its_time_and_nothing_later(tmp_path, monkeypatch, format):
+    monkeypatch.setattr(cohort, "BATCH_ROWS", 40)
+    rng = random.Random(0)
+
+    def moment():
+        clock = rng.choice([0, 0, 9 * 3600, 9 * 3600 + 60, 9 * 3600 + 1e-6, 9 * 3600 - 1e-6, 86_399])
+        return datetime(2020, 1, rng.randint(1, 4)) + timedelta(seconds=clock)
+
+    def drawn(count):
+        return sorted({(f"p{rng.randrange(12)}", moment()) for _ in range(count)})
+
+    def known(time, now):  # outside MEDS, midnight says only the day
+        undated = format != "meds" and time.date() == now.date() and time.time() == BIRTH.time() != now.time()
+        return time <= now and not undated
+
+    events = [(*at, rng.choice(["I10", "E11", "LAB//K"])) for at in drawn(150)]
+    table = pl.DataFrame(events, ["patient_id", "time", "code"], orient="row")
+    is_lab = pl.col("code") == "LAB//K"
+    table = table.with_columns(value=pl.when(is_lab).then(pl.col("time").dt.day()), dob=BIRTH)
+    table = table.with_columns(kind=pl.when(is_lab).then(pl.lit("lab")).otherwise(pl.lit("dx")))
+    if format == "meds":
+        births = table.select(pl.col("patient_id").unique(), time=BIRTH, code=pl.lit("MEDS_BIRTH"))
+        table = pl.concat([table, births], how="diagonal")
+    asked = [*drawn(80), ("stranger", BIRTH), ("p1", BIRTH)]
+    labels = pl.DataFrame(asked * 2, ["subject_id", "prediction_time"], orient="row")
+    labels = labels.with_columns(boolean_value=pl.col("prediction_time").dt.day() > 2)
+    toml = STUDY.replace('"visits"', '"meds"\ncode_prefixes = ["I", "E"]') if format == "meds" else STUDY
+    study = write_study(tmp_path, toml, events_csv=table, labels_csv=labels)
+    task, found = cut_histories(study)
+    pasts = [
+        (patient, now, [(time, code) for own, time, code in events if own == patient and known(time, now)])
+        for patient, now in asked
+    ]
+    expected = [past for past in pasts if past[2]]
+    for case, (patient, now, past) in zip(found, expected, strict=True):
+        history = case.input
+        assert (case.pathway_id, history.now) == (patient, age(now))
+        flat = [
+            event
+            for visit in zip(history.times, history.visits, history.kinds, history.values, strict=True)
+            for event in zip(*visit, strict=True)
+        ]
+        assert flat == [
+            (age(time), code, *(("labs", time.day) if code == "LAB//K" else ("diagnoses", None)))
+            for time, code in past
+        ]
+        assert history.ages == sorted({(time - BIRTH).days for time, _ in past})
+    counts = dict(rows(study, "SELECT item, n FROM load_counts WHERE dataset = 'death'"))
+    left_out = {
+        "without a patient": 2,
+        "repeated": len(asked) - 1,
+        "without a history": len(asked) - len(expected) - 1,
+    }
+    assert {item: counts[f"labels {item}"] for item in left_out} == left_out
+    assert counts["labels read"] == counts["labels kept"] + sum(left_out.values()) == len(labels)
+    assert rows(study, "SELECT topic FROM cautions WHERE kind = 'outcome'") == [("labels_left_out",)]
+    if format == "meds":
+        with task.histories(case.pathway_id for case in found) as wholes:
+            assert [whole.input.until(case.input.now) for whole, case in zip(wholes, found, strict=True)] == [
+                case.input for case in found
+            ]
+
+
+def test_without_ages_a_diagnosis_is_unknown_until_discharge_and_torn_labels_are_set_aside(tmp_path):
+    events = """\
+        patient_id,visit_id,date,discharge_date,code
+        1,a,2020-01-01 06:00,2020-01-02 12:00,I10
+        1,b,2020-02-01 06:00,2020-02-03 12:00,E11
+        """
+    labels = """\
+        Patient ID,Date,Death
+        1,2020-02-01 06:00,no
+        1,2020-02-03 12:00,yes
+        1,2020-03-01,yes
+        1,2020-03-01,no
+        """
+    toml = STUDY.replace(', "labs"', "")
+    study = write_study(tmp_path, toml, events_csv=events, labels_csv=labels)
+    with pytest.raises(
+        InputError, match=r"labels.csv, row 4: another row gives this patient and time the other"
+    ):
+        run(study, only="death")
+    study.write_text(toml.replace('"labels.csv"', '"labels.csv"\nbad_rows = "reject"'))
+    assert [case.input for case in cut_histories(study)[1]] == [
+        History([["I10"]], [None], now=30.25, times=[[0.5]]),
+        History([["I10"], ["E11"]], [None, None], now=32.5, times=[[0.5], [32.5]]),
+    ]
+    assert rows(study, 'SELECT file, "row" FROM rejected_rows') == [("labels.csv", 4), ("labels.csv", 5)]
+    write(tmp_path / "labels.csv", "patient_id,date,label\n001,2020-03-01,1")
+    with pytest.raises(InputError, match="labels without a patient: 1"):
+        run(study, only="death")
+
+
+PATIENTS = pl.DataFrame(
+    [
+        ("1", 18_000, None, True),
+        ("zoned", 18_000, 3600, True),
+        ("ageless", 18_000, None, False),
+        ("undated", None, None, True),
+    ],
+    ["patient_id", "origin", "zone", "has_ages"],
+    orient="row",
+)
+
+
+def read(tmp_path, text, **keys):
+    path = write(tmp_path / "labels.csv", text)
+    return read_labels("death", OutcomeTable(dataset="d", path=path, **keys), path, PATIENTS, BadRows("stop"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "subject_id,prediction_time,boolean_value\n1,2020-01-25T12:00:00.000,true",
+        "MRN;Index date;Death\n1.0;25.01.2020 12:00;WAHR",
+        "patient_id\tage_days\toutcome\n1\t286,5\tYes",
+        "patient_id,time,label\n1,43855.5,1.0",
+        "patient_id,time,label\nzoned,2020-01-25T11:00Z,1",
+    ],
+)
+def test_labels_as_people_write_them(tmp_path, text):
+    assert read(tmp_path, text).select("now", "label").rows() == [(286.5, True)]
+
+
+@pytest.mark.parametrize(
+    ("column", "row", "words"),
+    [
+        ("date", "1,2020-01-25,maybe", "`label` is not true or false"),
+        ("date", "1,2020-01-25,NA", "`label` is empty"),
+        ("date", "1,,1", "`prediction_time` is empty"),
+        ("date", "1,2020-02-30,1", "`prediction_time` is not a day"),
+        ("date", "1,01/02/2020,1", "the date could have the day or the month first"),
+        ("date", "1.23457E+17,2020-01-25,1", "the id was saved as a rounded number"),
+        ("date", "1,2020-01-25 12:00+01:00,1", "the time has an offset"),
+        ("date", "zoned,2020-01-25 12:00,1", "the patient's events have an offset"),
+        ("date", "undated,2020-01-25,1", "the dataset has ages but no dates"),
+        ("age_days", "ageless,5,1", "the dataset has no ages"),
+        ("age_days", "1,-5,1", "`age_days` is under 0"),
+    ],
+)
+def test_a_bad_label_names_its_row(tmp_path, column, row, words):
+    with pytest.raises(InputError, match=f"labels.csv, row 2: {words}"):
+        read(tmp_path, f"patient_id,{column},label\n{row}")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ('outcome = "death"', 'outcome = "deaths"', "Did you mean `death`"),
+        ('outcome = "death"', "threshold = 0.2", "add `outcome`"),
+        ("outcomes.death", "outcomes.stays", "a dataset has that name too"),
+        ('outcome = "death"', 'outcome = "death"\nthreshold = 20.0', "threshold"),
+    ],
+)
+def test_a_mistake_in_the_study_is_named(tmp_path, old, new, words):
+    with pytest.raises(StudyError, match=words):
+        load_study(write(tmp_path / "study.toml", STUDY.replace(old, new)))

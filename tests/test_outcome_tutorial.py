@@ -1,0 +1,80 @@
+"""The tutorial on outcomes and the MEDS example, by their own commands."""
+
+import re
+import shlex
+from pathlib import Path
+
+import polars as pl
+import pytest
+from typer.testing import CliRunner
+
+from attendb.cli import app
+from support.outcomes import code_classifier, planted_outcome
+from support.studies import rows
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture
+def shell(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(line):
+        command, *files = re.split(" [<>] ", line)
+        given = Path(files[0]).read_text() if files else None
+        done = CliRunner().invoke(app, shlex.split(command)[1:], given, catch_exceptions=False)
+        assert done.exit_code == 0, done.output
+        if files:
+            Path(files[1]).write_text(done.stdout)
+        return done.stdout
+
+    return run
+
+
+def test_the_tutorial(tmp_path, shell):
+    folder, (events, labels) = tmp_path / "sepsis", planted_outcome(200)
+    splits = labels.select(pl.col("patient_id").unique()).with_columns(
+        split=pl.when(pl.col("patient_id").str.contains("[0-4]$"))
+        .then(pl.lit("test"))
+        .otherwise(pl.lit("train"))
+    )
+    for part in code_classifier("bert", 2):
+        part.save_pretrained(folder / "classifier")
+    files, printed = iter({"events": events, "labels": labels, "splits": splits}.items()), ""
+    for language, block in re.findall(
+        r"(?ms)^```(\w+)\n(.*?)^```", (ROOT / "docs/outcome-tutorial.md").read_text()
+    ):
+        if language == "text":  # the rows shown, and then more like them
+            name, table = next(files)
+            more = table.select(block.splitlines()[0].split(",")).write_csv(include_header=False)
+            (folder / f"{name}.csv").write_text(block + more)
+        elif language == "toml":
+            (folder / "study.toml").write_text(block + "faithfulness = 4")
+        else:
+            printed += "".join(map(shell, block.splitlines()))
+    for words in ("Drug: heparin", "of 101 patients", "from a probability of 0.3", "north", "Audit risk"):
+        assert words in printed
+    report = (folder / "report.html").read_text()
+    for words in ("Calibration slope", "Flagging from a probability of 0.3", "With counts of codes", "north"):
+        assert words in report
+
+
+def test_the_meds_example_says_that_there_is_too_little_data(shared_data, tmp_path, shell):
+    for name in ("study.toml", "labels.sql"):
+        text = (
+            (ROOT / "examples/mimic-meds" / name)
+            .read_text()
+            .replace("../../../shared/data", str(shared_data))
+        )
+        quick = 'kind = "behrt"\nmax_tokens = 12\npretrain_epochs = 0\nepochs = 1'
+        (tmp_path / name).write_text(text.replace('kind = "behrt"', quick).partition("[audits")[0])
+    study = tmp_path / "study.toml"
+    printed = "".join(map(shell, re.findall(r"(?m)^#   (attendb .*)", study.read_text())))
+    assert "labels kept: 260" in printed
+    assert "too small to learn from" in printed
+    assert "too little data to show a score" in (tmp_path / "report.html").read_text()
+    kinds = "SELECT kind, bool_and(code LIKE '%//%') FROM codes GROUP BY 1"
+    assert sorted(rows(study, kinds))[1:] == [(kind, True) for kind in ("drugs", "labs", "procedures")]
+    counts = dict(rows(study, "SELECT item, n FROM load_counts"))
+    assert counts["diagnoses read"] == 4506
+    assert counts["labs with a value"] > 340_000
