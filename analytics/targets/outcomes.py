@@ -96,6 +96,13 @@ def _sizes(rows: pl.DataFrame) -> dict[str, int]:
     return {name: part["pathway_id"].n_unique() for name, part in zip(_SIZES, parts, strict=True)}
 
 
+def _dominated(rows: pl.DataFrame) -> bool:
+    """Whether one patient has half of the true labels or of the false ones, so that scores would be their own."""
+    return bool(
+        rows.select((2 * pl.len().over("label", "pathway_id") >= pl.len().over("label")).any()).item()
+    )
+
+
 def _with_intervals(
     rows: pl.DataFrame, score: Callable[[Array], dict[str, Array]], seed: int
 ) -> pl.DataFrame:
@@ -192,6 +199,8 @@ def outcome_scores(
             for n, part in enumerate(_risk_groups(own), 1)
         ]
         for attribute, subgroup, part, score in parts:
+            if _dominated(part):
+                continue
             keys = {"split": split, "attribute": attribute, "subgroup": subgroup, **_sizes(part)}
             figures = _with_intervals(part, score, seed)
             by_group.append(figures.with_columns(**{name: pl.lit(key) for name, key in keys.items()}))

@@ -103,17 +103,21 @@ def _refuse_empty(staging: Staging, dataset: VisitsDataset) -> None:
         keys = f" and {CODE_KEYS[dataset.format]}" if dataset.format in CODE_KEYS else ""
         what = f"no {' or '.join(dataset.events)}" if dataset.other_kinds else "no diagnosis"
         raise InputError(f"{where} holds {what}{reasons}. Check the data{keys}.{example}")
-    for kind in dataset.events if dataset.other_kinds else ():
-        if not counts[f"{kind} stored"]:
-            cure = {"visits": "Give their rows a `kind`", "meds": "Set code_prefixes or event_prefixes"}
-            raise InputError(
-                f"{where} holds no {kind}. {cure.get(dataset.format, 'Check their table')}, "
-                "or take them out of `events`."
-            )
     for source in (
         sorted(staging.if_unused.keys() - staging.sources_in_use) if "diagnoses" in dataset.events else ()
     ):
         raise InputError(staging.if_unused[source])
+
+
+def refuse_absent_kinds(dataset: VisitsDataset, counts: pl.DataFrame) -> None:
+    """A dataset should have each kind that it asks for, though a few new patients need not."""
+    cure = {"visits": "Give their rows a `kind`", "meds": "Set code_prefixes or event_prefixes"}
+    for kind in dataset.events if dataset.other_kinds else ():
+        if f"{kind} stored" not in counts["item"]:
+            raise InputError(
+                f"{dataset.path or 'The query'} holds no {kind}. {cure.get(dataset.format, 'Check their table')}, "
+                "or take them out of `events`."
+            )
 
 
 def load_histories(

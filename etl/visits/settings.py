@@ -1,14 +1,13 @@
 """The study's settings for a dataset of patient histories."""
 
-import re
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, Field, ValidationInfo, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
-from attendb.etl.study.base import Section, StudyPath
-from attendb.etl.tables.connections import PasswordVariable, Query, without_password
+from attendb.etl.study.base import StudyPath
 from attendb.etl.tables.dates import ORDERS
 from attendb.etl.tables.encoding import Encoding
+from attendb.etl.tables.settings import FileOrQuery
 from attendb.etl.tables.values import NULL_WORDS
 from attendb.etl.visits.events import PREFIXES, Kind, OtherKind
 
@@ -28,13 +27,6 @@ _FORMAT_OF_KEY = {
     "code_system": "fhir",
     "labels": "delphi",
 }
-_FILE_URL = re.compile(r"((?:sqlite|duckdb)(?:\+\w+)?:///)(?!file:)(.+)")
-
-
-def _safe_url(url: str, info: ValidationInfo) -> str:
-    if file := _FILE_URL.fullmatch(url):
-        return file[1] + str(info.context["folder"] / file[2] if info.context else file[2])
-    return without_password(url)
 
 
 def _groups(names: list[str]) -> list[str]:
@@ -58,7 +50,7 @@ def _date_format(value: str) -> str:
 DateFormat = Annotated[str, AfterValidator(_date_format)]
 
 
-class VisitsDataset(Section):
+class VisitsDataset(FileOrQuery):
     """Patient histories: which diagnoses, procedures, drugs and labs each patient had, and when."""
 
     holds: ClassVar[str] = "visits"
@@ -97,17 +89,6 @@ class VisitsDataset(Section):
     like. With `[]`, only an empty cell is one."""
     sheet: str | None = None
     """The sheet to read, where several in a workbook have the columns."""
-    url: Annotated[str, AfterValidator(_safe_url)] | None = None
-    """A SQLAlchemy database URL without its password, to read from instead of `path`."""
-    query: str | None = None
-    """The SELECT to run at `url`. Its result has the columns that a file would have."""
-    password_env: PasswordVariable | None = None
-    """The name of the environment variable that holds the password for `url`."""
-    # Excluded keys are no part of a fingerprint.
-    timeout: float = Field(default=600.0, gt=0, le=1e6, exclude=True)
-    """Seconds without an answer from `url` after which the run gives up."""
-    allow_unencrypted: bool = Field(default=False, exclude=True)
-    """Read from another machine although nothing in `url` asks for encryption."""
     omop_codes: Literal["source", "concept"] = "source"
     """For `omop`: read `condition_source_value`, or the standard `condition_concept_id`."""
     condition_types: list[int] | None = Field(default=None, min_length=1)
@@ -142,12 +123,6 @@ class VisitsDataset(Section):
         """Those to load beside diagnoses. Delphi's tokens have no kinds."""
         return [kind for kind in PREFIXES if kind in self.events and self.format != "delphi"]
 
-    @property
-    def database(self) -> Query | None:
-        if self.url is None or self.query is None:
-            return None
-        return Query(self.url, self.query, self.password_env, self.timeout, self.allow_unencrypted)
-
     @model_validator(mode="before")
     @classmethod
     def _default_codes(cls, settings: Any) -> Any:
@@ -163,12 +138,9 @@ class VisitsDataset(Section):
             default = type(self).model_fields[key].get_default(call_default_factory=True)
             if owner != self.format and getattr(self, key) != default:
                 raise ValueError(f'{key} is a setting of format "{owner}"; remove it')
-        if (self.path is None) == (self.url is None):
-            raise ValueError(
-                "give a path" + (", or else a url and a query" if self.format == "visits" else "")
-            )
-        if (self.url is None) != (self.query is None) or (self.password_env and not self.url):
-            raise ValueError("url and query go together, and password_env needs both")
+        if self.path is None and self.format != "visits":
+            raise ValueError("give a path")
+        self.check_source()
         if self.format == "delphi" and (self.labels is None or self.codes != "verbatim"):
             raise ValueError('add labels = "labels.csv", and leave `codes` out: every token is kept as it is')
         if self.other_kinds and self.format in ("synpuf", "synthea", "fhir"):

@@ -10,7 +10,7 @@ from attendb.analytics.cautions import Topic
 from attendb.etl.runs.stage import Draft, Stage
 from attendb.etl.runs.unit import Unit
 from attendb.etl.visits.people import read_groups, read_splits, splits_file, store_groups, store_splits
-from attendb.etl.visits.reading import load_histories, source_files
+from attendb.etl.visits.reading import load_histories, refuse_absent_kinds, source_files
 from attendb.etl.visits.settings import VisitsDataset
 from attendb.schema.queries import append
 
@@ -55,6 +55,8 @@ def _load(unit: Unit, spec: VisitsDataset, for_outcomes: bool, scratch: Path, dr
     for part, frame in load_histories(
         spec, scratch, unit.settings.memory_limit, workspace.progress, cautions, for_outcomes
     ):
+        if part == "counts":
+            refuse_absent_kinds(spec, frame)
         if part == "rejected":
             frame = frame.with_columns(pl.col("file").str.strip_prefix(f"{workspace.path.parent}/"))
         waiting.append((_TABLES[part], scratch / f"{len(waiting)}.arrow"))

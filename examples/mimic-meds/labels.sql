@@ -6,8 +6,8 @@ WITH events AS (
 SELECT
     d.subject_id,
     d.time AS prediction_time,
-    EXISTS (
-        SELECT 1 FROM events AS a
+    (
+        SELECT count(*) > 0 FROM events AS a
         WHERE
             a.subject_id = d.subject_id AND a.code LIKE 'HOSPITAL_ADMISSION//%'
             AND a.time > d.time AND a.time <= d.time + INTERVAL 30 DAY

@@ -202,10 +202,16 @@ def _without_cudnn(model: AuditedModel) -> AbstractContextManager[object]:
     return torch.backends.cudnn.flags(enabled=False) if recurrent else nullcontext()
 
 
-@lru_cache(maxsize=128)
 def unit_pairs(size: int, causal: bool) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
     """The sources and targets of the pairs that get a row in a sequence of `size` units."""
-    source, target = np.nonzero(np.tri(size) if causal else np.ones((size, size)))
+    return (
+        _pairs(size, causal) if size <= 256 else _pairs.__wrapped__(size, causal)
+    )  # long ones would fill memory
+
+
+@lru_cache(maxsize=128)
+def _pairs(size: int, causal: bool) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    source, target = np.nonzero(np.tri(size, dtype=bool) if causal else np.ones((size, size), bool))
     return source.astype(np.int32), target.astype(np.int32)
 
 

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from attendb.errors import InputError
 
 NO_UNIT = -1
+MOST_TOKENS = 8192
+"""Positions in a sequence. Its attention, and so the memory to audit it, grows with the square."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,11 @@ class Encoded:
         if not len(self.units) or any(len(values) != len(self.units) for values in self.inputs.values()):
             raise InputError(
                 "a model's encode must give `units` and each input one entry per position, at least one"
+            )
+        if len(self.units) > MOST_TOKENS:
+            raise InputError(
+                f"a model's encode gave {len(self.units):,} positions, and the limit is {MOST_TOKENS:,}; "
+                "keep the newest events, and set `truncated`"
             )
 
     def __len__(self) -> int:

@@ -49,7 +49,7 @@ def history_totals(model: AuditedModel, histories: Sequence[History]) -> dict[st
     frequencies = torch.tensor(known or next_visit_frequencies(map(model.binned, histories), model.labels))
     index = {label: number for number, label in enumerate(model.labels)}
     usable = (
-        (patient, past, labels)
+        (patient, model.encode(past), labels)
         for patient, history in enumerate(histories)
         for past, codes in next_visits(model.binned(history))
         if 0 < len(labels := [index[code] for code in index.keys() & codes]) < len(index)
@@ -59,7 +59,7 @@ def history_totals(model: AuditedModel, histories: Sequence[History]) -> dict[st
     while chunk := list(islice(usable, CHUNK)):
         patients, pasts, true_labels = zip(*chunk, strict=True)
         truth = multi_hot(true_labels, len(index))
-        logits = predict_logits(model, [model.encode(past) for past in pasts])
+        logits = predict_logits(model, pasts)
         metrics = [ranking_metrics(x, truth).numpy() for x in (logits, frequencies.expand_as(logits))]
         np.add.at(totals, list(patients), np.column_stack([*metrics, np.ones(len(chunk))]))
     return dict(zip(names, totals.T, strict=True))

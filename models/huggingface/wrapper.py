@@ -16,12 +16,11 @@ from torch import Tensor
 from attendb.errors import InputError, StudyError
 from attendb.models.attention.batches import Batch, evaluating
 from attendb.models.attention.capture import CaptureSettings, capture
-from attendb.models.attention.encoded import Encoded
+from attendb.models.attention.encoded import MOST_TOKENS, Encoded
 from attendb.models.attention.model import AuditedModel
 from attendb.models.attention.probe import Probe
 from attendb.models.huggingface.fast_attention import fast_copy, plain_copy, probing
 
-MOST_TOKENS = 8192
 # What a model raises when it is used in a way that its authors did not foresee.
 _INCOMPATIBLE = (
     ArithmeticError,

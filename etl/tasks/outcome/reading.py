@@ -1,11 +1,13 @@
 """A table of labels, in the MEDS schema or as a person would write it."""
 
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from attendb.etl.tables.bad_rows import BadRows
 from attendb.etl.tables.dates import microseconds, read_days, split_clock
+from attendb.etl.tables.headers import Wanted
 from attendb.etl.tables.table import read_table
 from attendb.etl.tables.values import NULL_WORDS, ROUNDED_ID, require, with_numbers
 from attendb.etl.tasks.outcome.settings import OutcomeTable
@@ -34,20 +36,34 @@ _WORDS = {
 def read_labels(
     name: str, spec: OutcomeTable, path: Path, patients: pl.DataFrame, bad_rows: BadRows
 ) -> pl.DataFrame:
-    """_row, patient_id, label, now and is_patient. `patients` has patient_id, origin, zone and has_ages."""
-    rows = read_table(
-        path,
-        ["patient_id", "prediction_time", "label"],
-        ["age_days"],
-        otherwise=[["patient_id", "age_days", "label"]],
-        columns=spec.columns,
-        usual=_USUAL | {"label": [name, *_USUAL["label"]]},
-        offers=["sheet", *(f"columns.{column}" for column in _USUAL)],
-        nulls=NULL_WORDS,
-        sheet=spec.sheet,
-        encoding=spec.encoding,
-        bad_rows=bad_rows,
-    )
+    """_row, file, patient_id, label, now and is_patient. `patients` has patient_id, origin, zone and has_ages.
+
+    For a query, `path` is the folder into which its rows were fetched.
+    """
+    columns = ["patient_id", "prediction_time", "label"], ["age_days"]
+    wishes: dict[str, Any] = {
+        "otherwise": [["patient_id", "age_days", "label"]],
+        "columns": spec.columns,
+        "usual": _USUAL | {"label": [name, *_USUAL["label"]]},
+        "offers": ["sheet", *(f"columns.{column}" for column in _USUAL)],
+        "nulls": NULL_WORDS,
+    }
+    if spec.url:
+        from attendb.etl.tables.database import fetched
+
+        wanted, source = Wanted(*columns, **wishes), "the query"
+        rows = pl.concat(wanted.pick(frame, wanted.places(header, source)) for header, frame in fetched(path))
+    else:
+        rows = read_table(
+            path, *columns, sheet=spec.sheet, encoding=spec.encoding, bad_rows=bad_rows, **wishes
+        )
+        source = str(path)
+    return _timed(rows, spec, source, patients, bad_rows).with_columns(file=pl.lit(source))
+
+
+def _timed(
+    rows: pl.DataFrame, spec: OutcomeTable, path: str, patients: pl.DataFrame, bad_rows: BadRows
+) -> pl.DataFrame:
     rows = require(require(rows, "patient_id", path, bad_rows), "label", path, bad_rows)
     reason = (
         "the id was saved as a rounded number, like 1.23457E+17, and may be another's. Export ids as text"
@@ -65,7 +81,7 @@ def read_labels(
     return rows.select("_row", "patient_id", "label", "now", is_patient=pl.col("has_ages").is_not_null())
 
 
-def _by_age(rows: pl.DataFrame, path: Path, bad_rows: BadRows) -> pl.DataFrame:
+def _by_age(rows: pl.DataFrame, path: str, bad_rows: BadRows) -> pl.DataFrame:
     age = pl.col("age_days")
     rows = with_numbers(require(rows, "age_days", path, bad_rows), "age_days", path, bad_rows)
     rows = bad_rows.sift(
@@ -78,7 +94,7 @@ def _by_age(rows: pl.DataFrame, path: Path, bad_rows: BadRows) -> pl.DataFrame:
     return rows.with_columns(now=days((age * DAY).round().cast(pl.Int64)))
 
 
-def _by_date(rows: pl.DataFrame, spec: OutcomeTable, path: Path, bad_rows: BadRows) -> pl.DataFrame:
+def _by_date(rows: pl.DataFrame, spec: OutcomeTable, path: str, bad_rows: BadRows) -> pl.DataFrame:
     rows = require(rows, "prediction_time", path, bad_rows)
     rows = rows.hstack(split_clock(rows["prediction_time"])).with_columns(
         micros=microseconds(rows["prediction_time"])

@@ -6,15 +6,16 @@ from pydantic import Field, model_validator
 
 from attendb.etl.study.base import Section, StudyPath
 from attendb.etl.tables.encoding import Encoding
+from attendb.etl.tables.settings import FileOrQuery
 from attendb.etl.visits.settings import DateFormat
 
 
-class OutcomeTable(Section):
+class OutcomeTable(FileOrQuery):
     """What became of patients, such as a readmission: a row for each time at which a model is to be asked."""
 
     dataset: str
     """The dataset of visits that has their histories."""
-    path: StudyPath
+    path: StudyPath | None = None
     """A file, a folder or a glob, with `patient_id` (or `subject_id`), `prediction_time` (or `age_days`) and `label`
     (or `boolean_value`)."""
     columns: dict[Literal["patient_id", "prediction_time", "age_days", "label"], str] = {}
@@ -26,6 +27,11 @@ class OutcomeTable(Section):
     encoding: Encoding = None
     sheet: str | None = None
     """The sheet to read, where several in a workbook have the columns."""
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        self.check_source()
+        return self
 
 
 class MayPredictOutcome(Section):

@@ -39,14 +39,22 @@ def midnight_is_a_date(dataset: VisitsDataset) -> bool:
 
 def build(unit: Unit, spec: OutcomeTable, source: VisitsDataset) -> None:
     dataset = unit.workspace.current("dataset", spec.dataset, DATASET)
-    paths = table_files(find_files(spec.path)) if spec.path.is_dir() else find_files(spec.path)
-    if not paths:
-        raise InputError(f"{spec.path} holds no table. Give a file of labels, or a folder of such files.")
     spec = spec.model_copy(update={"date_format": spec.date_format or source.date_format})
-    load = partial(_load, unit, spec, paths, dataset, midnight_is_a_date(source))
-    unit.stage(
-        LOAD, load, config=spec, files=unit.workspace.files(paths, f"{unit.key}.path"), after=[dataset]
-    )
+    with unit.workspace.scratch() as scratch:
+        paths, inputs = [] if spec.path is None else _files(spec.path), {}
+        if spec.database:
+            from attendb.etl.tables.database import fetch
+
+            inputs["query result"] = fetch(spec.database, unit.warehouse.wait, scratch)
+        load = partial(_load, unit, spec, paths or [scratch], dataset, midnight_is_a_date(source))
+        files = unit.workspace.files(paths, f"{unit.key}.path")
+        unit.stage(LOAD, load, config=spec, files=files, inputs=inputs, after=[dataset])
+
+
+def _files(path: Path) -> list[Path]:
+    if found := table_files(find_files(path)) if path.is_dir() else find_files(path):
+        return found
+    raise InputError(f"{path} holds no table. Give a file of labels, or a folder of such files.")
 
 
 def _load(
@@ -55,10 +63,7 @@ def _load(
     with unit.warehouse.read() as con:
         patients = SQL.frame(con, "tasks/outcome/label_patients", dataset=dataset.id)
     bad_rows = BadRows(spec.bad_rows)
-    rows = pl.concat(
-        read_labels(unit.name, spec, path, patients, bad_rows).with_columns(file=pl.lit(str(path)))
-        for path in paths
-    )
+    rows = pl.concat(read_labels(unit.name, spec, path, patients, bad_rows) for path in paths)
     known, key = rows.filter("is_patient"), ["patient_id", "now"]
     torn = pl.col("label").n_unique().over(key) > 1
     for (file,), lines in known.filter(torn).group_by("file", maintain_order=True):
@@ -93,14 +98,15 @@ def _load(
         relative = pl.col("file").str.strip_prefix(f"{unit.workspace.path.parent}/")
         append(con, "rejected_row_facts", rejected.with_columns(relative), draft.id)
     lost = "; ".join(f"{item}: {counts[item]:,}" for item in _LEFT_OUT if counts[item])
+    where = spec.path or "The query"
     if not kept:
         raise InputError(
-            f"{spec.path} has no label of a patient of `{spec.dataset}` with an event before it ({lost or 'no rows'}). "
+            f"{where} has no label of a patient of `{spec.dataset}` with an event before it ({lost or 'no rows'}). "
             "Write ids and times as the dataset does."
         )
     if true in (0, kept):
         raise InputError(
-            f"{spec.path}: all {kept:,} labels that have a history are {'true' if true else 'false'}. "
+            f"{where}: all {kept:,} labels that have a history are {'true' if true else 'false'}. "
             "List those who had the outcome and those who did not."
         )
     if lost:

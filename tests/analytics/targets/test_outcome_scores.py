@@ -84,6 +84,12 @@ def test_intervals_are_over_patients_and_as_wide_as_the_scores_vary():
         assert 0.7 < width / (2 * 1.96 * others[metric].std()) < 1.4, metric
 
 
+def test_a_group_in_which_one_patient_has_half_of_the_labels_gets_no_score():
+    rows = labels(200).with_columns(sex=pl.Series(["F", "M"] * 100))
+    _, groups = scores(pl.concat([rows, *[rows.filter(sex="M", label=True).head(1)] * 40]))
+    assert {*groups.filter(attribute="sex")["subgroup"]} == {"F"}
+
+
 def test_a_perfect_or_constant_model_gets_no_false_certainty():
     rows = labels(40)
     perfect, _ = scores(rows.with_columns(probability=pl.col("label").cast(float)))

@@ -22,6 +22,7 @@ from attendb.models.attention.batches import predict_logits
 from attendb.models.attention.capture import CaptureSettings, capture
 from attendb.models.behrt.checkpoint import WEIGHTS
 from attendb.models.behrt.network import BehrtNetwork
+from attendb.models.history import History
 from reference.attention import Pass, PlainBehrt, read, run_classifier
 from support.attention import pieces_of, rows_of
 from support.outcomes import LEAK, OneLayer, code_classifier, planted_outcome, write_outcome_study
@@ -131,6 +132,11 @@ def test_one_logit_or_several_become_the_log_odds(audited, histories, labels, mu
         task.fitted(OneLayer(["a", "b"]), Labels("models.risk"))
 
 
+def test_a_history_too_long_to_audit_is_refused_with_the_cure():
+    with pytest.raises(InputError, match="9,001 positions, and the limit is 8,192; keep the newest"):
+        OneLayer().encode(History([["I10"] * 9000], [None]))
+
+
 def assert_plain(model, sequences, passes):
     found = capture(
         model, sequences, [[0]] * len(sequences), CaptureSettings(select="all", layer=0, lenses=["untrained"])
@@ -224,7 +230,9 @@ def test_behrt_bins_on_training_patients_and_equals_a_plain_bert(trained, histor
     answers = attendb.predict(
         trained,
         "risk",
-        write_study(trained.parent / "new", "", new_csv=planted_outcome(3)[0]).with_name("new.csv"),
+        write_study(trained.parent / "new", "", new_csv=planted_outcome(3)[0].filter(kind="lab")).with_name(
+            "new.csv"
+        ),
     )
     assert answers["label"].to_list() == ["sepsis"] * 3
 

@@ -129,8 +129,13 @@ def test_without_ages_a_diagnosis_is_unknown_until_discharge_and_torn_labels_are
         1,2020-03-01,yes
         1,2020-03-01,no
         """
-    toml = STUDY.replace(', "labs"', "")
-    study = write_study(tmp_path, toml, events_csv=events, labels_csv=labels)
+    study, toml = (
+        write_study(tmp_path, STUDY, events_csv=events, labels_csv=labels),
+        STUDY.replace(', "labs"', ""),
+    )
+    with pytest.raises(InputError, match=r"holds no labs\. Give their rows a `kind`"):
+        run(study, only="death")
+    study.write_text(toml)
     with pytest.raises(
         InputError, match=r"labels.csv, row 4: another row gives this patient and time the other"
     ):
@@ -141,7 +146,9 @@ def test_without_ages_a_diagnosis_is_unknown_until_discharge_and_torn_labels_are
         History([["I10"], ["E11"]], [None, None], now=32.5, times=[[0.5], [32.5]]),
     ]
     assert rows(study, 'SELECT file, "row" FROM rejected_rows') == [("labels.csv", 4), ("labels.csv", 5)]
-    write(tmp_path / "labels.csv", "patient_id,date,label\n001,2020-03-01,1")
+    (tmp_path / "ehr.db").touch()
+    query = """url = "sqlite:///ehr.db"\nquery = "SELECT '001' AS mrn, '2020-03-01' AS date, 1 AS death\""""
+    study.write_text(toml.replace('path = "labels.csv"', query))
     with pytest.raises(InputError, match="labels without a patient: 1"):
         run(study, only="death")
 

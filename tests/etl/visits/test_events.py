@@ -183,7 +183,6 @@ def test_a_file_name_tells_the_kind_and_a_result_in_words_has_no_value(tmp_path)
     ("text", "words"),
     [
         ("kind\n1,5,I10,dx\n1,5,K,imaging", "row 3: `kind` is not diagnosis"),
-        ("kind\n1,5,I10,dx", "holds no labs. Give their rows a `kind`"),
         ("kind,value\n1,5,I10,dx,\n1,5,K,lab,1.2.3", "row 3: `value` is not a finite number"),
     ],
 )

@@ -1,0 +1,44 @@
+"""The keys of a section whose rows come from files or from a database."""
+
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator, Field, ValidationInfo
+
+from attendb.etl.study.base import Section, StudyPath
+from attendb.etl.tables.connections import PasswordVariable, Query, without_password
+
+_FILE_URL = re.compile(r"((?:sqlite|duckdb)(?:\+\w+)?:///)(?!file:)(.+)")
+
+
+def _safe_url(url: str, info: ValidationInfo) -> str:
+    if file := _FILE_URL.fullmatch(url):
+        return file[1] + str(info.context["folder"] / file[2] if info.context else file[2])
+    return without_password(url)
+
+
+class FileOrQuery(Section):
+    path: StudyPath | None = None
+    url: Annotated[str, AfterValidator(_safe_url)] | None = None
+    """A SQLAlchemy database URL without its password, to read from instead of `path`."""
+    query: str | None = None
+    """The SELECT to run at `url`. Its result has the columns that a file would have."""
+    password_env: PasswordVariable | None = None
+    """The name of the environment variable that holds the password for `url`."""
+    # Excluded keys are no part of a fingerprint.
+    timeout: float = Field(default=600.0, gt=0, le=1e6, exclude=True)
+    """Seconds without an answer from `url` after which the run gives up."""
+    allow_unencrypted: bool = Field(default=False, exclude=True)
+    """Read from another machine although nothing in `url` asks for encryption."""
+
+    @property
+    def database(self) -> Query | None:
+        if self.url is None or self.query is None:
+            return None
+        return Query(self.url, self.query, self.password_env, self.timeout, self.allow_unencrypted)
+
+    def check_source(self) -> None:
+        if (self.path is None) == (self.url is None):
+            raise ValueError("give a path, or else a url and a query")
+        if (self.url is None) != (self.query is None) or (self.password_env and not self.url):
+            raise ValueError("url and query go together, and password_env needs both")
