@@ -101,9 +101,9 @@ def _grid(runs: pl.DataFrame, activations: pl.DataFrame, spans: pl.DataFrame) ->
             activations.filter(k=k).select("module", "position", "active_in").rows()
         ):
             activity.setdefault(module, {})[position] = directions
-        predicted = dict(spans.filter(k=k, kind="predicted").select("position", "outcome").rows())
+        predicted = dict(spans.filter(k=k, predicted=True).select("position", "outcome").rows())
         readings.append(Run(k, outcomes, label, predicted, activity))
-    gold = set(spans.filter(kind="gold")["position"])
+    gold = set(spans.filter(gold=True)["position"])
     bidirectional = bool(activations["bidirectional"].any())
     return Grid(
         runs["document_id"][0],

@@ -2,8 +2,9 @@
 SELECT
     document_id,
     k,
-    kind,
+    gold,
+    predicted,
     outcome,
     unnest(generate_series(first_position, last_position)) AS position
-FROM ablation_spans
-WHERE ablation = $ablation AND list_contains($documents, document_id)
+FROM ablation_answers
+WHERE ablation = $ablation AND list_contains($documents, document_id) AND (gold OR predicted)

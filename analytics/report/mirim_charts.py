@@ -1,8 +1,10 @@
-"""mi-RIM's figures: scores by k, and what leaving each module out does."""
+"""mi-RIM's figures: scores by k, what the model relies on, and its learning curve."""
+
+from textwrap import fill
 
 from matplotlib.ticker import MaxNLocator
 
-from attendb.analytics.report import style
+from attendb.analytics.report import sources, style
 from attendb.analytics.report.formats import shortened
 from attendb.analytics.report.style import COLUMN, Chart, house_style
 from attendb.analytics.report.tables import Tables
@@ -34,29 +36,54 @@ def scores_chart(tables: Tables, model: str) -> Chart | None:
 
 @house_style()
 def ablation_chart(tables: Tables, ablation: str) -> Chart | None:
-    modules = list(
-        dict.fromkeys(
-            row["module"] for row in tables.rows("ablation_summary", "-mean_tvd", ablation=ablation)
-        )
-    )
-    ks = tables.distinct("ablation_summary", "k", ablation=ablation)
-    if not modules:
+    rows = sources.values(tables, ablation)
+    modules, ks = list(dict.fromkeys(row["module"] for row in rows)), sorted({row["k"] for row in rows})
+    if not rows:
         return None
-    chart = Chart(COLUMN, 1.4 + len(modules) * (0.2 + 0.08 * len(ks)))
-    panels = chart.subplots(1, 2, sharey=True, gridspec_kw={"wspace": 0.1})
-    for axes, column, name in zip(panels, ["mean_tvd", "delta_f1"], ["Mean TVD", "ΔF1"], strict=True):
-        for at, k in enumerate(ks):
-            rows = tables.frame("ablation_summary", ablation=ablation, k=k).drop_nulls(column)
-            offset = (at - (len(ks) - 1) / 2) * 0.6 / len(ks)
-            y = [modules.index(module) + offset for module in rows["module"]]
-            colour, marker = _MARKS[at % len(_MARKS)]
-            axes.hlines(y, 0, rows[column], color=colour, linewidth=1)
-            axes.plot(rows[column], y, color=colour, marker=marker, ms=5, ls="", label=f"k = {k}")
-        axes.axvline(0, color=style.MUTED, linewidth=0.8)
-        axes.set(title=name, ylim=(len(modules) - 0.5, -0.5))
-        axes.xaxis.set_major_locator(MaxNLocator(3))
-        axes.spines["left"].set_visible(False)
-        axes.tick_params(axis="y", length=0)
-    panels[0].set_yticks(range(len(modules)), [shortened(module, 16) for module in modules])
-    chart.legend(handles=panels[0].get_legend_handles_labels()[0], loc="outside lower center", ncols=4)
+    chart = Chart(COLUMN, 1.4 + len(modules) * (0.24 + 0.08 * len(ks)))
+    axes = chart.subplots()
+    for at, k in enumerate(ks):
+        own, offset = [row for row in rows if row["k"] == k], (at - (len(ks) - 1) / 2) * 0.6 / len(ks)
+        y = [modules.index(row["module"]) + offset for row in own]
+        delta, low, high = ([row[name] for row in own] for name in ("delta_f1", "low", "high"))
+        colour, marker = _MARKS[at % len(_MARKS)]
+        axes.hlines(y, low, high, color=colour, linewidth=1.4)
+        axes.plot(delta, y, color=colour, marker=marker, ms=5, ls="", label=f"k = {k}")
+    axes.axvline(0, color=style.MUTED, linewidth=0.8)
+    axes.set(title="With a source’s knowledge taken away", xlabel="Change in F1, with its 95% interval")
+    axes.set_yticks(range(len(modules)), [_wrapped(module) for module in modules])
+    axes.set_ylim(len(modules) - 0.5, -0.5)
+    axes.xaxis.set_major_locator(MaxNLocator(5))
+    axes.spines["left"].set_visible(False)
+    axes.tick_params(axis="y", length=0)
+    chart.legend(loc="outside lower center", ncols=4)
     return chart
+
+
+@house_style()
+def learning_chart(tables: Tables, ablation: str, k: int, split: str) -> Chart | None:
+    rows = tables.frame("variant_scores", ablation=ablation, k=k, split=split, subset="all").sort("n_train")
+    if rows["all_data"].all():
+        return None
+    rows = rows.filter(~rows["variant"].is_in(["taken away", "lists as trained"]))
+    lines = rows.partition_by("variant", "module", as_dict=True)
+    chart = Chart(COLUMN, 2.8 + 0.1 * len(lines))
+    axes = chart.subplots()
+    for at, (variant, module) in enumerate(
+        sorted(lines, key=lambda key: (key[0] != "whole model", str(key)))
+    ):
+        own, (colour, marker) = lines[variant, module], _MARKS[at % len(_MARKS)]
+        label = _wrapped(f"{variant}: {module}" if module else str(variant), 26)
+        dashes = "-" if at < len(_MARKS) else "--"
+        axes.plot(
+            own["n_train"], own["f1"], dashes, color=colour, marker=marker, lw=1 if at else 2.2, label=label
+        )
+    axes.set(title=f"Learning curve at k = {k}", xlabel="Training documents", ylabel="F1", ylim=(0, 1.04))
+    axes.set_xlim(left=0)
+    axes.grid(axis="y", color=style.BAND)
+    chart.legend(loc="outside lower center", ncols=2)
+    return chart
+
+
+def _wrapped(name: str, width: int = 18) -> str:
+    return fill(shortened(name, 200), width)

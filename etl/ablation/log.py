@@ -41,14 +41,18 @@ def _tokens(documents: Sequence[Document]) -> pl.DataFrame:
 
 
 def ablation_tables(
-    ablation: Ablation, documents: Sequence[Document], config: MirimConfig, identities: pl.DataFrame
+    ablation: Ablation,
+    answers: pl.DataFrame,
+    documents: Sequence[Document],
+    config: MirimConfig,
+    identities: pl.DataFrame,
 ) -> dict[str, pl.DataFrame]:
     """The rows of each stored table. `identities` has a row for each document, with its `document_key`."""
     predictions, tokens = ablation.predictions, _tokens(documents)
     activations = _named(predictions.activations, config).join(_named(ablation.cases, config), _CASE, "left")
     tables = {
         "ablated_token_facts": tokens.join(_named(ablation.tokens, config), ["document", "position"]),
-        "ablated_span_facts": _spans(predictions.spans, documents),
+        "ablated_answer_facts": answers,
         "activation_facts": activations.join(
             _hits(tokens, documents), ["document", "position", "module"], "left"
         ),
@@ -82,10 +86,3 @@ def _hits(tokens: pl.DataFrame, documents: Sequence[Document]) -> pl.DataFrame:
         for name in documents[0].hits
     )
     return pl.concat([empty, *frames])
-
-
-def _spans(predicted: Columns, documents: Sequence[Document]) -> pl.DataFrame:
-    found = pl.DataFrame(predicted).select("document", "start", "end", "label", predicted=True)
-    gold = [(index, *span, False) for index, document in enumerate(documents) for span in document.spans]
-    both = pl.concat([found, pl.DataFrame(gold, schema=found.schema, orient="row")])
-    return both.rename({"start": "start_char", "end": "end_char"})

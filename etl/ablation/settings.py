@@ -8,7 +8,7 @@ from attendb.etl.study.base import Section
 
 
 class Ablation(Section):
-    """Logs which modules were active on each token, and reruns the model with each activation left out."""
+    """Measures what a mi-RIM relies on: it reruns it without each source's knowledge, and without each activation."""
 
     model: str
     """A mi-RIM model."""

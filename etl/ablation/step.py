@@ -1,5 +1,6 @@
-"""Run a mi-RIM model's leave-one-out cases, and log them. A document that is already logged is not redone."""
+"""Run a mi-RIM model's variants and leave-one-out cases, and log them. No logged document is redone."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -7,7 +8,12 @@ import polars as pl
 
 from attendb.errors import InputError, StudyError
 from attendb.etl.ablation.log import ablation_tables
+from attendb.etl.ablation.scores import score_variants
 from attendb.etl.ablation.settings import Ablation
+from attendb.etl.ablation.variants import Variants
+from attendb.etl.kinds.mirim.features import refuse_overlong
+from attendb.etl.kinds.mirim.settings import FIRST
+from attendb.etl.kinds.mirim.sources import check_annotations
 from attendb.etl.kinds.mirim.training import BATCH, StoredMirim
 from attendb.etl.runs.queries import SQL
 from attendb.etl.runs.stage import Draft, Result, Stage
@@ -24,34 +30,41 @@ _IDENTITY = ["document_key", "document_id", "pathway_id", "split", "content", "m
 
 @dataclass(frozen=True)
 class Ablated:
-    computed_by: list[str]
-    """The hashes of the model's weights and settings."""
+    computed_by: str
+    """A hash of all that a document's rows depend on, apart from the document."""
     n_run: int
 
 
 ABLATE = Stage("ablate", Ablated, ("etl/ablation/*", "etl/tasks/split_*", "etl/texts/stored_documents"))
 
 
-def build(unit: Unit, spec: Ablation, model: StoredMirim, task: TextLabel) -> None:
-    if model.head != task.spec.head:
+def build(unit: Unit, spec: Ablation, models: Mapping[int, StoredMirim], task: TextLabel) -> None:
+    if untrained := sorted(set(spec.k) - set(models)):
         raise StudyError(
-            f"{unit.key}.dataset: `{spec.model}` does {model.head}, but `{task.name}` is for {task.spec.head}."
+            f"{unit.key}.k: `{spec.model}` has k = {list(models)}. Add {untrained} there, or remove it here."
         )
-    if untrained := sorted(set(spec.k) - set(model.trained)):
-        raise StudyError(
-            f"{unit.key}.k: `{spec.model}` has k = {list(model.trained)}. Add {untrained} there, or remove it here."
-        )
-    for k in sorted(set(spec.k)) or model.trained:
-        splits = model.splits[k] if task.name == model.dataset else Splits(model.splits[k].shares)
-        stage = replace(ABLATE, name=f"ablate k={k}")
+    for k in sorted(set(spec.k)) or models:
+        model, stage = models[k], replace(ABLATE, name=f"ablate k={k}")
+        if (head := model.corpus.task.spec.head) != task.spec.head:
+            raise StudyError(
+                f"{unit.key}.dataset: `{spec.model}` does {head}, but `{task.name}` is for {task.spec.head}."
+            )
+        check_annotations(model.spec, task.spec, task.name)
         unit.stage(
             stage,
-            partial(_ablate, unit, stage, spec, model, k, task, splits),
+            partial(_ablate, unit, stage, spec, model, k, task),
             config=spec.model_dump(exclude={"k"}),
-            inputs={"weights": model.trained[k].details.weights_hash},
-            after=[model.trained[k], task.dataset, *splits.kept],
+            inputs={"weights": model.first.weights_hash, "variants": _identity(unit, model)},
+            after=[*model.trained.values(), model.scores, task.dataset],
             resume=True,
         )
+
+
+def _identity(unit: Unit, model: StoredMirim) -> str:
+    weights = [
+        (variant, old.details.weights_hash, old.details.settings) for variant, old in model.trained.items()
+    ]
+    return unit.workspace.digest(weights, model.edits)
 
 
 def _ablate(
@@ -61,10 +74,14 @@ def _ablate(
     model: StoredMirim,
     k: int,
     task: TextLabel,
-    splits: Splits,
     draft: Draft,
 ) -> Ablated:
-    workspace, trained, chosen = unit.workspace, model.trained[k].details, task.split_documents(splits)
+    from attendb.models.mirim.ablation import ablate_mirim
+
+    workspace, dataset, variants = unit.workspace, task.dataset, Variants(unit.workspace, model)
+    chosen = task.split_documents(
+        model.corpus.splits if task.name == model.spec.dataset else Splits(model.spec.split)
+    )
     if spec.split != "all":
         chosen = chosen.filter(split=spec.split)
     if chosen.is_empty():
@@ -76,24 +93,42 @@ def _ablate(
         document_key="document_index", model=pl.lit(spec.model), dataset=pl.lit(task.name), k=k
     )
 
-    computed_by = [trained.weights_hash, trained.settings]
+    computed_by = workspace.digest(_identity(unit, model), list(variants.lookups.items()))
     with unit.warehouse.write() as con:
         for earlier in unit.earlier(stage):
             if earlier.details.computed_by == computed_by:
                 _carry_over(con, earlier, draft, _pending(con, chosen, draft))
         pending = _pending(con, chosen, draft)
-    if len(pending):
-        from attendb.models.mirim.ablation import ablate_mirim
+    texts, network = (
+        refuse_overlong(stored_documents(workspace, dataset, pending), task.name),
+        variants.networks[FIRST],
+    )
+    for done, batch in zip(range(0, len(pending), BATCH), pending.iter_slices(BATCH), strict=True):
+        part = texts[done : done + BATCH]
+        documents = [model.corpus.features()(text, model.first.whole_words) for text in part]
+        ablation = ablate_mirim(network, documents, seed=unit.settings.seed, progress=workspace.progress)
+        tables = ablation_tables(
+            ablation, variants.answers(part), documents, network.config, batch.select(_IDENTITY)
+        )
+        with unit.warehouse.write() as con:
+            for table, rows in tables.items():
+                append(con, table, rows, draft.id)
+        workspace.progress(f"ablating {unit.name}, k = {k}", done + len(batch), len(pending))
 
-        network, dataset = trained.load(workspace), task.dataset
-        for done, batch in zip(range(0, len(pending), BATCH), pending.iter_slices(BATCH), strict=True):
-            documents = list(map(model.features(), stored_documents(workspace, dataset, batch)))
-            ablation = ablate_mirim(network, documents, seed=unit.settings.seed)
-            tables = ablation_tables(ablation, documents, network.config, batch.select(_IDENTITY))
-            with unit.warehouse.write() as con:
-                for table, rows in tables.items():
-                    append(con, table, rows, draft.id)
-            workspace.progress(f"ablating {unit.name}, k = {k}", done + len(batch), len(pending))
+    plan, seen = variants.plan, variants.seen
+    with unit.warehouse.write() as con:
+        con.register("seen", seen.to_arrow())
+        SQL.run(con, "ablation/mark_seen", result=draft.id)
+        scores = score_variants(con, draft.id, plan, variants.positive, unit.settings.seed).with_columns(
+            pl.col("n_train").fill_null(len(variants.train)),
+            model=pl.lit(spec.model),
+            k=k,
+            all_data=pl.col("n_train").is_null(),
+        )
+        con.execute(
+            "DELETE FROM variant_score_facts WHERE result_id = ?", [draft.id]
+        )  # an interrupted attempt's
+        append(con, "variant_score_facts", scores, draft.id)
     return Ablated(computed_by, len(pending))
 
 

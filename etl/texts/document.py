@@ -1,7 +1,8 @@
 """A document as the text readers give it and the warehouse keeps it."""
 
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from attendb.etl.texts.tokens import Tokenizer
 from attendb.models.mirim.document import Span
@@ -29,3 +30,5 @@ class RawDocument:
     """The split that the dataset puts it in. None leaves the choice to the model."""
     row: int = 0
     """Where it begins in its file."""
+    annotations: Mapping[str, Sequence[str]] = field(default_factory=dict, hash=False)
+    """Further CoNLL columns by name, with a value for each token."""

@@ -43,6 +43,10 @@ class Gazetteer:
             while (cut := folded.rfind(" ")) > 0 and (folded := folded[:cut]) not in self._prefixes:
                 self._prefixes.add(folded)
 
+    def terms(self) -> list[Term]:
+        """In one form and order for all lists that match the same."""
+        return sorted([*(Term(key, True) for key in self._exact), *map(Term, self._folded)])
+
     def __len__(self) -> int:
         return len(self._exact) + len(self._folded)
 

@@ -6,15 +6,28 @@ from pathlib import Path
 from attendb.errors import InputError
 from attendb.etl.tables.files import read_lines
 from attendb.etl.texts.document import RawDocument
+from attendb.etl.texts.formats.conll import read_untagged_conll
 from attendb.etl.texts.formats.labelled_text import as_documents, read_columns
 from attendb.etl.texts.reading import LONGEST_DOCUMENT, TOO_LONG
-from attendb.etl.texts.settings import TextDataset
+from attendb.etl.texts.settings import TextDataset, TextFiles
 from attendb.etl.texts.text_load import TextLoad
 
 
-def read_new_texts(path: Path, dataset: TextDataset) -> list[RawDocument]:
-    """The lines of a `.txt` file, or the rows of a table with our headers or the dataset's."""
-    if ".txt" in (suffix.lower() for suffix in path.suffixes):
+def read_new_texts(path: Path, dataset: TextDataset, annotated: bool = False) -> list[RawDocument]:
+    """The lines of a `.txt` file, or the rows of a table with our headers or the dataset's.
+
+    With `annotated`, the sentences of a CoNLL file that has the dataset's `annotations`.
+    """
+    if annotated:
+        try:
+            texts = read_untagged_conll(
+                TextFiles(texts=path), TextLoad(dataset.model_copy(update={"bad_rows": None}))
+            )
+        except InputError as error:
+            raise InputError(
+                f"The model reads CoNLL columns, so new texts must have them too. {error}"
+            ) from None
+    elif ".txt" in (suffix.lower() for suffix in path.suffixes):
         lines = enumerate(read_lines(path, dataset.encoding), 1)
         texts = [RawDocument(line, row=row) for row, line in lines if line.strip()]
     else:

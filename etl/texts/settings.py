@@ -16,6 +16,7 @@ _FORMATS_OF_KEY = {
     "columns": ("text", "biocreative"),
     "sheet": ("text", "biocreative"),
     "flags": ("text",),
+    "annotations": ("conll",),
     "types": ("conll", "pubtator", "brat"),
 }
 
@@ -66,6 +67,10 @@ class TextDataset(Section):
     """The label of a row whose `flags` give more than one. Unset, such a row is a bad row."""
     types: Annotated[list[str], Field(min_length=1)] | None = None
     """The mention types to keep, such as `["Chemical"]`. Unset, all are kept."""
+    annotations: dict[str, Annotated[int, Field(ge=2)]] = Field(
+        default={}, exclude_if=lambda named: not named
+    )
+    """Further CoNLL columns for a mi-RIM to read, each with its place from 1, such as `{ pos = 2 }`."""
     tokenizer: Literal["abstract", "tweet"] | None = None
     """`tweet` drops URLs and mentions and splits hashtags. Unset: `tweet` for a table with a `tweet_id`."""
     bad_rows: Literal["stop", "reject"] = "stop"

@@ -1,6 +1,7 @@
 """Load a dataset of texts into the warehouse, and read its documents back."""
 
 import hashlib
+import json
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -106,15 +107,20 @@ def _batches(documents: Iterable[RawDocument]) -> Iterator[list[RawDocument]]:
         yield batch
 
 
+def _annotations(document: RawDocument) -> str | None:
+    return json.dumps(document.annotations, sort_keys=True) if document.annotations else None
+
+
 def _content(document: RawDocument) -> str:
     read = (document.text, document.tokenizer, document.label, document.spans, document.alternatives)
-    return hashlib.sha256(repr(read).encode()).hexdigest()[:32]
+    return hashlib.sha256((repr(read) + (_annotations(document) or "")).encode()).hexdigest()[:32]
 
 
 def _store(con: Connection, result_id: int, batch: Sequence[RawDocument], first: int) -> None:
     documents = {name: [getattr(document, name) for document in batch] for name in _PLAIN_COLUMNS} | {
         "document_index": range(first, first + len(batch)),
         "has_alternatives": [document.alternatives is not None for document in batch],
+        "annotations": pl.Series([*map(_annotations, batch)], dtype=pl.String),
         "content": [_content(document) for document in batch],
     }
     append(con, "document_facts", pl.DataFrame(documents), result_id)
@@ -144,6 +150,8 @@ def stored_documents(workspace: Workspace, dataset: Result, chosen: pl.DataFrame
             spans=spans(mentions),
             alternatives=spans(alternatives) if has_alternatives else None,
             tokenizer=tokenizer,
+            row=row,
+            annotations=json.loads(annotations or "{}"),
         )
-        for text, label, tokenizer, has_alternatives, mentions, alternatives in rows
+        for text, label, tokenizer, row, annotations, has_alternatives, mentions, alternatives in rows
     ]

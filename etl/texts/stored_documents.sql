@@ -14,6 +14,8 @@ SELECT
     d.text,
     d.label,
     d.tokenizer,
+    d.row,
+    d.annotations,
     d.has_alternatives,
     s.spans,
     s.alternatives

@@ -12,6 +12,8 @@ from attendb.etl.texts.mesh import mesh_terms
 from attendb.etl.texts.term_settings import TermList
 
 LONGEST_ACRONYM = 5
+LONGEST_TERM = 2000
+"""Characters. The memory for a term grows with the square of its length."""
 
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 _AS_TABLE = 'For a table, set format = "table" and name its `columns`.'
@@ -35,6 +37,11 @@ def read_terms(source: TermList) -> set[Term]:
         narrowed = [key for key in ("where", "subtrees", "exclude") if getattr(source, key)]
         cure = f"`{narrowed[0]}` and " if narrowed else ""
         raise InputError(f"{source.path}: no terms were found. Check {cure}format = {source.format!r}.")
+    if (longest := max(len(term.text) for term in terms)) > LONGEST_TERM:
+        raise InputError(
+            f"{source.path} has a term of {longest:,} characters, and the limit is {LONGEST_TERM:,}. "
+            'Give one term a line, or set format = "table" with the `separator` that parts them.'
+        )
     return terms
 
 

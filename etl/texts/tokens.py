@@ -1,7 +1,8 @@
 """Tokenizers that keep each token's offsets into the original text."""
 
 import re
-from collections.abc import Iterator
+import unicodedata
+from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from typing import Any, Literal, NamedTuple
 
@@ -42,17 +43,38 @@ _COMMON_LONG = 1e6
 _LONGEST_HASHTAG = 60
 
 
-def tokenize(text: str, tokenizer: Tokenizer = "abstract") -> list[Token]:
+def tokenize(text: str, tokenizer: Tokenizer = "abstract", whole_words: bool = True) -> list[Token]:
     """Cut `text` into tokens.
 
     `abstract` keeps runs of letters and digits and sets each other mark apart. `tweet` also drops URLs and
     user mentions, splits hashtags into words, and keeps "2.5" and "n't" whole. `spaces` is for text that is
-    already tokenized.
+    already tokenized. Without `whole_words` a word is cut at its vowel signs, as some stored models know it.
     """
-    if tokenizer == "tweet":
-        return list(_tweet_tokens(text))
     pattern = _SPACED if tokenizer == "spaces" else PIECE
-    return [Token(match[0], *match.span()) for match in pattern.finditer(text)]
+    pieces = (Token(match[0], *match.span()) for match in pattern.finditer(text))
+    tokens = _tweet_tokens(text) if tokenizer == "tweet" else pieces
+    return _joined(text, tokens) if whole_words and not text.isascii() else list(tokens)
+
+
+def _is_sign(character: str) -> bool:
+    return unicodedata.category(character) in ("Mn", "Mc")
+
+
+def _joined(text: str, tokens: Iterable[Token]) -> list[Token]:
+    """Python takes the vowel signs of Devanagari, Thai, Arabic and the like for no part of a word."""
+    bounds: list[list[int]] = []
+    for _, start, end in tokens:
+        first, last = bounds[-1] if bounds else (start, start)
+        touches = first < last and text[last:start] in ("", "\u200c", "\u200d")
+        if (
+            touches
+            and text[first].isalnum()
+            and (_is_sign(text[start]) or (_is_sign(text[last - 1]) and text[start].isalnum()))
+        ):
+            bounds[-1][1] = end
+        else:
+            bounds.append([start, end])
+    return [Token(text[start:end], start, end) for start, end in bounds]
 
 
 def _tweet_tokens(text: str) -> Iterator[Token]:

@@ -15,7 +15,7 @@ from attendb.models.mirim.inference import (
     by_token,
     replayed_scores,
     runs,
-    scores_without,
+    scores_switched_off,
     token_rows,
 )
 from attendb.models.mirim.leave_one_out import classification_changes, tagging_changes
@@ -49,21 +49,26 @@ def ablate_mirim(
         for index, document, answer in zip(run.indices, run.documents, run.answers, strict=True):
             outcome = _outcomes(model, answer, document)
             tokens.add(document=index, position=np.arange(len(outcome)), outcome=outcome)
-        tvds, case_counts = leave_one_out(model, run)
+        tvds, case_counts = leave_one_out(model, run, progress)
         cases.add(**tvds)
         for rows in case_counts:
             counts.add(**rows)
         for module in range(len(model.sources)):
-            off = _counts(model, run, scores_without(model, run, module))
+            off = _counts(model, run, scores_switched_off(model, run, module))
             module_off.add(document=run.indices, module=module, **off)
     tables = (totals, tokens, cases, counts, module_off)
     return Ablation(predictions.finish(), *(table.columns() for table in tables))
 
 
-def leave_one_out(model: Mirim, run: Run) -> tuple[Columns, list[dict[str, Any]]]:
+def leave_one_out(
+    model: Mirim, run: Run, progress: Progress = silent
+) -> tuple[Columns, list[dict[str, Any]]]:
     """The rows of `Ablation.cases` and of `Ablation.counts` for one batch."""
     tagging, present = model.config.task == "tagging", run.drive.present
-    changes = (tagging_changes if tagging else classification_changes)(model, run.drive, run.trace)
+    if tagging:
+        changes = tagging_changes(model, run.drive, run.trace)
+    else:
+        changes = classification_changes(model, run.drive, run.trace, progress)
     ordered = np.stack([by_token(model, change, present) for change in changes.unbind(-1)], -1)
     intact = run.scores.cpu()[:, None, :, None]
     scores = intact + torch.from_numpy(ordered)  # (B, D, T, M, outputs)

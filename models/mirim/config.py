@@ -5,7 +5,7 @@ from typing import Literal
 
 from attendb.errors import StudyError
 
-ModuleKind = Literal["encoder", "embedding", "morphology", "pos", "gazetteer", "custom"]
+ModuleKind = Literal["encoder", "embedding", "morphology", "pos", "column", "gazetteer", "control", "custom"]
 HeadKind = Literal["tagging", "classification"]
 
 DEFAULT_ENCODER = "dmis-lab/biobert-base-cased-v1.2"
@@ -13,7 +13,7 @@ DEFAULT_ENCODER = "dmis-lab/biobert-base-cased-v1.2"
 
 @dataclass(frozen=True)
 class ModuleConfig:
-    """One knowledge module. A gazetteer module reads `Document.hits[name]`."""
+    """One knowledge module. A gazetteer reads `Document.hits[name]`, and a column `Document.columns[name]`."""
 
     name: str
     kind: ModuleKind
@@ -41,15 +41,15 @@ class MirimConfig:
     """The most passes over the training split."""
     patience: int = 6
     """Stop after this many epochs without a better dev F1."""
-    warmup_epochs: int = 0
-    """Epochs over which the number of active modules falls from all of them to k."""
+    warmup_epochs: int = 2
+    """Epochs over which the number of active modules falls from all of them to k; at most half of `epochs`."""
     batch_size: int = 32
     """Documents in a training step."""
     learning_rate: float = 0.002
     """Adam's step size."""
     dropout: float = 0.3
     """The share of each module's input, and of the states that the head reads, zeroed in training."""
-    module_dropout: float = 0.0
+    module_dropout: float = 0.05
     """The chance that training bars a module from the competition on a token."""
     class_balance: float = 0.5
     """A document weighs its class's share to the power of minus this: 0 is unweighted, 1 fully balanced.

@@ -22,7 +22,7 @@ class Span(NamedTuple):
 
 @dataclass(frozen=True)
 class Document:
-    """One text. `offsets`, `pos` and each list of `hits` have one entry for each token."""
+    """One text. `offsets`, `pos` and each list of `hits` and `columns` have one entry for each token."""
 
     tokens: Sequence[str]
     offsets: Sequence[tuple[int, int]]
@@ -34,6 +34,8 @@ class Document:
     """Gold mentions. One that cuts a token, or lies inside another, is still scored as it stands."""
     alternatives: Sequence[Span] | None = None
     """BioCreative II's ALTGENE spans. None where the corpus has no such annotation."""
+    columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """For each column module, by name: the token's value."""
 
 
 @dataclass(frozen=True)
@@ -42,8 +44,6 @@ class Predictions:
 
     labels: Columns
     """document, label, probability: one row a document. Empty in tagging."""
-    spans: Columns
-    """document, start, end, label, first_position, last_position. Empty in classification."""
     activations: Columns
     """document, direction, position, module, selection, active: a row for every token and module."""
 

@@ -25,8 +25,9 @@ LONGEST_WINDOW = 512
 class FrozenEncoder:
     """Gives one vector a word. The weights load only when a text is missing from the cache."""
 
-    def __init__(self, name: str, cache: Path | None, device: torch.device) -> None:
-        self.name, self.cache, self.device = name, cache, device
+    def __init__(self, name: str, cache: Path | None, device: torch.device, decoder: bool = False) -> None:
+        """Of a model with an encoder and a decoder, such as BART or T5, it runs the latter only with `decoder`."""
+        self.name, self.cache, self.device, self.decoder = name, cache, device, decoder
 
     @cached_property
     def config_file(self) -> Path:
@@ -41,13 +42,24 @@ class FrozenEncoder:
         identity: object = (self.name, folder.name)
         if Path(self.name).is_dir():
             identity = sorted((f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in folder.iterdir())
-        return hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
+        return hashlib.sha256(repr(identity).encode()).hexdigest()[:16] + "-encoder" * self.drops_decoder
+
+    @cached_property
+    def config(self) -> Any:
+        from transformers import AutoConfig
+
+        return self._load(AutoConfig.from_pretrained)
 
     @cached_property
     def size(self) -> int:
-        from transformers import AutoConfig
+        return int(self.config.hidden_size)
 
-        return int(self._load(AutoConfig.from_pretrained).hidden_size)
+    @cached_property
+    def drops_decoder(self) -> bool:
+        """A T5 that was saved without its decoder denies having one, but is still loaded with one."""
+        return not self.decoder and bool(
+            type(self.config)().is_encoder_decoder or self.config.is_encoder_decoder
+        )
 
     @cached_property
     def tokenizer(self) -> Any:
@@ -65,12 +77,13 @@ class FrozenEncoder:
 
         options = {"dtype": torch.float32, "attn_implementation": "eager", "output_loading_info": True}
         network, report = self._load(AutoModel.from_pretrained, **options)
-        if missing := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
+        unused = ("pooler.", "decoder.") if self.drops_decoder else "pooler."
+        if missing := sorted(key for key in report["missing_keys"] if not key.startswith(unused)):
             raise StudyError(
                 f"The encoder {self.name!r} has no weights for {missing[0]}, so its vectors would be random. "
                 "Name a model whose weights fit its configuration."
             )
-        return network.to(self.device).eval()
+        return (network.get_encoder() if self.drops_decoder else network).to(self.device).eval()
 
     def _load(self, loader: Callable[..., Any], **options: Any) -> Any:
         try:
@@ -95,17 +108,36 @@ class FrozenEncoder:
             progress(f"encoding with {self.name}", start + len(shard), len(queue))
         return [store[key] for key in keys]
 
+    def _pieces(self, words: Sequence[str]) -> tuple[list[int], list[int]]:
+        """Piece ids, and the word of each piece (-1 for none)."""
+        encoded = self.tokenizer(
+            list(words), is_split_into_words=True, return_special_tokens_mask=True, verbose=False
+        )
+        if self.tokenizer.is_fast:
+            return encoded["input_ids"], [-1 if word is None else word for word in encoded.word_ids()]
+        # A tokenizer in Python, such as BERTweet's, cuts one word at a time but does not say which it was.
+        owners = (index for index, word in enumerate(words) for _ in self.tokenizer.tokenize(word))
+        return encoded["input_ids"], [
+            -1 if added else next(owners) for added in encoded["special_tokens_mask"]
+        ]
+
+    @cached_property
+    def longest(self) -> int:
+        """The pieces in a window. RoBERTa and its kin count positions from past their padding's."""
+        positions = getattr(self.config, "max_position_embeddings", LONGEST_WINDOW)
+        table = getattr(getattr(self.network, "embeddings", None), "position_embeddings", None)
+        reserved = getattr(table, "padding_idx", None)
+        usable = positions if reserved is None else positions - reserved - 1
+        return int(min(usable, self.tokenizer.model_max_length, LONGEST_WINDOW))
+
     def _windows(self, words: Sequence[str]) -> list[tuple[list[int], list[int]]]:
-        """Piece ids, and the word of each piece (-1 for none), in windows that overlap by a quarter."""
-        encoded = self.tokenizer(list(words), is_split_into_words=True, verbose=False)
-        pieces = encoded["input_ids"]
-        owners = [-1 if word is None else word for word in encoded.word_ids()]
+        """The pieces and their words, in windows that overlap by a quarter."""
+        pieces, owners = self._pieces(words)
         inside = [index for index, word in enumerate(owners) if word >= 0]
         if not inside:
             return []
         first, last = inside[0], inside[-1] + 1
-        positions = getattr(self.network.config, "max_position_embeddings", LONGEST_WINDOW)
-        room = min(positions, self.tokenizer.model_max_length, LONGEST_WINDOW) - (len(pieces) - len(inside))
+        room = self.longest - (len(pieces) - len(inside))
 
         def cut(values: list[int], start: int) -> list[int]:
             return values[:first] + values[start : min(start + room, last)] + values[last:]

@@ -1,8 +1,4 @@
-"""Answers for new texts, each with what becomes of it when a module is off on every token.
-
-Single leave-one-out cases would mislead here. A module that skips a token offers its state from the token before,
-which can move the answer even where the model does just as well without that module.
-"""
+"""Answers for new texts, each with what becomes of it when a module's knowledge is taken away."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -11,7 +7,8 @@ import torch
 
 from attendb.models.mirim.ablation import total_variation
 from attendb.models.mirim.document import Document, Span
-from attendb.models.mirim.inference import Run, by_token, runs, scores_without
+from attendb.models.mirim.inference import Run, by_token, runs
+from attendb.models.mirim.knowledge import StandIns, scores_without
 from attendb.models.mirim.network import Mirim
 from attendb.models.mirim.tags import covered
 from attendb.models.progress import silent
@@ -24,9 +21,9 @@ class Reliance(NamedTuple):
     positions: list[int]
     """The tokens of the span or text on which it was active, the most strongly selected first."""
     tvd: float
-    """How far switching it off moves the label's distribution, or on average that of the span's tags."""
+    """How far taking its knowledge away moves the label's distribution, or on average that of the span's tags."""
     needed: bool
-    """Whether the answer is lost without it."""
+    """Whether the answer is lost that way."""
 
 
 class Answer(NamedTuple):
@@ -39,19 +36,21 @@ class Answer(NamedTuple):
 
 
 @torch.no_grad()
-def explain_mirim(model: Mirim, documents: Sequence[Document]) -> list[Answer]:
+def explain_mirim(model: Mirim, documents: Sequence[Document], stand_ins: StandIns) -> list[Answer]:
     """Each text's label, or each span found in it, in the order of the texts."""
     answers = [
-        answer for run in runs(model, model.examples(documents, silent)) for answer in _answers(model, run)
+        answer
+        for run in runs(model, model.examples(documents, silent))
+        for answer in _answers(model, run, stand_ins)
     ]
     return sorted(answers, key=lambda answer: answer.document)
 
 
-def _answers(model: Mirim, run: Run) -> Iterator[Answer]:
+def _answers(model: Mirim, run: Run, stand_ins: StandIns) -> Iterator[Answer]:
     names, present = [module.name for module in model.config.modules], run.drive.present
     tvds, remaining = [], []
     for module in range(len(names)):
-        scores = scores_without(model, run, module)
+        scores = scores_without(model, run, module, stand_ins)
         tvds.append(total_variation(scores, run.scores).cpu().numpy())  # (B, T), or (B, 1) for a label
         remaining.append(model.head.decode(scores, run.documents))
     # (B, T, M): the selection where the module was active in some direction, else -1

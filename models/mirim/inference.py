@@ -13,7 +13,6 @@ from attendb.models.mirim.document import Columns, Document, Predictions
 from attendb.models.mirim.network import Example, Mirim, batches
 from attendb.models.mirim.scores import pooled
 from attendb.models.mirim.tables import Table
-from attendb.models.mirim.tags import covered
 from attendb.models.progress import Progress, silent
 
 BATCH_TOKENS = 4096
@@ -25,6 +24,7 @@ class Run:
 
     indices: Any
     documents: Sequence[Document]
+    inputs: Sequence[Tensor]
     drive: Drive
     trace: Trace
     scores: Tensor
@@ -34,12 +34,12 @@ class Run:
 @torch.no_grad()
 def runs(model: Mirim, examples: Sequence[Example]) -> Iterator[Run]:
     for batch in batches(examples, BATCH_TOKENS):
-        documents = [example.document for example in batch]
-        drive = model.drive(model.inputs(batch), [len(example) for example in batch])
+        documents, inputs = [example.document for example in batch], model.inputs(batch)
+        drive = model.drive(inputs, [len(example) for example in batch])
         trace = model.cell(drive, model.config.k)
         scores = model.scores(trace, drive.present)
         indices = np.array([example.index for example in batch])
-        yield Run(indices, documents, drive, trace, scores, model.head.decode(scores, documents))
+        yield Run(indices, documents, inputs, drive, trace, scores, model.head.decode(scores, documents))
 
 
 def evaluate(model: Mirim, examples: Sequence[Example]) -> tuple[dict[str, float], list[float]]:
@@ -64,7 +64,7 @@ def replayed_scores(model: Mirim, run: Run, schedule: Tensor) -> Tensor:
     return model.scores(model.cell.replay(run.drive, schedule), run.drive.present)
 
 
-def scores_without(model: Mirim, run: Run, module: int) -> Tensor:
+def scores_switched_off(model: Mirim, run: Run, module: int) -> Tensor:
     """With one module off on every token, and all other activity as logged."""
     schedule = run.trace.active.clone()
     schedule[module :: len(model.sources)] = False
@@ -88,7 +88,6 @@ class PredictionLog:
     def __init__(self, model: Mirim) -> None:
         self.model = model
         self.labels = Table("document label probability")
-        self.spans = Table("document start end label first_position last_position")
         self.activations = Table("document direction position module selection active")
 
     def add(self, run: Run) -> None:
@@ -101,16 +100,6 @@ class PredictionLog:
         if self.model.config.task == "classification":
             probability = run.scores[:, 0].softmax(-1).amax(-1).cpu().numpy()
             self.labels.add(document=run.indices, label=run.answers, probability=probability)
-            return
-        for index, document, spans in zip(run.indices, run.documents, run.answers, strict=True):
-            for span in spans:
-                positions = covered(document, span)
-                self.spans.add(
-                    document=[index],
-                    **span._asdict(),
-                    first_position=positions[0],
-                    last_position=positions[-1],
-                )
 
     def finish(self) -> Predictions:
-        return Predictions(self.labels.columns(), self.spans.columns(), self.activations.columns())
+        return Predictions(self.labels.columns(), self.activations.columns())

@@ -11,6 +11,10 @@ from torch.nn import functional as F
 
 from attendb.models.mirim.cell import KEY, Cell, Drive, Trace
 from attendb.models.mirim.network import Mirim
+from attendb.models.progress import Progress
+
+LONG = 200
+"""The tokens from which one document takes long enough to report its own progress."""
 
 
 def tagging_changes(model: Mirim, drive: Drive, trace: Trace) -> Tensor:
@@ -30,20 +34,26 @@ def tagging_changes(model: Mirim, drive: Drive, trace: Trace) -> Tensor:
     return changes.flatten(0, 1)
 
 
-def classification_changes(model: Mirim, drive: Drive, trace: Trace) -> Tensor:
+def classification_changes(model: Mirim, drive: Drive, trace: Trace, progress: Progress) -> Tensor:
     """A case is judged at the end of its document, so all cases advance together until then."""
-    modules = len(model.sources)
+    modules, steps = len(model.sources), len(drive.present)
     changes = trace.hidden.new_zeros(*trace.active.shape, model.head.outputs)
     for first in range(0, len(trace.active), modules):
         groups = slice(first, first + modules)
         step, module, document = trace.active[groups].transpose(0, 1).nonzero().unbind(1)  # sorted by step
         forks = _Forks(model.cell, drive, trace, groups, step, document)
-        for t in range(len(drive.present)):
+        for t in range(steps):
             begun = int((step <= t).sum())
             on = trace.active[groups, t][:, document[:begun]]
             beginning = (step == t).nonzero()[:, 0]
             on[module[beginning], beginning] = False
             forks.advance(t, on)
+            if steps >= LONG:
+                progress(
+                    "ablating a long document",
+                    first // modules * steps + t + 1,
+                    model.cell.directions * steps,
+                )
         difference = forks.hidden - trace.hidden[groups, -1][:, document]
         weight = model.output.weight.T.unflatten(0, (len(trace.active), -1))[groups]
         changes[first + module, step, document] = torch.bmm(difference, weight).sum(0)

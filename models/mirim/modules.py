@@ -1,5 +1,6 @@
 """The knowledge modules: each turns a token into the input of one recurrent unit."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -66,14 +67,15 @@ class KnowledgeModule(nn.Module):
 
 
 class Encoder(KnowledgeModule):
-    def __init__(self, config: ModuleConfig, facts: int, runtime: Runtime) -> None:
+    def __init__(self, config: ModuleConfig, facts: dict[str, int] | int, runtime: Runtime) -> None:
+        """A checkpoint with a bare size was trained on the decoder's states, if its model has a decoder."""
         super().__init__(config, facts, runtime)
-        self.size = facts
-        self.encoder = FrozenEncoder(config.source or DEFAULT_ENCODER, runtime.cache, runtime.device)
+        self.size, decoder = (facts, True) if isinstance(facts, int) else (facts["size"], False)
+        self.encoder = FrozenEncoder(config.source or DEFAULT_ENCODER, runtime.cache, runtime.device, decoder)
 
     @classmethod
-    def survey(cls, config: ModuleConfig, train: Sequence[Document]) -> int:
-        return FrozenEncoder(config.source or DEFAULT_ENCODER, None, torch.device("cpu")).size
+    def survey(cls, config: ModuleConfig, train: Sequence[Document]) -> dict[str, int]:
+        return {"size": FrozenEncoder(config.source or DEFAULT_ENCODER, None, torch.device("cpu")).size}
 
     def rows(self, documents: Sequence[Document], progress: Progress) -> list[Rows]:
         return self.encoder.vectors([document.tokens for document in documents], progress)
@@ -91,19 +93,19 @@ class Lookup(KnowledgeModule):
         self.table = nn.Embedding(len(facts) + 1, self.size)
 
     @staticmethod
-    def symbols(document: Document) -> Sequence[str]:
+    def symbols(config: ModuleConfig, document: Document) -> Sequence[str]:
         raise NotImplementedError
 
     @classmethod
     def survey(cls, config: ModuleConfig, train: Sequence[Document]) -> list[str]:
-        counts = Counter(symbol for document in train for symbol in cls.symbols(document))
+        counts = Counter(symbol for document in train for symbol in cls.symbols(config, document))
         return sorted(symbol for symbol, count in counts.items() if count > 1)
 
     def rows(self, documents: Sequence[Document], progress: Progress) -> list[Rows]:
         return [self.encode(document) for document in documents]
 
     def encode(self, document: Document) -> Rows:
-        symbols = self.per_token(self.symbols(document), document)
+        symbols = self.per_token(self.symbols(self.config, document), document)
         return np.array([self.ids.get(symbol, 0) for symbol in symbols], dtype=np.int64)
 
     def forward(self, rows: Rows) -> Any:
@@ -114,7 +116,7 @@ class Embedding(Lookup):
     size = 100
 
     @staticmethod
-    def symbols(document: Document) -> Sequence[str]:
+    def symbols(config: ModuleConfig, document: Document) -> Sequence[str]:
         return [token.lower() for token in document.tokens]
 
     def pretrain(self, train: Sequence[Document]) -> None:
@@ -126,12 +128,22 @@ class PartOfSpeech(Lookup):
     size = 32
 
     @staticmethod
-    def symbols(document: Document) -> Sequence[str]:
+    def symbols(config: ModuleConfig, document: Document) -> Sequence[str]:
         return document.pos
 
     def pretrain(self, train: Sequence[Document]) -> None:
         vectors = skipgram([self.encode(document) for document in train], len(self.ids) + 1, self.size)
         self.table.load_state_dict({"weight": vectors})
+
+
+class Column(Lookup):
+    """What another tool said of each token."""
+
+    size = 32
+
+    @staticmethod
+    def symbols(config: ModuleConfig, document: Document) -> Sequence[str]:
+        return document.columns[config.name]
 
 
 class Gazetteer(KnowledgeModule):
@@ -152,33 +164,60 @@ class Gazetteer(KnowledgeModule):
         return self.table(self.tensor(rows))
 
 
+class Control(Gazetteer):
+    """A list of random words, drawn anew for each seed."""
+
+    ONE_IN = 20
+
+    def __init__(self, config: ModuleConfig, facts: int, runtime: Runtime) -> None:
+        super().__init__(config, None, runtime)
+        self.salt = facts
+
+    @classmethod
+    def survey(cls, config: ModuleConfig, train: Sequence[Document]) -> int:
+        return int(torch.randint(2**31, ()))
+
+    def listed(self, token: str) -> bool:
+        digest = hashlib.md5(f"{self.salt} {token.lower()}".encode(errors="replace"), usedforsecurity=False)
+        return int.from_bytes(digest.digest()) % self.ONE_IN == 0
+
+    def rows(self, documents: Sequence[Document], progress: Progress) -> list[Rows]:
+        return [np.array([*map(self.listed, document.tokens)], dtype=np.int64) for document in documents]
+
+
 class Morphology(KnowledgeModule):
     """A character CNN. It reads UTF-8 bytes, so no character is unknown."""
 
     size = 100
     WIDTHS = (2, 3, 4, 5)
-    LENGTH = 20
+    LENGTH = 100
     CHANNELS = 24
 
-    def __init__(self, config: ModuleConfig, facts: None, runtime: Runtime) -> None:
+    def __init__(self, config: ModuleConfig, facts: int | None, runtime: Runtime) -> None:
         super().__init__(config, facts, runtime)
+        self.length = facts or 20  # that of the checkpoints which state none
         self.table = nn.Embedding(256, self.CHANNELS, padding_idx=0)
         filters = self.size // len(self.WIDTHS)
         self.filters = nn.ModuleList(nn.Conv1d(self.CHANNELS, filters, width) for width in self.WIDTHS)
 
     @classmethod
-    def spell(cls, token: str) -> bytes:
-        """The token between two bytes that UTF-8 never uses. A long one keeps its prefix and its suffix."""
+    def survey(cls, config: ModuleConfig, train: Sequence[Document]) -> int:
+        return cls.LENGTH
+
+    def spell(self, token: str) -> bytes:
+        """The token between two bytes that UTF-8 never uses. An overlong one keeps its prefix and its suffix."""
         spelling = b"\xfe" + token.encode(errors="replace") + b"\xff"
-        half = cls.LENGTH // 2
-        return spelling if len(spelling) <= cls.LENGTH else spelling[:half] + spelling[-half:]
+        half = self.length // 2
+        return spelling if len(spelling) <= self.length else spelling[:half] + spelling[-half:]
 
     def rows(self, documents: Sequence[Document], progress: Progress) -> list[Rows]:
-        return [np.array([*map(self.spell, d.tokens)], dtype=f"S{self.LENGTH}") for d in documents]
+        return [np.array([*map(self.spell, d.tokens)], dtype=f"S{self.length}") for d in documents]
 
     def forward(self, rows: Rows) -> Tensor:
         spellings, places = np.unique(rows, return_inverse=True)
-        characters = spellings.view(np.uint8).reshape(-1, self.LENGTH).astype(np.int64)
+        # One window of padding gives the same maximum as any more would.
+        used = max(map(len, spellings), default=0) + max(self.WIDTHS)
+        characters = spellings.view(np.uint8).reshape(-1, self.length)[:, :used].astype(np.int64)
         embedded = self.table(self.tensor(characters)).mT
         features = torch.cat([convolve(embedded).max(-1).values for convolve in self.filters], -1)
         return features.tanh().index_select(0, self.tensor(places))
@@ -217,6 +256,8 @@ KINDS: dict[ModuleKind, type[KnowledgeModule]] = {
     "embedding": Embedding,
     "morphology": Morphology,
     "pos": PartOfSpeech,
+    "column": Column,
     "gazetteer": Gazetteer,
+    "control": Control,
     "custom": Custom,
 }

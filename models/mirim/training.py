@@ -17,9 +17,9 @@ from attendb.models.files import write_json
 from attendb.models.mirim.checkpoint import save_mirim
 from attendb.models.mirim.config import MirimConfig
 from attendb.models.mirim.document import Document
-from attendb.models.mirim.inference import evaluate
+from attendb.models.mirim.inference import BATCH_TOKENS, evaluate
 from attendb.models.mirim.modules import Runtime
-from attendb.models.mirim.network import Example, Mirim
+from attendb.models.mirim.network import Example, Mirim, batches
 from attendb.models.progress import Progress
 from attendb.models.resume import save_progress, saved_progress
 
@@ -44,7 +44,7 @@ class Trainer:
         self.average = [parameter.detach().clone() for parameter in self.parameters]
         self.steps = 0
 
-    def step(self, batch: Sequence[Example], k: int) -> Tensor:
+    def _weighted_loss(self, batch: Sequence[Example], k: int) -> Tensor:
         model, indices = self.model, [example.index for example in batch]
         drive = model.drive(model.inputs(batch), [len(example) for example in batch])
         barred = None
@@ -54,9 +54,16 @@ class Trainer:
         targets = nn.utils.rnn.pad_sequence([self.targets[index] for index in indices], batch_first=True)
         targets = nn.functional.pad(targets, (0, scores.shape[1] - targets.shape[1]))
         losses = model.head.loss(scores, targets.to(model.device), drive.present.T)
-        loss = (losses * self.weights[indices].to(model.device)).mean()
+        return (losses * self.weights[indices].to(model.device)).sum()
+
+    def step(self, batch: Sequence[Example], k: int) -> Tensor:
+        """The gradient is summed over parts of the batch, so that one long document does not pad all the rest."""
+        model, loss = self.model, torch.zeros((), device=self.model.device)
         self.optimiser.zero_grad()
-        loss.backward()
+        for part in batches(batch, BATCH_TOKENS):
+            share = self._weighted_loss(part, k) / len(batch)
+            share.backward()
+            loss += share.detach()
         if nn.utils.clip_grad_norm_(self.parameters, 1.0).isfinite():
             self.optimiser.step()
             model.cell.restrain()
@@ -64,7 +71,7 @@ class Trainer:
             # This rate averages over about the last tenth of the steps so far, however many there are.
             torch._foreach_lerp_(self.average, [*self.parameters], 9 / (9 + self.steps))
         self.steps += 1
-        return loss.detach()
+        return loss
 
     def epoch(self, k: int, random: np.random.Generator) -> float:
         """One pass, in batches of like length. Returns the mean loss."""
@@ -96,7 +103,8 @@ class Trainer:
 
 def active_in_training(config: MirimConfig, epoch: int) -> int:
     """k, or more during the warm-up: every module learns something before it has to compete."""
-    left = max(config.warmup_epochs - epoch, 0) / max(config.warmup_epochs, 1)
+    warmup = min(config.warmup_epochs, config.epochs // 2)
+    left = max(warmup - epoch, 0) / max(warmup, 1)
     return config.k + int(np.ceil(left * (len(config.modules) - config.k)))
 
 

@@ -1,6 +1,6 @@
 """The log of an ablation. One result holds one value of k; `document_key` numbers its documents."""
 
-from sqlalchemy import REAL, Boolean, Integer, String
+from sqlalchemy import REAL, Boolean, Double, Integer, String
 
 from attendb.schema.tables.base import Columns, optional, required, result_table
 
@@ -30,11 +30,18 @@ _document_table(
     required(String, "outcome"),
 )
 
+# One label or span that a variant gave, or that is `gold`. `n_train` is NULL for all the training documents, and
+# `replicate` is the seed's place. `seen_at` is the place of the first training document with that mention.
 _document_table(
-    "ablated_span_facts",
-    required(Boolean, "predicted"),
-    required(Integer, "start_char end_char"),
+    "ablated_answer_facts",
+    required(String, "variant"),
+    optional(String, "module"),
+    optional(Integer, "n_train"),
+    required(Integer, "replicate"),
+    optional(Integer, "start_char end_char"),
     required(String, "label"),
+    optional(String, "mention"),
+    optional(Integer, "seen_at"),
 )
 
 # Each activation is a leave-one-out case, so `tvd` is set exactly where `active` is true.
@@ -59,3 +66,20 @@ _document_table(
 )
 
 _document_table("module_off_facts", required(String, "module"), required(Integer, "tp fp fn"))
+
+result_table(
+    "variant_score_facts",
+    "aggregate",
+    required(String, "model"),
+    required(Integer, "k"),
+    required(String, "split variant"),
+    optional(String, "module"),
+    required(Integer, "n_train"),
+    required(Boolean, "all_data"),
+    required(String, "subset"),
+    optional(String, "label"),
+    required(Integer, "n_seeds"),
+    required(Double, "precision recall f1"),
+    optional(Double, "f1_sd delta_f1 low high"),
+    required(Integer, "n_pathways"),
+)

@@ -5,6 +5,7 @@ from sqlalchemy import BigInteger, Boolean, Integer, String
 from attendb.schema.tables.base import optional, required, result_table
 
 # `content` hashes all that a model is given or scored against. `split` is NULL where the model chooses.
+# `annotations` is a JSON object with a list for each further CoNLL column.
 result_table(
     "document_facts",
     "reload",
@@ -17,6 +18,7 @@ result_table(
     required(Boolean, "has_alternatives"),
     required(String, "content"),
     required(BigInteger, "row"),
+    optional(String, "annotations"),
 )
 
 result_table(

@@ -1,5 +1,6 @@
 -- One document of an ablation, and how the intact model did on it.
 -- rows: person-level
+-- key: ablation k document_id
 -- column ablation: The ablation's name in the study.
 -- column model: The mi-RIM model's name in the study.
 -- column k: How many modules were active on each token.

@@ -1,6 +1,7 @@
--- How much one module's activations mattered. In ΔF1, a document gives the mean of the confusion counts
--- logged for its cases of the module, or its intact counts if it has none.
+-- What switching one module's activations off does, as the mi-RIM paper measures it. That also damages the
+-- network, so for what the model relies on see `source_value`.
 -- rows: aggregate
+-- key: ablation k split module
 -- column ablation: The ablation's name in the study.
 -- column model: The mi-RIM model's name in the study.
 -- column k: How many modules were active on each token.
@@ -13,15 +14,20 @@
 -- column f1: The intact F1, on strict spans or the positive classes. NULL with no gold or predicted positive.
 -- column n_documents: Documents that were run.
 -- column n_pathways: Distinct pathways among those documents.
+-- column share_read: The share of the tokens on which it was active, in either direction.
+-- column random_f1: The model's F1 with k modules drawn at random for each token. If it is near f1, the logged
+--     schedule explains little.
+-- column random_tvd: The mean over documents of the TVD between that run and the intact one.
 WITH cases AS (
     SELECT
         result_id,
         document_key,
         module,
-        count(*) AS n_cases,
+        count_if(active) AS n_cases,
+        count(DISTINCT position) FILTER (WHERE active) AS n_read,
+        count_if(direction = 'forward') AS n_tokens,
         sum(tvd) AS tvd
     FROM activation_facts
-    WHERE active
     GROUP BY ALL
 ),
 
@@ -38,7 +44,7 @@ ablated AS (
 
 totals AS (
     SELECT
-        d.ablation,
+        r.name AS ablation,
         d.model,
         d.k,
         d.split,
@@ -47,12 +53,16 @@ totals AS (
         count(DISTINCT d.pathway_id) AS n_pathways,
         coalesce(sum(c.n_cases), 0) AS n_cases,
         sum(c.tvd) AS tvd,
+        sum(c.n_read) / sum(c.n_tokens) AS share_read,
+        avg(d.random_tvd) AS random_tvd,
+        2 * sum(d.random_tp) / nullif(sum(2 * d.random_tp + d.random_fp + d.random_fn), 0) AS random_f1,
         2 * sum(d.tp) / nullif(sum(2 * d.tp + d.fp + d.fn), 0) AS f1,
         2 * sum(o.tp) / nullif(sum(2 * o.tp + o.fp + o.fn), 0) AS f1_off,
         2 * sum(coalesce(a.tp, d.tp))
         / nullif(sum(coalesce(2 * a.tp + a.errors, 2 * d.tp + d.fp + d.fn)), 0) AS f1_ablated
     FROM module_off_facts AS o
-    INNER JOIN ablation_documents AS d ON o.result_id = d.result_id AND o.document_key = d.document_key
+    INNER JOIN results AS r ON o.result_id = r.result_id
+    INNER JOIN ablated_document_facts AS d ON o.result_id = d.result_id AND o.document_key = d.document_key
     LEFT JOIN cases AS c
         ON o.result_id = c.result_id AND o.document_key = c.document_key AND o.module = c.module
     LEFT JOIN ablated AS a
@@ -72,5 +82,8 @@ SELECT
     f1_off - f1 AS delta_f1_off,
     f1,
     n_documents,
-    n_pathways
+    n_pathways,
+    share_read,
+    random_f1,
+    random_tvd
 FROM totals

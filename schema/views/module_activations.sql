@@ -1,5 +1,7 @@
--- One module on one token: how much it wanted its input, and whether it was among the k that won.
+-- One module on one token: how much it wanted its input, and whether it was among the k that won. Each
+-- active row is a leave-one-out case: the document was rerun with that activation off and all others as logged.
 -- rows: person-level
+-- key: ablation k direction document_id position module
 -- column ablation: The ablation's name in the study.
 -- column model: The mi-RIM model's name in the study.
 -- column k: How many modules were active on each token.
@@ -16,6 +18,8 @@
 --     or in classification of its document.
 -- column start_char: Where the token begins in the document's text, in characters from 0.
 -- column end_char: Where it ends: the first character after it.
+-- column tvd: Where active, the total variation distance (equation 5) between the intact and the ablated
+--     distribution: of the document's label, or of this position's tag (under a CRF, the emission distribution).
 SELECT
     d.ablation,
     d.model,
@@ -31,7 +35,8 @@ SELECT
     a.hit,
     t.outcome,
     t.start_char,
-    t.end_char
+    t.end_char,
+    a.tvd
 FROM activation_facts AS a
 INNER JOIN ablation_documents AS d ON a.result_id = d.result_id AND a.document_key = d.document_key
 INNER JOIN ablated_token_facts AS t

@@ -72,6 +72,9 @@ def test_every_view_is_whole_after_the_migration(copy):
     )  # other views let them be worked out
     before["sequences"] = before["sequences"].rename({"target": "outcome"})
     after["expert_edges"] = after["expert_edges"].filter(pl.col("source") <= pl.col("target"))
+    for name in ("ablation_cases", "ablation_spans", "random_schedule", "activity_share", "co_activation"):
+        del before[name]  # test_0001_mirim.py follows these
+    del before["gazetteer_activity"], before["outcome_activity"]
     gone = {"evaluation": ["e_asked"], "verdicts": ["p_within"]}
     before = {name: table.drop(gone.get(name, [])) for name, table in before.items()}
     assert_same({name: after[name].select(table.columns) for name, table in before.items()}, before)

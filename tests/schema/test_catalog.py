@@ -22,7 +22,6 @@ PROMISED = {
     "verdicts": "audit expert best_threshold e p_value verdict beats_cooccurrence",
     "model_scores": "model k split metric value",
     "module_activations": "ablation model k split direction document_id position token module selection active",
-    "ablation_cases": "ablation model k split direction document_id position module tvd",
     "ablation_summary": "ablation model k split module n_cases mean_tvd delta_f1",
 }
 

@@ -49,18 +49,15 @@ def answer_table(
 
 
 def _cells(answer: "Answer", text: RawDocument, document: Document) -> dict[str, object]:
-    first, busiest = (
-        answer.reliances[0],
-        sorted(answer.reliances, key=lambda reliance: -len(reliance.positions)),
-    )
+    needed = [reliance for reliance in answer.reliances if reliance.needed]
+    busiest = sorted(answer.reliances, key=lambda reliance: -len(reliance.positions))
     cells: dict[str, object] = {
         "label": answer.label,
         "probability": answer.probability,
         "active_modules": ", ".join(reliance.module for reliance in busiest if reliance.positions) or None,
-        "needed_modules": ", ".join(reliance.module for reliance in answer.reliances if reliance.needed)
-        or None,
+        "needed_modules": ", ".join(reliance.module for reliance in needed) or None,
     }
-    if first.tvd > 0:
+    for first in needed[:1]:
         tokens = " ".join(document.tokens[position] for position in sorted(first.positions[:SHOWN_TOKENS]))
         cells |= {"rested_on": first.module, "tvd": first.tvd, "at_tokens": tokens or None}
     if answer.span:

@@ -1,23 +1,51 @@
 """The study file's sections for a mi-RIM model and its knowledge modules."""
 
 from dataclasses import fields
-from typing import Annotated, Literal, Self
+from itertools import product
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from attendb.errors import StudyError
-from attendb.etl.study.base import Function, Pretrained, Retrain, Section, Split
+from attendb.etl.study.base import Function, Pretrained, Retrain, Section, Split, suggest
 from attendb.etl.texts.term_settings import TermList
 from attendb.models.mirim.config import DEFAULT_ENCODER, HeadKind, MirimConfig, ModuleConfig
 
 SplitName = Literal["train", "dev", "test"]
+WHOLE, WITHOUT, WORDS_ALONE = "whole model", "trained without", "words alone"
+_WORD_KINDS = ("encoder", "embedding")
+
+
+class Variant(NamedTuple):
+    """One of the models that a section trains for each k."""
+
+    variant: str = WHOLE
+    module: str | None = None
+    n_train: int | None = None
+    """None for all the training documents."""
+    replicate: int = 0
+    """Its place among the `seeds`."""
+
+
+FIRST = Variant()
+"""The one that predicts."""
 
 
 class PlainModule(Section):
     """A module that needs nothing but the text."""
 
-    kind: Literal["embedding", "morphology", "pos"]
-    """Word vectors trained from scratch; a network over each word's characters; part-of-speech tags."""
+    kind: Literal["embedding", "morphology", "pos", "control"]
+    """Word vectors trained from scratch; a network over each word's characters; part-of-speech tags; a list of
+    random words, which shows how much a model relies on a source that knows nothing."""
+
+
+class ColumnModule(Section):
+    """What another tool said of each token, in a further column of a CoNLL file."""
+
+    kind: Literal["column"]
+    """Says that the module reads a column."""
+    annotation: str
+    """The column's name in the dataset's `annotations`."""
 
 
 class EncoderModule(Section):
@@ -36,6 +64,8 @@ class GazetteerModule(TermList):
     """Says that the module is a gazetteer."""
     also: list[TermList] = []
     """More files of terms for the same module, such as brand names beside DrugBank."""
+    editable: bool = Field(default=False, exclude=True)
+    """A change to its terms takes effect without training, and an ablation shows what it gained and lost."""
 
 
 class CustomModule(Section):
@@ -47,7 +77,9 @@ class CustomModule(Section):
     """`file.py:name` or `package.module:name`: takes a document, and gives a row of numbers for each token."""
 
 
-Module = Annotated[PlainModule | EncoderModule | GazetteerModule | CustomModule, Field(discriminator="kind")]
+Module = Annotated[
+    PlainModule | ColumnModule | EncoderModule | GazetteerModule | CustomModule, Field(discriminator="kind")
+]
 
 
 class MirimSettings(Section):
@@ -59,6 +91,15 @@ class MirimSettings(Section):
     """The knowledge modules, by name. Ties in the competition go by this order."""
     k: Annotated[list[int], BeforeValidator(lambda k: [k] if isinstance(k, int) else k)] = []
     """How many modules are active on each token; one model is trained for each. Default: 2, or 1 of 1."""
+    seeds: list[Annotated[int, Field(ge=0, lt=2**32)]] = []
+    """Train once with each, on the same splits. An ablation gives their means; all else shows the first.
+    Default: the study's `seed`."""
+    without: list[str] = []
+    """For each of these modules, also train a model without it, so that an ablation can say what it is worth."""
+    words_alone: bool = False
+    """Also train a model of the `encoder` and `embedding` modules alone, as a baseline in an ablation."""
+    curve: list[Annotated[int, Field(gt=0)]] = []
+    """Also train every model on so many of the training documents, for a learning curve in an ablation."""
     split: Split = Split()
     """Shares of a dataset that has one `path`. One with `train` but no `dev` gives up the share `dev` of it."""
     score_splits: list[SplitName] = ["dev", "test"]
@@ -79,7 +120,7 @@ class MirimSettings(Section):
     patience: int = MirimConfig.patience
     """Stop after this many epochs without a better dev F1."""
     warmup_epochs: int = MirimConfig.warmup_epochs
-    """Epochs over which the number of active modules falls from all of them to k."""
+    """Epochs over which the number of active modules falls from all of them to k; at most half of `epochs`."""
     batch_size: int = MirimConfig.batch_size
     """Documents in a training step."""
     learning_rate: float = MirimConfig.learning_rate
@@ -95,6 +136,32 @@ class MirimSettings(Section):
     def ks(self) -> list[int]:
         return sorted(set(self.k)) or [min(MirimConfig.k, len(self.modules))]
 
+    @property
+    def lists(self) -> dict[str, GazetteerModule]:
+        return {name: module for name, module in self.modules.items() if isinstance(module, GazetteerModule)}
+
+    @property
+    def variants(self) -> list[Variant]:
+        """The one that predicts comes first."""
+        kinds = [
+            (WHOLE, None),
+            *((WITHOUT, name) for name in self.without),
+            *[(WORDS_ALONE, None)] * self.words_alone,
+        ]
+        sizes, replicates = [None, *sorted(self.curve)], range(len(self.seeds) or 1)
+        return [
+            Variant(*kind, size, replicate) for size, kind, replicate in product(sizes, kinds, replicates)
+        ]
+
+    def only(self, variant: Variant) -> Self:
+        """With the modules that `variant` has."""
+        modules = {
+            name: module
+            for name, module in self.modules.items()
+            if name != variant.module and (variant.variant != WORDS_ALONE or module.kind in _WORD_KINDS)
+        }
+        return self.model_copy(update={"modules": modules})
+
     def config(self, task: HeadKind, k: int) -> MirimConfig:
         """The settings of the one model that has `k` active modules."""
         shared = {field.name for field in fields(MirimConfig)} - {"task", "modules", "k", "positive"}
@@ -105,6 +172,20 @@ class MirimSettings(Section):
             for name, module in self.modules.items()
         )
         return MirimConfig(task, modules, k, positive=tuple(self.positive), **self.model_dump(include=shared))
+
+    @model_validator(mode="after")
+    def _variants_exist(self) -> Self:
+        for key in ("seeds", "without", "curve"):
+            if len(set(getattr(self, key))) < len(getattr(self, key)):
+                raise ValueError(f"`{key}` has a value twice; give each once")
+        for name in self.without:
+            if name not in self.modules:
+                raise ValueError(f"without: no module is named `{name}`. {suggest(name, self.modules)}")
+        if self.without and len(self.modules) == 1:
+            raise ValueError("`without` would leave no module; add one, or remove `without`")
+        if self.words_alone and not self.only(Variant(WORDS_ALONE)).modules:
+            raise ValueError("`words_alone` needs a module of kind `encoder` or `embedding`; add one")
+        return self
 
     @model_validator(mode="after")
     def _can_be_built(self) -> Self:

@@ -1,22 +1,36 @@
 """What a trained mi-RIM model depends on, apart from its documents."""
 
-from dataclasses import asdict
+from collections.abc import Iterable
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
-from attendb.etl.kinds.mirim.settings import CustomModule, EncoderModule, GazetteerModule, MirimSettings
+from attendb.errors import StudyError
+from attendb.etl.kinds.mirim.settings import (
+    ColumnModule,
+    CustomModule,
+    EncoderModule,
+    GazetteerModule,
+    MirimSettings,
+    Module,
+)
+from attendb.etl.study.base import suggest
 from attendb.etl.tables.files import find_files
 from attendb.etl.texts.settings import TextDataset
+from attendb.models.mirim.config import MirimConfig
 from attendb.models.user_code import source_files
 
 # These say where the documents come from, not what they mean: changing one brings new data.
-_DATA_KEYS = {"path", "train", "dev", "test", "sheet", "bad_rows"}
+_DATA_KEYS = {"path", "train", "dev", "test", "sheet", "bad_rows", "annotations"}
+_HAVE_DEFAULTS = {field.name for field in fields(MirimConfig)} - {"task", "modules", "k"}
+_FIRST_DEFAULTS = {"warmup_epochs": 0, "module_dropout": 0.0}
+"""Those that have changed since the releases which did not record what was typed."""
 
 
-def module_files(spec: MirimSettings) -> list[Path]:
+def module_files(modules: Iterable[Module]) -> list[Path]:
     """The files that decide what the modules read."""
     files: list[Path] = []
-    for module in spec.modules.values():
+    for module in modules:
         if isinstance(module, GazetteerModule):
             files += [
                 path for terms in (module, *module.also) for path in (terms.path, terms.synonyms) if path
@@ -26,6 +40,15 @@ def module_files(spec: MirimSettings) -> list[Path]:
         elif isinstance(module, CustomModule):
             files += source_files(module.function)
     return files
+
+
+def check_annotations(spec: MirimSettings, dataset: TextDataset, name: str) -> None:
+    for module in spec.modules.values():
+        if isinstance(module, ColumnModule) and module.annotation not in dataset.annotations:
+            raise StudyError(
+                f"datasets.{name}.annotations does not name the column `{module.annotation}`, which a module "
+                f"reads. {suggest(module.annotation, dataset.annotations)}"
+            )
 
 
 def hub_commits(spec: MirimSettings) -> dict[str, str]:
@@ -42,28 +65,38 @@ def hub_commits(spec: MirimSettings) -> dict[str, str]:
     return commits
 
 
-def training_settings(
-    spec: MirimSettings, dataset: TextDataset, k: int
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    """All of them, and those that the user typed."""
+def training_settings(spec: MirimSettings, dataset: TextDataset, k: int) -> dict[str, Any]:
     config = spec.config(dataset.head, k)
     # A list keeps the modules' order, and a Path is recorded relative to the study.
-    modules = [
-        (module.name, module.kind, Path(module.source))
-        if module.source
-        else (module.name, spec.modules[module.name], None)
-        for module in config.modules
-    ]
+    modules: list[tuple[str, object, object]] = []
+    for module in config.modules:
+        section = spec.modules[module.name]
+        if module.source:
+            modules.append((module.name, module.kind, Path(module.source)))
+        else:
+            place = dataset.annotations[section.annotation] if isinstance(section, ColumnModule) else None
+            modules.append((module.name, section, place))
     texts = dataset.model_dump(exclude=_DATA_KEYS, exclude_defaults=True)
-    settings = asdict(config) | {
-        "modules": modules,
-        "split": spec.split,
-        "dataset": spec.dataset,
-        "texts": texts,
-    }
-    typed = {key: value for key, value in settings.items() if key in {*spec.model_fields_set, "k", "texts"}}
-    listed = [
-        (name, source or module.model_dump(exclude_unset=True))
-        for (name, _, source), module in zip(modules, spec.modules.values(), strict=True)
-    ]
-    return settings, typed | {"modules": listed}
+    return asdict(config) | {"modules": modules, "split": spec.split, "dataset": spec.dataset, "texts": texts}
+
+
+def same_request(
+    spec: MirimSettings, now: dict[str, Any], then: dict[str, Any], typed: list[str] | None
+) -> bool:
+    """Whether two `training_settings`, as JSON, differ only in defaults of ours and in editable lists.
+
+    `typed` are the keys that the study had `then`.
+    """
+    if typed is None:
+        typed = [key for key, value in then.items() if value != _FIRST_DEFAULTS.get(key)]
+    ours = _HAVE_DEFAULTS - spec.model_fields_set - set(typed)
+    editable = {name for name, module in spec.lists.items() if module.editable}
+
+    def asked(settings: dict[str, Any]) -> dict[str, Any]:
+        modules = [
+            name if name in editable and "path" in section else (name, section, source)
+            for name, section, source in settings["modules"]
+        ]
+        return {key: value for key, value in settings.items() if key not in ours} | {"modules": modules}
+
+    return asked(now) == asked(then)

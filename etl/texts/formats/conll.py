@@ -34,24 +34,39 @@ def read_conll(files: TextFiles, load: TextLoad) -> Iterator[RawDocument]:
         yield from (replace(sentence, pathway_id=pathway) for sentence in note)
 
 
-def _sentences(files: TextFiles, load: TextLoad, starts: list[int]) -> Iterator[RawDocument]:
-    """The token is the first column, or the second after its number, and the tag is the last.
+def read_untagged_conll(files: TextFiles, load: TextLoad) -> list[RawDocument]:
+    """Sentences to predict for. Their tags may be missing, and are not read."""
+    return list(_sentences(files, load, [], ["O"]))
+
+
+def _sentences(
+    files: TextFiles, load: TextLoad, starts: list[int], tag: Sequence[str] = ()
+) -> Iterator[RawDocument]:
+    """The token is the first column, or the second after its number, and the tag is the last, unless it is given.
 
     `starts` gains the row of each -DOCSTART-.
     """
     lines = list(enumerate(read_lines(files.texts, load.dataset.encoding), 1))
     tokens = (_cells(line) for _, line in lines if line.strip() and not _opens(line) and not _is_remark(line))
     numbered = all(len(cells) > 2 and _NUMBER.fullmatch(cells[0]) for cells in tokens if len(cells) > 1)
-    sequences = []
+    sequences, places = [], load.dataset.annotations
+    needed = max(places.values(), default=0)
     for (filled, opens), group in groupby(lines, key=lambda line: (bool(line[1].strip()), _opens(line[1]))):
         if opens:
             starts += [row for row, _ in group]
             continue
-        rows = [(row, _cells(line)) for row, line in group if filled and not _is_remark(line)]
+        rows = [(row, [*_cells(line), *tag]) for row, line in group if filled and not _is_remark(line)]
         tagged = [cells for _, cells in rows if len(cells) > 1 and _TAG.fullmatch(cells[-1])]
         if len(tagged) < len(rows):
             row, cells = next((row, cells) for row, cells in rows if cells not in tagged)
             load.bad(files.texts, row, _fault(cells, tagged))
+            continue
+        if short := [row for row, cells in rows if len(cells) <= needed]:
+            load.bad(
+                files.texts,
+                short[0],
+                f"`annotations` names column {needed}, but the line lacks it, or has its tag there",
+            )
             continue
         sequences.append([cells[-1] for cells in tagged])
         # Spaces part the tokens in the stored text, so one inside a token becomes a no-break space.
@@ -59,7 +74,10 @@ def _sentences(files: TextFiles, load: TextLoad, starts: list[int]) -> Iterator[
         load.counts["blank tokens, skipped"] += words.count("")
         if text := " ".join(filter(None, words)):
             spans = tuple(span for span in _spans(words, sequences[-1]) if span.start < span.end)
-            yield RawDocument(text, spans=spans, tokenizer="spaces", row=rows[0][0])
+            further = {
+                name: [cells[at - 1] for cells in tagged if cells[numbered]] for name, at in places.items()
+            }
+            yield RawDocument(text, spans=spans, tokenizer="spaces", row=rows[0][0], annotations=further)
     load.counts[BROKEN_TAGS] += _broken(sequences)
 
 

@@ -70,8 +70,10 @@ def test_e_of_the_counting_baselines_is_blurred():
 
 def test_a_module_with_few_cases_shows_no_effect():
     effects = dict.fromkeys(["mean_tvd", "delta_f1", "delta_f1_off", "f1"], 0.5)
-    rows = allowed("ablation_summary", n_cases=[4, 12], **effects, n_documents=19, n_pathways=11)
-    assert rows.rows() == [(0, None, None, None, 0.5, 15, 10), (10, 0.5, 0.5, 0.5, 0.5, 15, 10)]
+    others = dict.fromkeys(["share_read", "random_f1"], 0.5)
+    rows = allowed("ablation_summary", n_cases=[4, 12], **effects, **others, n_documents=19, n_pathways=11)
+    shown = rows.select("n_cases", *effects, "n_documents", "n_pathways")
+    assert shown.rows() == [(0, None, None, None, 0.5, 15, 10), (10, 0.5, 0.5, 0.5, 0.5, 15, 10)]
 
 
 @pytest.mark.parametrize("sizes", [range(10, 100), range(100, 1000, 7)])
@@ -79,9 +81,7 @@ def test_every_released_score_fits_every_size_with_as_many_digits(sizes):
     def released(size):
         shares = [right / size for right in range(size + 1)]
         return set(
-            allowed("co_activation", share=shares, share_given_module=0.0, jaccard=0.0, n_pathways=size)[
-                "share"
-            ]
+            allowed("module_activity", share=shares, mean_tvd=0.0, n_readings=9, n_pathways=size)["share"]
         )
 
     assert {len(released(size)) for size in sizes} == {sizes[0] + 1}

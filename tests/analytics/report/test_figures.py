@@ -66,15 +66,20 @@ def test_the_map_puts_each_head_in_its_cell():
 
 def test_mirim_figures_follow_k():
     scores = {"model": ["m"] * 3, "k": [2, 1, 1], "split": ["test", "test", "dev"], "value": [0.8, 0.7, 0.9]}
-    summary = {"ablation": ["a"] * 3, "k": [1, 1, 2], "module": ["pos", "word", "word"]}
+    runs = {"ablation": "a", "split": "test", "k": [1, 1, 2], "module": ["pos", "word", "word"]}
+    values = {
+        "delta_f1": [0.0, -0.3, -0.1],
+        "low": [0.0, -0.4, -0.2],
+        "high": [0.0, -0.2, 0.0],
+        "finding": "any",
+    }
     both = tables(
-        model_scores=scores | {"metric": ["f1"] * 3},
-        ablation_summary=summary | {"mean_tvd": [None, 0.4, 0.2], "delta_f1": [None, -0.3, -0.1]},
+        model_scores=scores | {"metric": ["f1"] * 3}, ablation_summary=runs, source_value=runs | values
     )
     assert lines(scores_chart(both, "m").axes[0])["F1"] == [[1, 0.7], [2, 0.8]]
-    tvd, f1 = ablation_chart(both, "a").axes
-    assert [label.get_text() for label in tvd.get_yticklabels()] == ["word", "pos"]
-    assert [lines(axes)[f"k = {k}"][0][0] for axes in (tvd, f1) for k in (1, 2)] == [0.4, 0.2, -0.3, -0.1]
+    (axes,) = ablation_chart(both, "a").axes
+    assert [label.get_text() for label in axes.get_yticklabels()] == ["word", "pos"]
+    assert [lines(axes)[f"k = {k}"][0][0] for k in (1, 2)] == [-0.3, -0.1]
 
 
 @pytest.mark.parametrize(("n_nodes", "n_edges"), [(4, 3), (12, 100), (200, 900)])

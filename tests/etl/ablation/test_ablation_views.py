@@ -1,6 +1,6 @@
 """The views over an ablation's logs, for a tagger (the demo's) and a classifier."""
 
-from itertools import permutations
+from itertools import product
 from types import SimpleNamespace
 
 import pytest
@@ -46,11 +46,7 @@ def logged(request):
     task = project.task(spec.dataset)
     chosen = task.split_documents(Splits(spec.split)).filter(split="test")
     documents = list(map(Features.of(spec), stored_documents(project.workspace, task.dataset, chosen)))
-    model = (
-        spec.build(Unit(project.workspace, None, "model", name), task)
-        .trained[2]
-        .details.load(project.workspace)
-    )
+    model = spec.build(Unit(project.workspace, None, "model", name), task)[2].first.load(project.workspace)
     ablations = [ablate_mirim(model, [document], seed=0) for document in documents]
     steps = list(slow.steps(ablations, documents))
     return SimpleNamespace(study=study, modules=list(spec.modules), ablations=ablations, steps=steps)
@@ -75,7 +71,9 @@ def test_summary(logged):
 
 def test_random_schedule(logged):
     expected = {("test",): slow.control(logged.ablations)}
-    assert_view(logged, "SELECT split, mean_tvd, delta_f1 FROM random_schedule", expected)
+    assert_view(
+        logged, "SELECT DISTINCT split, round(random_tvd, 7), random_f1 - f1 FROM ablation_summary", expected
+    )
 
 
 def test_activity_share(logged):
@@ -84,38 +82,40 @@ def test_activity_share(logged):
         for d, way in enumerate(("forward", "backward"))
         for m, name in enumerate(logged.modules)
     }
-    assert_view(logged, "SELECT direction, module, share FROM activity_share", expected)
+    assert_view(logged, "SELECT among, module, share FROM module_activity WHERE among LIKE '%ward'", expected)
+
+
+def test_a_module_has_read_a_token_that_it_won_in_either_direction(logged):
+    tokens = [
+        {row["module"] for row in slow.records(ablation.cases) if row["position"] == position}
+        for ablation in logged.ablations
+        for position in ablation.tokens["position"]
+    ]
+    expected = {(name,): (slow.share(m in read for read in tokens),) for m, name in enumerate(logged.modules)}
+    assert sum(share for (share,) in expected.values()) > 2
+    assert_view(logged, "SELECT module, share_read FROM ablation_summary", expected)
 
 
 def test_co_activation(logged):
     active = [step[1] for step in logged.steps]
     expected = {
-        (name, other): (
-            slow.share({a, b} <= modules for modules in active),
-            slow.share(b in modules for modules in active if a in modules),
-            slow.share({a, b} <= modules for modules in active if {a, b} & modules),
-        )
-        for (a, name), (b, other) in permutations(enumerate(logged.modules), 2)
+        (name, other): (slow.share(a in modules for modules in active if b in modules),)
+        for (a, name), (b, other) in product(enumerate(logged.modules), repeat=2)
+        if any(b in modules for modules in active)
     }
     assert_view(
-        logged, "SELECT module, other, share, share_given_module, jaccard FROM co_activation", expected
+        logged, "SELECT module, other, share FROM module_activity WHERE among = 'is active'", expected
     )
 
 
 def test_gazetteer_activity(logged):
-    expected = {
-        (gazetteer, name): (
-            sum(gazetteer in hits for direction, _, hits, _ in logged.steps if direction == 0),
-            slow.share(m in active for _, active, hits, _ in logged.steps if gazetteer in hits),
-            slow.share(m in active for _, active, hits, _ in logged.steps if gazetteer not in hits),
-            slow.share(gazetteer in hits for _, active, hits, _ in logged.steps if m in active),
-        )
-        for gazetteer in set().union(*(step[2] for step in logged.steps))
-        for m, name in enumerate(logged.modules)
-    }
-    query = """
-        SELECT gazetteer, module, n_hits, share_on_hits, share_elsewhere, hits_among_active
-        FROM gazetteer_activity"""
+    expected = {}
+    for gazetteer in set().union(*(step[2] for step in logged.steps)):
+        for among, wanted in (("matches", True), ("does not match", False)):
+            steps = [active for _, active, hits, _ in logged.steps if (gazetteer in hits) == wanted]
+            for m, name in enumerate(logged.modules):
+                expected[gazetteer, among, name] = len(steps), slow.share(m in active for active in steps)
+    query = "SELECT other, among, module, n_readings, share FROM module_activity WHERE among LIKE '%match%'"
     assert_view(logged, query, expected)
 
 
@@ -127,7 +127,11 @@ def test_outcome_activity(logged):
         for wanted in {step[3] for step in logged.steps}
         for m, name in enumerate(logged.modules)
     }
-    assert_view(logged, "SELECT outcome, module, share FROM outcome_activity", expected)
+    assert_view(
+        logged,
+        "SELECT among, module, share FROM module_activity WHERE among LIKE '%tive' AND other IS NULL",
+        expected,
+    )
 
 
 def test_every_token_has_k_active_modules_and_each_is_a_case(logged):
@@ -135,7 +139,7 @@ def test_every_token_has_k_active_modules_and_each_is_a_case(logged):
         SELECT DISTINCT count(*), count_if(active) FROM module_activations
         GROUP BY document_id, direction, position"""
     assert rows(logged.study, query) == [(len(logged.modules), 2)]
-    assert rows(logged.study, "SELECT count(tvd) FROM ablation_cases") == [(2 * len(logged.steps),)]
+    assert rows(logged.study, "SELECT count(tvd) FROM module_activations") == [(2 * len(logged.steps),)]
 
 
 def test_tokens_are_the_text_at_their_offsets(logged):
@@ -151,22 +155,27 @@ def test_the_intact_f1_is_the_models_score(logged):
 
 
 def test_the_gazetteer_that_alone_solves_the_task_matters_most(tagger):
-    summary = frame(tagger, "SELECT * FROM ablation_summary WHERE n_cases > 0")
-    assert summary["f1"][0] > 0.85
-    assert summary.sort("mean_tvd")["module"][-1] == summary.sort("delta_f1")["module"][0] == "formulary"
+    values = frame(tagger, "FROM source_value ORDER BY delta_f1")
+    assert values["f1"][0] > 0.85
+    assert values.select("module", "finding").row(0) == ("formulary", "relied on")
+
+
+def test_the_two_ways_to_the_intact_f1_agree(logged):
+    query = "SELECT max(abs(v.f1 - s.f1)) FROM source_value AS v JOIN ablation_summary AS s USING (module)"
+    assert rows(logged.study, query)[0][0] < 1e-7
 
 
 def test_spans_add_up_to_the_logged_counts_and_lie_on_their_tokens(tagger):
     ((tp, fp, fn),) = rows(tagger, "SELECT sum(tp)::INT, sum(fp)::INT, sum(fn)::INT FROM ablation_documents")
     assert fp + fn > 0
-    found = dict(rows(tagger, "SELECT outcome, count(*) FROM ablation_spans GROUP BY ALL"))
+    found = dict(rows(tagger, "SELECT outcome, count(*) FROM ablation_answers GROUP BY ALL"))
     assert [found.get(name, 0) for name in ("true positive", "false positive", "false negative")] == [
-        2 * tp,
+        tp,
         fp,
         fn,
     ]
     query = """
-        SELECT bool_and(s.start_char = a.start_char) FROM ablation_spans AS s
+        SELECT bool_and(s.start_char = a.start_char) FROM ablation_answers AS s
         INNER JOIN module_activations AS a ON s.document_id = a.document_id AND s.first_position = a.position"""
     assert rows(tagger, query) == [(True,)]
 
@@ -193,15 +202,10 @@ def test_predicted_labels_equal_the_logged_ones(classifier):
     assert both["probability_right"].to_list() == pytest.approx(both["probability"].to_list(), abs=1e-5)
 
 
-def test_a_label_needs_the_modules_whose_logged_absence_changes_it(classifier):
+def test_a_label_rests_on_the_sources_whose_logged_absence_changes_it(classifier):
     found = attendb.predict(classifier, "m", classifier.with_name("posts.csv"))
-    needed = {
-        name: set((modules or "").split(", ")) - {""}
-        for name, modules in found["document_id", "needed_modules"].rows()
-    }
-    query = """
-        SELECT d.document_id, list(o.module) FILTER (WHERE o.tp + o.fp <> d.tp + d.fp)
-        FROM ablation_documents AS d INNER JOIN module_off_facts AS o USING (result_id, document_key) GROUP BY ALL"""
-    logged = {name: set(modules or ()) for name, modules in rows(classifier, query)}
-    assert any(logged.values())
-    assert logged == {name: needed[name] for name in logged}
+    both = frame(classifier, "FROM ablation_answers WHERE predicted").join(found, "document_id")
+    assert 0 < both["needed_modules"].null_count() < len(both)
+    for logged, needed, first in both.select("needed_modules", "needed_modules_right", "rested_on").rows():
+        assert set((logged or "").split(", ")) == set((needed or "").split(", "))
+        assert first == (needed and needed.split(", ")[0])

@@ -1,15 +1,19 @@
 """What a second run redoes, and what a study of texts is told when something is wrong."""
 
+import re
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
+import numpy as np
 import pytest
 from polars.testing import assert_frame_equal
 
 import attendb
 from attendb.errors import AttendbError, InputError
 from attendb.etl.ablation import step as ablation_step
+from attendb.etl.kinds.mirim.settings import MirimSettings
 from attendb.models.mirim import ablation as ablation_model
 from support.studies import frame, rows, run, write_study
 from support.texts import CLASSIFIER, DRUGS, posts
@@ -17,9 +21,9 @@ from support.texts import CLASSIFIER, DRUGS, posts
 LOGS = {
     "ablation_documents": "* EXCLUDE (result_id, document_key)",
     "module_activations": "*",
-    "ablation_cases": "*",
+    "ablation_answers": "*",
     "ablation_summary": "*",
-    "random_schedule": "*",
+    "variant_scores": "*",
 }
 
 
@@ -144,9 +148,9 @@ def test_another_k_trains_only_its_own_model(study):
     add_ablation(study, 'split = "train"\nk = 2\nsample = 7')
     assert [stage for _, stage in run(study) if stage.startswith("train")] == ["train k=2"]
     assert rows(study, "SELECT DISTINCT k, split FROM model_scores ORDER BY k") == [(1, "dev"), (2, "dev")]
-    assert rows(study, "SELECT k, split, n_documents FROM random_schedule WHERE ablation = 'b'") == [
-        (2, "train", 7)
-    ]
+    assert rows(
+        study, "SELECT DISTINCT k, split, n_documents FROM ablation_summary WHERE ablation = 'b'"
+    ) == [(2, "train", 7)]
 
 
 def test_a_pathway_stays_in_one_split_and_dev_is_held_out_of_a_given_train(study):
@@ -191,12 +195,67 @@ def test_an_idle_module_and_a_gazetteer_with_no_match_are_warned_of_on_every_run
     assert "Gazetteer `drug`" not in caplog.text
 
 
-def test_texts_without_a_token_are_kept(study, tmp_path):
+def test_texts_without_a_token_are_kept(study, tmp_path, caplog):
     edit(study.with_name("posts.csv"), "\nd000,", "\nblank,p0,\xad,adverse\nd000,")
     run(study)
     assert rows(study, "SELECT count(*) FROM ablation_documents WHERE document_id = 'blank'") == [(1,)]
     (tmp_path / "new.csv").write_text("Sentence\n\xad\n")
     assert attendb.predict(study, "m", tmp_path / "new.csv").select("row", "rested_on").rows() == [(2, None)]
+    assert "1 of 1 inputs hold no token" in caplog.text
+
+
+def test_an_overlong_document_is_refused_by_its_row(study):
+    edit(study.with_name("posts.csv"), "d005,p2,", "d005,p2," + "tea " * 10_001)
+    with pytest.raises(InputError, match=r"datasets\.posts: the document on row 7 .* at most 10,000"):
+        run(study)
+
+
+def test_a_new_default_trains_nothing_but_a_deleted_key_does(study, monkeypatch):
+    real = MirimSettings.config
+    monkeypatch.setattr(MirimSettings, "config", lambda *given: replace(real(*given), dropout=0.1))
+    assert run(study) == []
+    edit(study, "learning_rate = 0.03\n", "")
+    assert ("m", "train k=1") in run(study, only="m")
+
+
+def test_a_further_conll_column_is_a_module(tmp_path):
+    def sentences(count, tagged=True):
+        draws = np.random.default_rng(count).random((count, 4)) < 0.3
+        tag = {True: " B-drug" * tagged, False: " O" * tagged}
+        return "\n".join(
+            "".join(f"w{n} X {'NNP' if is_drug else 'VB'}{tag[is_drug]}\n" for is_drug in row)
+            for n, row in enumerate(draws.tolist())
+        )
+
+    toml = """
+        [datasets.d]
+        format = "conll"
+        path = "d.conll"
+        annotations = { pos = 3 }
+        [models.m]
+        kind = "mirim"
+        dataset = "d"
+        width = 8
+        epochs = 8
+        learning_rate = 0.05
+        modules.tagger = { kind = "column", annotation = "pos" }"""
+    new = sentences(5, tagged=False)
+    study = write_study(tmp_path, toml, d_conll=sentences(100), new_conll=new, new_txt="plain text\n")
+    run(study)
+    assert rows(study, "SELECT value FROM model_scores WHERE split = 'test' AND metric = 'f1'") == [(1.0,)]
+    found = attendb.predict(study, "m", tmp_path / "new.conll").drop_nulls("mention")
+    assert found["mention"].to_list() == re.findall(r"(\w+) X NNP", new) != []
+    with pytest.raises(InputError, match=r"reads CoNLL columns.*new\.txt, row 1"):
+        attendb.predict(study, "m", tmp_path / "new.txt")
+    edit(study, "pos = 3", "pos = 2")
+    with pytest.raises(InputError, match="have changed since"):
+        attendb.predict(study, "m", tmp_path / "new.conll")
+    edit(study, "pos = 2", "pos = 4")
+    with pytest.raises(InputError, match=r"d\.conll, row 1: `annotations` names column 4"):
+        run(study)
+    edit(study, "pos = 4", "poss = 3")
+    with pytest.raises(InputError, match=r"does not name the column `pos`.*`poss`"):
+        run(study)
 
 
 @pytest.mark.parametrize(
@@ -207,6 +266,9 @@ def test_texts_without_a_token_are_kept(study, tmp_path):
         ('"drugs.txt"', '"absent.txt"', r"absent\.txt.*models\.m\.modules"),
         ('"embedding"', '"embeding"', r"modules\.word: unknown kind.*embedding"),
         ('"embedding"', '"custom", function = "no_such_package.x:f"', "could not be loaded"),
+        ("k = 1", 'k = 1\nwithout = ["drugs"]', "no module is named `drugs`. Did you mean `drug`"),
+        ("k = 1", "k = 1\nseeds = [1, 1]", "`seeds` has a value twice"),
+        ("k = 1", "k = 1\ncurve = [1]", r"models\.m\.curve: 1 documents are too few"),
         ('split = "all"', "k = 2", r"ablations\.a\.k: `m` has k = \[1\]"),
     ],
 )

@@ -172,19 +172,19 @@ def test_a_tagger_alone_has_scores_tables_and_private_grids(tmp_path):
     [(module, tvd, delta)] = rows(
         study, "SELECT module, mean_tvd, delta_f1 FROM ablation_summary WHERE k = 2 ORDER BY 2 DESC LIMIT 1"
     )
-    assert re.search(rf"{module} ?\d+%{tvd:.3f} \+?{delta:z.1f}".replace("-", "−"), text)  # of 30 documents
+    assert re.search(rf"{module} [^%]*%{tvd:.3f} \+?{delta:z.1f}".replace("-", "−"), text)  # of 30 documents
     assert "Which module read which word" in private and "Which module read" not in text
     assert set(attendb.figures(study)) == {"drugs.scores", "drugs.ablation"}
 
     with Warehouse(study.with_name("warehouse.duckdb")).read() as con:
         grids = read_examples(con, [], ["drugs"]).grids["drugs"]
         active = con.sql("FROM module_activations WHERE active").pl()
-        spans = con.sql("FROM ablation_spans").pl()
+        spans = con.sql("FROM ablation_answers").pl()
     assert grids
     for grid in grids:
         assert grid.document_id in private and grid.document_id not in text
         own = spans.filter(document_id=grid.document_id)
-        assert grid.gold == positions(own.filter(kind="gold"))
+        assert grid.gold == positions(own.filter(gold=True))
         for reading in grid.runs:
             logged = active.filter(document_id=grid.document_id, k=reading.k)
             assert set(logged.select("module", "position", "direction", "token").rows()) == {
@@ -193,7 +193,7 @@ def test_a_tagger_alone_has_scores_tables_and_private_grids(tmp_path):
                 for at, directions in activity.items()
                 for direction in directions
             }
-            assert set(reading.spans) == positions(own.filter(kind="predicted", k=reading.k))
+            assert set(reading.spans) == positions(own.filter(predicted=True, k=reading.k))
 
 
 def positions(spans):

@@ -106,3 +106,8 @@ def test_a_file_that_gives_no_sound_terms_is_refused(tmp_path, content, keys, me
 def test_keys_must_suit_the_format(tmp_path, keys):
     with pytest.raises(ValidationError, match=r"format =|columns ="):
         source(tmp_path, "", **keys)
+
+
+def test_a_list_on_one_line_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"has a term of [\d,]+ characters, and the limit is 2,000"):
+        read_terms(source(tmp_path, ", ".join(f"drug{n}" for n in range(30_000))))

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from attendb.etl.texts.gazetteer import Gazetteer, Term
 from attendb.etl.texts.pos import pos_tags
 from attendb.etl.texts.tokens import tokenize
 
@@ -37,8 +38,18 @@ def test_a_decomposed_accent_stays_in_its_word():
     assert words(word, "abstract") == word
 
 
+@pytest.mark.parametrize("tokenizer", ["abstract", "tweet"])
+@pytest.mark.parametrize("text", ["मुझे सिरदर्द है ।", "தலைவலி மருந்து", "صُدَاع شَدِيد", "क्\u200dष 5 😷"])
+def test_vowel_signs_stay_in_their_words_and_a_list_matches_however_they_were_cut(text, tokenizer):
+    assert words(text, tokenizer) == text
+    cut = [token.text for token in tokenize(text, tokenizer, whole_words=False)]
+    assert len(cut) > len(text.split())
+    gazetteer = Gazetteer([Term(text)])
+    assert all(gazetteer.hits(cut)) and all(gazetteer.hits(text.split()))
+
+
 @given(
-    st.text("abAÉ1 .#@'_-\n😷ßİ", max_size=40) | st.text(), st.sampled_from(["abstract", "tweet", "spaces"])
+    st.text("दाabAÉ1 .#@'_-\n😷ßİ", max_size=40) | st.text(), st.sampled_from(["abstract", "tweet", "spaces"])
 )
 @example("@a x #iamtired http://t.co y", "tweet")
 def test_tokens_are_the_text_at_their_offsets_and_in_order(text, tokenizer):

@@ -97,4 +97,10 @@ def test_tokens_take_the_outcome_of_their_span():
     ablation = ablate_mirim(model, [dataclasses.replace(document, spans=spans[1:3])], seed=0)
     outcomes = [OUTCOMES[code] for code in ablation.tokens["outcome"]]
     assert outcomes == ["false positive", "true positive", "false negative", "true negative"]
-    assert ablation.predictions.spans["last_position"].tolist() == [0, 1]
+
+
+def test_a_long_document_reports_its_progress():
+    model, reported = random_model("classification", MODULES[:2], k=1, width=4, bidirectional=False), []
+    long = invented_document(200, random.Random(0))
+    ablate_mirim(model, [long], seed=0, progress=lambda label, done, total: reported.append((done, total)))
+    assert reported == [(done, 200) for done in range(1, 201)]

@@ -3,13 +3,15 @@ import dataclasses
 import numpy as np
 import pytest
 import torch
+import transformers
 from transformers import AutoModel, AutoTokenizer, BertConfig, BertModel
 
 from attendb.errors import StudyError
 from attendb.models.mirim.config import ModuleConfig
+from attendb.models.mirim.document import Document
 from attendb.models.mirim.encoder import FrozenEncoder
 from attendb.models.mirim.inference import runs
-from attendb.models.mirim.modules import Morphology
+from attendb.models.mirim.modules import Control, Encoder, Morphology, Runtime
 from attendb.models.mirim.plugin import plugin_features
 from attendb.models.mirim.skipgram import skipgram
 from attendb.models.progress import silent
@@ -101,8 +103,65 @@ def test_skipgram_places_tags_of_like_contexts_together():
     assert nearest[[1, 3, 5, 7]].tolist() == [3, 1, 7, 5]
 
 
-def test_a_long_token_keeps_its_prefix_and_suffix():
-    assert Morphology.spell("acetylcholinesterase-like") == b"\xfeacetylchorase-like\xff"
+def test_morphology_reads_the_middle_of_a_long_name_unless_its_checkpoint_did_not():
+    names = ["dimethylaminoethylchlorphenamide", "dimethylaminobutylchlorphenamide"]
+    for length, differ in ((Morphology.LENGTH, True), (None, False)):
+        module = Morphology(MODULES[2], length, Runtime(CPU))
+        one, other, _ = module(*module.rows([Document([*names, "x" * 500], [])], silent))
+        assert torch.equal(one, other) != differ
+        torch.testing.assert_close(one, module(*module.rows([Document(names[:1], [])], silent))[0])
+
+
+def test_the_control_lists_a_twentieth_of_the_words_and_others_for_each_seed():
+    words = Document([f"word{n}" for n in range(4000)], [])
+    one, other = (Control(MODULES[1], salt, Runtime(CPU)).rows([words], silent)[0] for salt in (1, 2))
+    assert 160 < one.sum() < 240 and (one & other).sum() < 30
+
+
+@pytest.mark.parametrize("kind", ["Bart", "T5", "T5Encoder"])
+def test_a_model_with_a_decoder_gives_its_encoders_states(tmp_path, kind):
+    pieces = ["[PAD]", "[CLS]", "[SEP]", "[UNK]", "[MASK]", "no", "pain"]
+    transformers.BertTokenizer(vocab={piece: at for at, piece in enumerate(pieces)}).save_pretrained(tmp_path)
+    layers = {"encoder_layers": 1, "decoder_layers": 1, "encoder_ffn_dim": 8, "decoder_ffn_dim": 8}
+    config = (
+        transformers.BartConfig(vocab_size=8, d_model=16, pad_token_id=0, **layers)
+        if kind == "Bart"
+        else transformers.T5Config(vocab_size=8, d_model=16, d_kv=4, d_ff=8, num_layers=1, num_heads=2)
+    )
+    network, ids = getattr(transformers, f"{kind}Model")(config).eval(), torch.tensor([[1, 5, 6, 2]])
+    network.save_pretrained(tmp_path)
+
+    def assert_gives(part, facts):
+        module = Encoder(
+            ModuleConfig("word", "encoder", str(tmp_path)), facts, Runtime(CPU, tmp_path.parent / kind)
+        )
+        (found,) = module.rows([Document(["no", "pain"], [])], silent)
+        np.testing.assert_allclose(found, part(ids).last_hidden_state[0, 1:3].detach(), atol=1e-5)
+
+    assert_gives(network.encoder, {"size": 16})
+    if kind == "Bart":  # as a checkpoint was stored that had learned from the decoder
+        assert_gives(network, 16)
+
+
+def test_bertweet_gives_a_vector_for_each_word_of_a_text_longer_than_its_positions(tmp_path):
+    (tmp_path / "vocab.txt").write_text("no 1\nn@@ 1\no@@ 1\nw 1\n")
+    (tmp_path / "bpe.codes").write_text("n o</w> 1\n")
+    tokenizer = transformers.BertweetTokenizer(str(tmp_path / "vocab.txt"), str(tmp_path / "bpe.codes"))
+    sizes = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1, "intermediate_size": 8}
+    config = transformers.RobertaConfig(vocab_size=16, max_position_embeddings=12, **sizes)
+    network = transformers.RobertaModel(config).eval()
+    for part in (tokenizer, network):
+        part.save_pretrained(tmp_path / "model")
+    short, long = FrozenEncoder(str(tmp_path / "model"), None, CPU).vectors(
+        [["now", "no"], ["no"] * 30], silent
+    )
+    states = (
+        network(**AutoTokenizer.from_pretrained(tmp_path / "model")("now no", return_tensors="pt"))
+        .last_hidden_state[0]
+        .detach()
+    )
+    np.testing.assert_allclose(short, [states[1:4].mean(0), states[4:-1].mean(0)], atol=1e-5)
+    assert long.shape == (30, 8) and long.any(1).all()
 
 
 def plugin(folder, body):

@@ -6,6 +6,7 @@ import pytest
 import torch
 
 from attendb.errors import InputError
+from attendb.models.mirim import training
 from attendb.models.mirim.ablation import ablate_mirim
 from attendb.models.mirim.checkpoint import load_mirim
 from attendb.models.mirim.config import MirimConfig
@@ -13,7 +14,7 @@ from attendb.models.mirim.inference import score_mirim
 from attendb.models.mirim.scores import pooled
 from attendb.models.mirim.training import active_in_training, class_weights, train_mirim
 from attendb.models.progress import silent
-from support.mirim import MODULES, invented_documents, predictions
+from support.mirim import MODULES, invented_documents, predictions, random_model
 
 TRAIN, DEV = invented_documents(480, seed=1), invented_documents(80, seed=2)
 SMALL = MirimConfig("tagging", MODULES, width=16, epochs=3, learning_rate=0.01, dropout=0.1, warmup_epochs=0)
@@ -106,8 +107,25 @@ def test_class_weights_cancel_the_prior(tmp_path, balance, confidence):
 
 
 def test_the_warm_up_lowers_k_step_by_step():
-    config = dataclasses.replace(SMALL, warmup_epochs=3)
+    config = dataclasses.replace(SMALL, warmup_epochs=3, epochs=6)
     assert [active_in_training(config, epoch) for epoch in range(5)] == [5, 4, 3, 2, 2]
+    assert active_in_training(dataclasses.replace(config, epochs=2), 1) == 2
+
+
+def test_a_long_document_pads_no_others_and_the_gradient_is_that_of_the_whole_batch(monkeypatch):
+    documents = [*TRAIN[:15], *invented_documents(1, lengths=(60, 60))]
+
+    def step(tokens):
+        monkeypatch.setattr(training, "BATCH_TOKENS", tokens)
+        model, sizes = random_model("tagging", module_dropout=0.0), []
+        model.cell.register_forward_pre_hook(lambda cell, given: sizes.append(given[0].present.numel()))
+        trainer = training.Trainer(model, model.examples(documents))
+        trainer.step(trainer.examples, 2)
+        return max(sizes), [parameter.grad for parameter in trainer.parameters]
+
+    (whole, expected), (largest, found) = step(4096), step(100)
+    assert whole == 16 * 60 and largest <= 100
+    torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-3)
 
 
 def test_the_log_holds_each_modules_share_of_the_dev_tokens(tmp_path):
