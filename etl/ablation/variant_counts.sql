@@ -22,7 +22,10 @@ judged AS (
         g.label IS NOT NULL AS is_right
     FROM answers AS a
     INNER JOIN variant_runs AS r
-        ON a.variant = r.variant AND a.module IS NOT DISTINCT FROM r.module AND a.n_train IS NOT DISTINCT FROM r.n_train
+        ON
+            a.variant = r.variant
+            AND a.module IS NOT DISTINCT FROM r.module
+            AND a.n_train IS NOT DISTINCT FROM r.n_train
     LEFT JOIN gold AS g
         ON
             a.document_key = g.document_key AND a.label = g.label

@@ -27,7 +27,8 @@ bunch_weights AS (
 seed_draws AS (
     SELECT
         r.resample,
-        if(r.resample = 0, d.draw, floor($n_seeds * seeded_draw($seed, -r.resample, d.draw))::BIGINT) AS replicate
+        if(r.resample = 0, d.draw, floor($n_seeds * seeded_draw($seed, -r.resample, d.draw))::BIGINT)
+            AS replicate
     FROM range($n_seeds) AS d (draw)
     CROSS JOIN range($resamples + 1) AS r (resample)
 ),
@@ -81,7 +82,9 @@ paired AS (
         coalesce(own.f1, 0) - coalesce(other.f1, 0) AS delta
     FROM cells AS c
     INNER JOIN variant_runs AS r ON c.run = r.run
-    LEFT JOIN cells AS w ON c.split = w.split AND c.subset = w.subset AND c.label = w.label AND r.whole = w.run
+    LEFT JOIN
+        cells AS w
+        ON c.split = w.split AND c.subset = w.subset AND c.label = w.label AND r.whole = w.run
     CROSS JOIN seed_draws AS d
     LEFT JOIN scores AS own ON c.cell = own.cell AND d.resample = own.resample AND d.replicate = own.replicate
     LEFT JOIN scores AS other
@@ -119,7 +122,7 @@ SELECT
     r.n_train,
     c.subset,
     nullif(c.label, '') AS label,
-    $n_seeds AS n_seeds,
+    $n_seeds,
     m.precision,
     m.recall,
     m.f1,

@@ -74,7 +74,9 @@ class Variants:
         changes = [(TAKEN_AWAY, name) for name in self.model.spec.modules] + [(UNEDITED, None)] * bool(
             self.unedited
         )
-        changed = [Variant(*change, None, seed.replicate) for change in changes for seed in self._seeds]
+        changed = [
+            Variant(kind, name, None, seed.replicate) for kind, name in changes for seed in self._seeds
+        ]
         return pl.DataFrame([*self.model.trained, *self.lookups, *changed], _VARIANT, orient="row")
 
     @property

@@ -129,7 +129,15 @@ SELECT
     CASE WHEN a.mention IS NOT NULL AND v.modules IS NOT NULL THEN a.seen END AS seen,
     p.listed_in,
     CASE
-        WHEN a.predicted THEN nullif(array_to_string(list_sort(list_filter(v.modules, lambda m: m NOT IN a.given_without)), ', '), '')
+        WHEN
+            a.predicted
+            THEN
+                nullif(
+                    array_to_string(
+                        list_sort(list_filter(v.modules, LAMBDA m: m NOT IN a.given_without)), ', '
+                    ),
+                    ''
+                )
     END AS needed_modules,
     CASE WHEN NOT a.predicted THEN nullif(array_to_string(a.given_without, ', '), '') END AS found_without,
     CASE WHEN v.edited AND a.predicted <> a.unedited THEN if(a.predicted, 'gained', 'lost') END AS edit,

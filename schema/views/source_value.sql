@@ -55,5 +55,10 @@ SELECT
     a.n_pathways
 FROM overall AS a
 LEFT JOIN overall AS w
-    ON w.variant = 'trained without' AND a.ablation = w.ablation AND a.k = w.k AND a.split = w.split AND a.module = w.module
+    ON
+        w.variant = 'trained without'
+        AND a.ablation = w.ablation
+        AND a.k = w.k
+        AND a.split = w.split
+        AND a.module = w.module
 WHERE a.variant = 'taken away'
