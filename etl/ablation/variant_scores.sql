@@ -1,6 +1,7 @@
--- One variant's scores in one subset, as means over the seeds, and its F1 minus the whole model's. The interval
--- is a paired percentile bootstrap over bunches and seeds; resample 0 is the data itself. Between models that
--- were trained apart it is no narrower than Student's over the seeds, since resampling so few says too little.
+-- One variant's scores in one subset, as means over the seeds, and its F1 minus the whole model's. The
+-- interval is a paired percentile bootstrap over bunches and seeds; resample 0 is the data itself. Between
+-- models that were trained apart it is no narrower than Student's over the seeds, since resampling so few
+-- says too little.
 WITH sizes AS (
     SELECT
         split,

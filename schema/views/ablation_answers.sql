@@ -1,5 +1,5 @@
--- One span or label in a document of an ablation that is right, or that the model gives, or gave before a list
--- was edited; and what each source said of it.
+-- One span or label in a document of an ablation that is right, or that the model gives, or gave before a
+-- list was edited; and what each source said of it.
 -- rows: person-level
 -- key: ablation k document_id start_char end_char label
 -- column ablation: The ablation's name in the study.
@@ -7,7 +7,8 @@
 -- column k: How many modules were active on each token.
 -- column split: train, dev or test.
 -- column document_id: The document, as in `documents`.
--- column start_char: Where a span begins in the document's text, in characters from 0. NULL in classification.
+-- column start_char: Where a span begins in the document's text, in characters from 0. NULL in
+--     classification.
 -- column end_char: Where it ends: the first character after it.
 -- column mention: Its text.
 -- column label: Its type, or the class.
@@ -17,7 +18,8 @@
 -- column error: Of a false one: `wrong type` or `wrong bounds` where one of the other kind has its bounds or
 --     overlaps it, else `missed` or `spurious`. In classification, `wrong label`.
 -- column seen: Whether its text is a mention in the training documents, in any letter case.
--- column listed_in: The gazetteers that match all its tokens, or some of them (`in part`); or any in the document.
+-- column listed_in: The gazetteers that match all its tokens, or some of them (`in part`); or any in the
+--     document.
 -- column needed_modules: The sources without whose knowledge the model no longer gives it.
 -- column found_without: The sources without whose knowledge the model would give it, though it does not.
 -- column edit: `gained` or `lost` by the edits to the lists since training.

@@ -15,8 +15,8 @@
 -- column n_documents: Documents that were run.
 -- column n_pathways: Distinct pathways among those documents.
 -- column share_read: The share of the tokens on which it was active, in either direction.
--- column random_f1: The model's F1 with k modules drawn at random for each token. If it is near f1, the logged
---     schedule explains little.
+-- column random_f1: The model's F1 with k modules drawn at random for each token. If it is near f1, the
+--     logged schedule explains little.
 -- column random_tvd: The mean over documents of the TVD between that run and the intact one.
 WITH cases AS (
     SELECT

@@ -1,5 +1,5 @@
--- How much a mi-RIM model relies on one knowledge source, and what the source is worth. `variant_scores` has the
--- same by entity type.
+-- How much a mi-RIM model relies on one knowledge source, and what the source is worth. `variant_scores` has
+-- the same by entity type.
 -- rows: aggregate
 -- key: ablation k split module
 -- column ablation: The ablation's name in the study.
@@ -11,13 +11,15 @@
 -- column delta_f1: F1 with the source's knowledge taken away, minus the intact F1.
 -- column low: The lower end of its paired 95% interval, over pathways and seeds.
 -- column high: The upper end.
--- column finding: `relied on` if that lies below 0, `misleading` if above, else `not shown`; `too little data`
---     under 10 pathways.
+-- column finding: `relied on` if that lies below 0, `misleading` if above, else `not shown`; `too little
+--     data` under 10 pathways.
 -- column f1: The intact F1.
--- column without_delta_f1: The F1 of a model trained without the source, minus that. NULL unless `without` names it.
+-- column without_delta_f1: The F1 of a model trained without the source, minus that. NULL unless `without`
+--     names it.
 -- column without_low: The lower end of its paired 95% interval. NULL with one seed.
 -- column without_high: The upper end.
--- column worth: `helps` if that lies below 0, `harms` if above, else `not shown`, `too little data` or `needs seeds`.
+-- column worth: `helps` if that lies below 0, `harms` if above, else `not shown`, `too little data` or `needs
+--     seeds`.
 -- column n_pathways: Distinct pathways that were run.
 WITH overall AS (
     SELECT * FROM variant_scores
