@@ -106,7 +106,10 @@ def sql(database: StrPath, query: str, *, wait: float = 30.0) -> pl.DataFrame:
 
 
 def worksheet(study: StrPath, audit: str, out: StrPath, *, follow_up: str | None = None) -> Path:
-    """Write the workbook that an expert fills in for `audit`, or only what the expert `follow_up` left open."""
+    """Write the workbook that an expert fills in for `audit`, or only what the expert `follow_up` left open.
+
+    If `audit` names an effect graph, it asks about the learned links that no reference knows.
+    """
     from attendb.etl.pipeline.project import Project
     from attendb.etl.release.worksheet import write_worksheet
 
@@ -130,14 +133,22 @@ def figures(study: StrPath, out: StrPath | None = None) -> Mapping[str, Figure]:
 
 
 def predict(
-    study: StrPath, model: str, input: StrPath, *, objects: Mapping[str, object] | None = None
+    study: StrPath,
+    model: str,
+    input: StrPath,
+    *,
+    label: str | None = None,
+    objects: Mapping[str, object] | None = None,
 ) -> pl.DataFrame:
-    """A trained model's predictions for the histories or texts in a file, with what they rested on."""
+    """A trained model's predictions for the histories or texts in a file, with what they rested on.
+
+    With `label`, each input gets that label's probability and signed effects, however the model ranks it.
+    """
     from attendb.etl.pipeline.project import Project
 
     project = Project.open(study)
     project.workspace.objects = objects or {}
-    return project.predict(model, Path(input))
+    return project.predict(model, Path(input), label)
 
 
 def migrate(database: StrPath, *, wait: float = 30.0) -> tuple[str | None, str]:

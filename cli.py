@@ -140,7 +140,7 @@ def sql(
 @app.command()
 def worksheet(
     study: Study,
-    audit: Annotated[str, typer.Argument(metavar="AUDIT")],
+    audit: Annotated[str, typer.Argument(metavar="NAME", help="An audit, or an effect graph.")],
     out: Annotated[Path, typer.Argument(metavar="OUT.xlsx")],
     follow_up: Annotated[
         str | None, typer.Option(metavar="EXPERT", help="Ask only what this expert's answers leave open.")
@@ -149,7 +149,7 @@ def worksheet(
     """Write the sheet that an expert fills in."""
     key = f"`experts.{follow_up}.follow_ups`" if follow_up else "`experts`"
     written = attendb.worksheet(study, audit, out, follow_up=follow_up)
-    print(f"Wrote {written}. Once it is filled in, add it to the audit's {key}.")
+    print(f"Wrote {written}. Once it is filled in, add it to {key} in the study.")
 
 
 @app.command()
@@ -174,12 +174,15 @@ def predict(
     study: Study,
     model: Annotated[str, typer.Argument(metavar="MODEL")],
     input: Annotated[Path, typer.Argument(metavar="INPUT", help="A file of histories or texts.")],
+    label: Annotated[
+        str | None, typer.Option(help="Explain this code or label, rather than the likeliest.")
+    ] = None,
     shape: Shape = Format.table,
 ) -> None:
     """Predict for new histories or texts, and show what each prediction rested on."""
     from attendb.etl.terminal.printing import print_rows
 
-    print_rows(attendb.predict(study, model, input), shape.value)
+    print_rows(attendb.predict(study, model, input, label=label), shape.value)
 
 
 @app.command()

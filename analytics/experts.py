@@ -42,6 +42,8 @@ class Expert:
     anchored: bool = False
     """Whether the expert could only link an anchor to another token."""
     consensus: bool = False
+    directed: bool = False
+    """Whether each of `pairs` holds from its source to its target only."""
 
     @property
     def links(self) -> pl.DataFrame:
@@ -57,7 +59,10 @@ class Expert:
             "important-to-other": crosses(self.anchors),
         }[self.asked]
         listed = self.pairs.select(*PAIR, "weight", listed=True)
-        found = undirected(edges.select(PAIR)).join(listed, PAIR, "left", maintain_order="left")
+        ends = edges.select(PAIR)
+        found = (ends if self.directed else undirected(ends)).join(
+            listed, PAIR, "left", maintain_order="left"
+        )
         return found.select(pl.when("listed").then("weight").when(unrelated_unless_listed).then(0.0))[
             "weight"
         ]

@@ -48,6 +48,9 @@ class History:
     def without(self, code: str) -> "History":
         return self.keeping([[other != code for other in visit] for visit in self.visits])
 
+    def replacing(self, code: str, other: str) -> "History":
+        return replace(self, visits=[[other if x == code else x for x in visit] for visit in self.visits])
+
     def _rows(self, *more: str) -> list[tuple[str, Any]]:
         names = ("visits", "kinds", "times", "values", *more)
         return [(name, rows) for name in names if (rows := getattr(self, name)) is not None]

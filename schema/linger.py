@@ -46,6 +46,10 @@ class Linger:
                 else:
                     held.close()
 
+    @property
+    def holds_writer(self) -> bool:
+        return False in self._parked
+
     def close(self) -> None:
         with self._lock:  # held while closing, so that nobody opens a half-closed file
             if self._parked:

@@ -5,7 +5,7 @@ import re
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
@@ -64,6 +64,12 @@ class Warehouse:
             raise InputError(f"{self.path} does not exist. Check the path, or create it with `attendb run`.")
         with self._linger.session(self.connect, read_only=True) as con:
             yield con
+
+    def glance(self) -> AbstractContextManager[Connection]:
+        """For a query of a few milliseconds. It takes a writer's lingering opening, which spares two more."""
+        return (
+            self._linger.session(self.connect, read_only=False) if self._linger.holds_writer else self.read()
+        )
 
     @contextmanager
     def write(self) -> Iterator[Connection]:

@@ -43,7 +43,7 @@ def test_a_layer_imports_only_what_it_may(layer):
 ROWS = [
     {"pipeline", "demo"},
     {"release", "terminal", "comparisons"},
-    {"audit", "ablation"},
+    {"audit", "effects", "ablation"},
     {"inference", "experts", "spark"},
     {"kinds"},
     {"tasks"},

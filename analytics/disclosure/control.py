@@ -74,10 +74,7 @@ def disclose(
                 f"nothing shows that the new figures differ by enough pathways. Restore it from a backup. {NEW_LEDGER}"
             )
         check = _Check(con, ledger, floor, keep_versions, one_document_per_person)
-        shown = [
-            check.clear(unit, [name for kind, name in needs if kind == "audit"])
-            for unit, needs in units.items()
-        ]
+        shown = [check.clear(unit, needs) for unit, needs in units.items()]
         empty = {
             name: apply_rule(ALLOWED[name], rows, floor, pl.Series(dtype=pl.String))
             for name, rows in shapes(con, ALLOWED).items()
@@ -144,8 +141,9 @@ class _Check:
     held: dict[Key, tuple[str, str]] = field(default_factory=dict)
     """What is shown of each unit whose new figures are not, and why."""
 
-    def clear(self, unit: Key, compared: Sequence[str]) -> Tables:
+    def clear(self, unit: Key, needs: Sequence[Key]) -> Tables:
         kind, name = unit
+        compared = needs if kind == "comparison" else []
         [(stamp, outdated, min_pathways)] = SQL.run(
             self.con, "disclosure/state", kind=kind, name=name
         ).fetchall()
@@ -155,8 +153,8 @@ class _Check:
             return self._hold(
                 unit, None, f"Its min_pathways, {min_pathways}, is under the floor of {self.floor}."
             )
-        audits = [name] if kind == "audit" else compared
-        if dataset := _unnamed_people(self.con, audits, self.one_document_per_person):
+        audits = [name for kind, name in (unit, *compared) if kind == "audit"]
+        if dataset := _unnamed_people(self.con, [unit, *compared], self.one_document_per_person):
             reason = (
                 f"Nothing says whose each document of `{dataset}` is, so five documents could be one person. Give "
                 "the dataset a `patient_id` column or, if it is so, set one_document_per_person = true."
@@ -168,8 +166,8 @@ class _Check:
         # Once people are erased from an outdated result, nobody can tell which cohort its figures came from.
         if outdated:
             return self._hold(unit, earlier, "Its inputs have changed, and no run has brought it up to date.")
-        if waiting := [audit for audit in compared if ("audit", audit) in self.held]:
-            return self._hold(unit, earlier, f"It compares the audit `{waiting[0]}`, which is held back.")
+        for other in (other for other in compared if other in self.held):
+            return self._hold(unit, earlier, "It compares the {} `{}`, which is held back.".format(*other))
         stamp = f"{stamp} {self.floor} {policy_digest()}"
         if earlier and earlier.stamp == stamp:
             return earlier.tables
@@ -205,8 +203,8 @@ class _Check:
 
 
 def _unnamed_people(
-    con: Connection, audits: Sequence[str], one_document_per_person: Collection[str]
+    con: Connection, units: Sequence[Key], one_document_per_person: Collection[str]
 ) -> str | None:
-    """A dataset behind `audits` of which neither its files nor the study say whose each document is."""
-    datasets = SQL.frame(con, "disclosure/unnamed_people", audits=list(audits))["dataset"]
+    """A dataset behind `units` of which neither its files nor the study say whose each document is."""
+    datasets = SQL.frame(con, "disclosure/unnamed_people", units=[list(unit) for unit in units])["dataset"]
     return next((name for name in datasets if name not in one_document_per_person), None)

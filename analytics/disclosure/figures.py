@@ -7,7 +7,7 @@ import polars as pl
 from attendb.analytics.disclosure.adjustments import coarse_epochs
 from attendb.analytics.disclosure.cohorts import Cohort
 from attendb.analytics.disclosure.dominance import Dominated, compared_on_both
-from attendb.analytics.disclosure.policy import ALLOWED, ANY, COHORTS, OWNERS
+from attendb.analytics.disclosure.policy import ALLOWED, ANY, COHORTS, NAMED_IN, OWNERS
 from attendb.analytics.disclosure.rules import FEWEST_SCORED, apply_rule
 from attendb.analytics.disclosure.wording import OWN_TABLES, reworded, settings
 from attendb.analytics.queries import SQL
@@ -20,7 +20,7 @@ def cohorts_of(con: Connection, unit: Key, key: bytes, floor: int) -> list[Cohor
     """The people behind the unit's figures."""
     kind, name = unit
     if query := COHORTS[kind]:
-        records = SQL.frame(con, query, name=name, fewest_scored=max(floor, FEWEST_SCORED))
+        records = SQL.frame(con, query, kind=kind, name=name, fewest_scored=max(floor, FEWEST_SCORED))
     elif kind == "comparison" and (audits := compared_on_both(con, name)):
         a, b = (
             SQL.frame(con, "disclosure/audit_cohort", name=audit).with_columns(part=pl.lit(audit))
@@ -33,7 +33,7 @@ def cohorts_of(con: Connection, unit: Key, key: bytes, floor: int) -> list[Cohor
             .join(both, "pathway_id", "semi")
         )
     else:
-        return []
+        records = SQL.frame(con, "disclosure/effect_cohort", kind=kind, name=name)
     parts = records.sort("respect", "part").partition_by("respect", "part", as_dict=True, include_key=False)
     return [Cohort(str(respect), rows, key) for (respect, _), rows in parts.items()]
 
@@ -53,7 +53,11 @@ def exact_rows(con: Connection, unit: Key, names: Iterable[str]) -> dict[str, pl
     tables = {}
     for view in (*names, "results"):
         if (owner := OWNERS[view]) in (kind, ANY):
-            condition = f"{identifier(owner)} = $name" if owner == kind else "kind = $kind AND name = $name"
+            condition = (
+                f"{identifier(NAMED_IN.get(owner, owner))} = $name"
+                if owner == kind
+                else "kind = $kind AND name = $name"
+            )
             query = f"SELECT * FROM {identifier(view)} WHERE {condition}"
             tables[view] = execute(con, query, {"kind": kind, "name": name}).pl()
     allowed = settings(tables.pop("results")["config"])

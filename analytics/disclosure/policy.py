@@ -3,7 +3,7 @@
 Every decimal is rounded to four significant digits, whichever list it is in.
 """
 
-from attendb.analytics.disclosure import of_ablations, of_models
+from attendb.analytics.disclosure import of_ablations, of_effects, of_models
 from attendb.analytics.disclosure.adjustments import blur_counting, cautious_rates
 from attendb.analytics.disclosure.rules import COARSE, Rule
 
@@ -21,6 +21,7 @@ COHORTS: dict[str, str | None] = {
     "outcome": None,
     "model": "disclosure/model_cohort",
     "audit": "disclosure/audit_cohort",
+    "effect": "disclosure/effect_cohort",
     "ablation": "disclosure/ablation_cohort",
     "comparison": None,  # it waits for its audits, and is checked on the pathways that they share
 }
@@ -127,7 +128,8 @@ _OF_COMPARISONS = {
 _OWNED = {
     ANY: _OF_ANY,
     "audit": _OF_AUDITS,
-    "comparison": _OF_COMPARISONS,
+    "effect": of_effects.RULES,
+    "comparison": _OF_COMPARISONS | of_effects.COMPARED,
     "model": of_models.RULES,
     "ablation": of_ablations.RULES,
 }
@@ -137,8 +139,10 @@ HISTORY = ("audit_history", "evaluation_history", "verdict_history", "edge_drift
 """Worked out anew from the disclosed versions: the warehouse's history also has those that were held back."""
 
 OWNERS = {view: owner for owner, rules in _OWNED.items() for view in rules}
-"""The kind of unit that each view's rows belong to, which is also the column that names the unit."""
+"""The kind of unit that each view's rows belong to."""
 OWNERS |= {"cautions": ANY, "results": ANY} | dict.fromkeys(HISTORY, "audit")
+NAMED_IN = {"effect": "analysis"}
+"""The column that names a unit, where that is not called after its kind."""
 
 DERIVED = ("tokens",)
 """Worked out anew from the disclosed tables."""

@@ -6,7 +6,10 @@ from collections.abc import Iterable, Iterator
 
 from attendb.analytics.cautions import DISCLOSED_AS, Topic
 
-_UNIT = {"kind": "dataset, outcome, model, audit, ablation or comparison.", "name": "Its name in the study."}
+_UNIT = {
+    "kind": "dataset, outcome, model, audit, effect, ablation or comparison.",
+    "name": "Its name in the study.",
+}
 
 OWN_TABLES: dict[str, tuple[str, dict[str, str]]] = {
     "cautions": (
@@ -27,6 +30,7 @@ OWN_TABLES: dict[str, tuple[str, dict[str, str]]] = {
 TEXT_SETTINGS = {
     "kind", "format", "model", "dataset", "split", "splits", "codes", "preset", "targets", "incident", "related",
     "select", "events", "outcome", "groups", "lenses", "precision", "unit", "task", "audits", "aggregate",
+    "effects", "landmark",
 }  # fmt: skip
 """Numbers and switches leave under any key, text only under these."""
 

@@ -74,4 +74,4 @@ def build(unit: Unit, comparison: Comparison) -> None:
         if two_models and not on_both and all(edges) and len(set(sizes)) > 1:
             draft.caution(Topic.OTHER_PATHWAYS, str(Topic.OTHER_PATHWAYS.wording))
 
-    unit.stage(COMPARE, compare, config=comparison, after=[*graphs, *subgraphs])
+    unit.stage(COMPARE, compare, config={"audits": comparison.audits}, after=[*graphs, *subgraphs])

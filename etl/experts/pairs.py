@@ -14,9 +14,9 @@ from attendb.etl.tables.values import require, with_numbers
 from attendb.etl.visits.icd import Codes
 
 _HEADERS = {
-    "source": ["from", "disease_a", "cause", OTHER],
-    "target": ["to", "disease_b", "outcome", REST, "gradient"],
-    "weight": ["strength"],
+    "source": ["from", "disease_a", "cause", "e1_concept_id", OTHER],
+    "target": ["to", "disease_b", "outcome", "e2_concept_id", REST, "gradient"],
+    "weight": ["strength", "rr", "rr_shrunk", "rr_in_previous_study", "relative_risk", "risk_ratio"],
     "related": ["is_related", "linked", "answer"],
 }
 

@@ -1,4 +1,4 @@
-"""One entry of an audit's `experts`."""
+"""One entry of an analysis's `experts`."""
 
 from typing import Literal, Self
 
@@ -8,7 +8,17 @@ from attendb.etl.study.base import Section, StudyPath, suggest
 from attendb.etl.tables.encoding import Encoding
 
 _KEYS = {
-    "pairs": {"path", "encoding", "unrelated", "follow_ups", "columns", "asked", "icd_version"},
+    "pairs": {
+        "path",
+        "encoding",
+        "unrelated",
+        "follow_ups",
+        "columns",
+        "asked",
+        "icd_version",
+        "directed",
+        "min_weight",
+    },
     "icd10-blocks": set[str](),
     "ccs": {"path", "encoding", "columns", "level", "icd_version"},
     "elixhauser": {"path", "encoding", "columns", "icd_version"},
@@ -34,6 +44,10 @@ class ExpertSource(Section):
     asked: Literal["listed", "important-to-other", "all"] | None = None
     """Which pairs were put to the expert; of those, any that is not linked counts as unrelated. Default: `listed`
     for a worksheet or if any pair is marked unrelated, and otherwise unknown."""
+    directed: bool = False
+    """In an effect graph, a pair counts from its source to its target only. An audit's links have no direction."""
+    min_weight: float | None = Field(default=None, gt=0)
+    """A pair that weighs less is no link, as for a table of risk ratios."""
     codes: Literal["icd10", "icd9", "verbatim"] | None = None
     """What to turn the codes into. Default: as the dataset's. Set it for imported tokens that are ICD categories."""
     icd_version: Literal[9, 10] | None = None

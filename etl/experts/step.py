@@ -7,10 +7,12 @@ import polars as pl
 
 from attendb.analytics.cautions import Topic
 from attendb.analytics.experts import PAIR, Expert, undirected
+from attendb.errors import InputError
 from attendb.etl.experts.groups import read_grouping
 from attendb.etl.experts.pairs import read_pairs
 from attendb.etl.experts.settings import ExpertSource
 from attendb.etl.experts.sheets import read_follow_up
+from attendb.etl.runs.files import Files
 from attendb.etl.runs.stage import Draft, Result, Stage
 from attendb.etl.runs.unit import Unit
 from attendb.etl.tables.headers import unused_caution
@@ -27,28 +29,62 @@ def _read(key: str, spec: ExpertSource, codes: Codes, unused: dict[str, None]) -
     else:
         rows = read_grouping(key, spec, codes)
     if spec.unrelated:
-        ends = spec.model_copy(
-            update={"columns": {end: spec.columns[end] for end in PAIR if end in spec.columns}}
-        )
+        columns = {end: spec.columns[end] for end in PAIR if end in spec.columns}
+        ends = spec.model_copy(update={"columns": columns, "min_weight": None})
         rows = pl.concat([rows, read_pairs(spec.unrelated, ends, codes).with_columns(pl.col("weight") * 0)])
-    return _once(rows)
+    return rows
 
 
-def _once(rows: pl.DataFrame) -> pl.DataFrame:
+def _once(rows: pl.DataFrame, directed: bool) -> pl.DataFrame:
     """Each pair with its largest weight. One that was called `both` related and unrelated is unsure."""
     weight = pl.col("weight")
     both = (weight == 0).any() & (weight > 0).any()
-    pairs = undirected(rows).filter(pl.col("source") != pl.col("target")).group_by(PAIR)
+    pairs = (
+        (rows if directed else undirected(rows)).filter(pl.col("source") != pl.col("target")).group_by(PAIR)
+    )
     return pairs.agg(weight=pl.when(~both).then(weight.max()), anchor=pl.col("anchor").max(), both=both)
 
 
-def _followed_up(pairs: pl.DataFrame, spec: ExpertSource) -> pl.DataFrame:
-    """A later answer replaces an earlier one."""
-    later = [_once(read_follow_up(path)) for path in spec.follow_ups]
-    return pl.concat([pairs, *later]).unique(PAIR, keep="last").sort(PAIR)
+def read_expert(
+    key: str, name: str, spec: ExpertSource, codes: Codes, draft: Draft, directed: bool = False
+) -> tuple[pl.DataFrame, str, str | None]:
+    """The pairs, with source, target, weight and anchor; the format; and which pairs the expert was asked about."""
+    unused: dict[str, None] = {}
+    first = _once(_read(f"{key}.experts.{name}", spec, codes, unused), directed)
+    if words := unused_caution(unused, f" of the expert `{name}`"):
+        cure = "If one holds the answer or the weight, name it in `columns`."
+        draft.caution(Topic.UNUSED_COLUMNS, f"{words} {cure}", name)
+    worksheet, weight = first["anchor"].is_not_null().any(), pl.col("weight")
+    rejects = (first["weight"] == 0).any() or first["both"].any()
+    asked = spec.asked or ("listed" if worksheet or rejects else None)
+    if spec.min_weight:
+        weak = (weight < spec.min_weight).fill_null(False)
+        first = (
+            first.with_columns(pl.when(weak).then(0.0).otherwise(weight).alias("weight"))
+            if asked
+            else first.filter(~weak)
+        )
+        if not (first["weight"] > 0).any():
+            raise InputError(
+                f"{key}.experts.{name}.min_weight: no link of {spec.path} weighs {spec.min_weight:g}. Lower it, or "
+                "name the weights' header in `columns.weight`."
+            )
+    if first.is_empty():
+        raise InputError(f"{spec.path} links no two different tokens. Check its codes, or remove the expert.")
+    later = [_once(read_follow_up(path), directed) for path in spec.follow_ups]
+    pairs = (
+        pl.concat([first, *later]).unique(PAIR, keep="last").sort(PAIR)
+    )  # a later answer replaces an earlier
+    if len(torn := pairs.filter("both")):
+        message = (
+            f"The expert `{name}` calls {len(torn):,} pairs both related and unrelated, such as "
+            f"{torn['source'][0]} and {torn['target'][0]}. They count as unsure."
+        )
+        draft.caution(Topic.CONTRADICTION, message, name)
+    return pairs.drop("both"), "worksheet" if worksheet else spec.format, asked
 
 
-def experts_stage(unit: Unit, sources: Mapping[str, ExpertSource], codes: Codes) -> Result:
+def expert_files(unit: Unit, sources: Mapping[str, ExpertSource]) -> Files:
     paths = {
         label: path
         for name, spec in sources.items()
@@ -57,42 +93,19 @@ def experts_stage(unit: Unit, sources: Mapping[str, ExpertSource], codes: Codes)
     }
     for name, spec in sources.items():
         paths |= {f"{name}.follow_ups[{place}]": path for place, path in enumerate(spec.follow_ups)}
+    return unit.workspace.files(paths, f"{unit.key}.experts")
 
+
+def experts_stage(unit: Unit, sources: Mapping[str, ExpertSource], codes: Codes) -> Result:
     def build(draft: Draft) -> None:
-        tables = {}
-        for name, spec in sources.items():
-            unused: dict[str, None] = {}
-            tables[name] = _read(f"{unit.key}.experts.{name}", spec, codes, unused)
-            if words := unused_caution(unused, f" of the expert `{name}`"):
-                cure = "If one holds the answer or the weight, name it in `columns`."
-                draft.caution(Topic.UNUSED_COLUMNS, f"{words} {cure}", name)
+        read = {name: read_expert(unit.key, name, spec, codes, draft) for name, spec in sources.items()}
         with unit.warehouse.write() as con:
-            for name, first in tables.items():
-                spec, worksheet = sources[name], first["anchor"].is_not_null().any()
-                rejects = (first["weight"] == 0).any() or first["both"].any()
-                asked = spec.asked or ("listed" if worksheet or rejects else None)
-                pairs = _followed_up(first, spec)
-                record = [draft.id, name, "worksheet" if worksheet else spec.format, asked]
-                con.execute("INSERT INTO expert_facts VALUES (?, ?, ?, ?)", record)
-                append(
-                    con, "expert_pair_facts", pairs.drop("both").with_columns(expert=pl.lit(name)), draft.id
-                )
-                if len(torn := pairs.filter("both")):
-                    draft.caution(
-                        Topic.CONTRADICTION,
-                        (
-                            f"The expert `{name}` calls {len(torn):,} pairs both related and unrelated, such as "
-                            f"{torn['source'][0]} and {torn['target'][0]}. They count as unsure."
-                        ),
-                        name,
-                    )
+            for name, (pairs, *facts) in read.items():
+                con.execute("INSERT INTO expert_facts VALUES (?, ?, ?, ?)", [draft.id, name, *facts])
+                append(con, "expert_pair_facts", pairs.with_columns(expert=pl.lit(name)), draft.id)
 
-    return unit.stage(
-        EXPERTS,
-        build,
-        config={"codes": codes, "experts": sources},
-        files=unit.workspace.files(paths, f"{unit.key}.experts"),
-    )
+    config = {"codes": codes, "experts": sources}
+    return unit.stage(EXPERTS, build, config=config, files=expert_files(unit, sources))
 
 
 def load_experts(con: Connection, experts: Result, subgraph: Result) -> list[Expert]:

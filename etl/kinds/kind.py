@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import polars as pl
 
+from attendb.errors import StudyError
 from attendb.etl.kinds.prediction import predict_new
 from attendb.etl.runs.unit import Unit
 from attendb.etl.study.base import Section
@@ -49,6 +50,10 @@ class Kind(Section):
     def predict(self, unit: Unit, task: Any, path: Path) -> pl.DataFrame:
         """For the inputs in a file. `unit` builds nothing, and refuses a stage that is out of date."""
 
+    def predict_label(self, unit: Unit, task: Any, path: Path, label: str) -> pl.DataFrame:
+        """The same for one label, however the model ranks it."""
+        raise StudyError(f"{unit.key} gives no effects, so no label can be chosen. Leave it out.")
+
 
 class AttentionKind(Kind):
     @abstractmethod
@@ -57,3 +62,6 @@ class AttentionKind(Kind):
 
     def predict(self, unit: Unit, task: Any, path: Path) -> pl.DataFrame:
         return predict_new(task, path, self.weights(unit, task).load)
+
+    def predict_label(self, unit: Unit, task: Any, path: Path, label: str) -> pl.DataFrame:
+        return predict_new(task, path, self.weights(unit, task).load, label)

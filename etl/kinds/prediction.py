@@ -14,32 +14,43 @@ if TYPE_CHECKING:
 
 SHOWN_LABELS = 5  # of a multi-label model
 SHOWN_TOKENS = 3
-CHUNK_SEQUENCES = 64
+CHUNK_SEQUENCES = 32
 
 _COLUMNS = {"input": pl.UInt32, "rank": pl.Int64, "label": pl.String, "probability": pl.Float64} | {
     f"{name}_{place}": kind
+    for text, number in (("source", "effect"), ("token", "gradient"))
     for place in range(1, SHOWN_TOKENS + 1)
-    for name, kind in (("token", pl.String), ("gradient", pl.Float64))
+    for name, kind in ((text, pl.String), (number, pl.Float64))
 }
 
 
-def predict_new(task: Task, path: Path, load: Callable[[], "AuditedModel"]) -> pl.DataFrame:
+def predict_new(
+    task: Task, path: Path, load: Callable[[], "AuditedModel"], label: str | None = None
+) -> pl.DataFrame:
     """One row for each input and predicted label. The input is read, and refused, before the model loads."""
     ids, items = task.read_new(path)
-    return task.with_descriptions(_answers(load(), ids, items))
+    return task.with_descriptions(_answers(task, load(), ids, items, label))
 
 
-def _answers(model: "AuditedModel", ids: pl.DataFrame, items: Sequence[Any]) -> pl.DataFrame:
+def _answers(
+    task: Task, model: "AuditedModel", ids: pl.DataFrame, items: Sequence[Any], label: str | None
+) -> pl.DataFrame:
     from attendb.models.attention.explanation import explain
+    from attendb.models.effects.deletion import deletions
 
+    outputs, references = task.follow_up.outputs(model), task.follow_up.references(model.exclusive)
+    chosen = [] if label is None else task.follow_up.targets("--label", [label], outputs)
     rows, truncated, unread = [], [], 0
     for start in range(0, len(items), CHUNK_SEQUENCES):
-        sequences = [model.encode(item) for item in items[start : start + CHUNK_SEQUENCES]]
-        truncated += [sequence.truncated for sequence in sequences]
-        unread += sum(not sequence.tokens for sequence in sequences)
-        for answer in explain(model, sequences, SHOWN_LABELS if model.multi_label else 1):
-            tokens = [*answer.tokens, *[(None, None)] * SHOWN_TOKENS][:SHOWN_TOKENS]
-            cells = (cell for token in tokens for cell in token)
+        asked = [deletions(model, item, references) for item in items[start : start + CHUNK_SEQUENCES]]
+        truncated += [each.sequences[0].truncated for each in asked]
+        unread += sum(not each.sequences[0].tokens for each in asked)
+        for answer in explain(model, asked, outputs, chosen or (SHOWN_LABELS if model.multi_label else 1)):
+            pairs = (
+                [*own, *[(None, None)] * SHOWN_TOKENS][:SHOWN_TOKENS]
+                for own in (answer.sources, answer.tokens)
+            )
+            cells = (cell for own in pairs for pair in own for cell in pair)
             rows.append((start + answer.sequence, answer.rank, answer.label, answer.probability, *cells))
     if unread:
         logging.getLogger("attendb").warning(

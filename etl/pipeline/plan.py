@@ -21,13 +21,13 @@ def plan(study: Study, only: str | None = None) -> Plan:
         ("model", name): _needs(dataset=spec.dataset, outcome=study.outcome_of(name))
         for name, spec in study.models.items()
     }
-    for kind, sections in (("audit", study.audits), ("ablation", study.ablations)):
+    for kind, sections in (("audit", study.audits), ("effect", study.effects), ("ablation", study.ablations)):
         units |= {
             (kind, name): _needs(model=spec.model, dataset=study.dataset_of(spec))
             for name, spec in sections.items()
         }
     for name, comparison in study.comparisons.items():
-        units["comparison", name] = tuple(("audit", audit) for audit in comparison.audits)
+        units["comparison", name] = comparison.compared
     if study.checks:
         units["checks", "checks"] = ()
     if study.release:

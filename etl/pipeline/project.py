@@ -11,7 +11,9 @@ import polars as pl
 from attendb.errors import StudyError
 from attendb.etl.ablation import step as ablation
 from attendb.etl.audit import step as audit
+from attendb.etl.comparisons import effects as compared_effects
 from attendb.etl.comparisons import step as comparison
+from attendb.etl.effects import step as effects
 from attendb.etl.pipeline.migration import migrate_warehouse
 from attendb.etl.pipeline.owner import check_owner, original
 from attendb.etl.pipeline.plan import plan
@@ -105,9 +107,25 @@ class Project:
                 else (None, None)
             )
             audit.build(unit, spec, model, task, study.cluster)
+        elif unit.kind == "effect":
+            asked = study.effects[name]
+            place = (asked.model, study.dataset_of(asked))
+            audits = [
+                key for key, other in study.audits.items() if (other.model, study.dataset_of(other)) == place
+            ]
+            return effects.build(
+                unit,
+                asked,
+                built["model", asked.model],
+                self.task(place[1], asked.model),
+                audits,
+                study.cluster,
+            )
         elif unit.kind == "ablation":
             section = study.ablations[name]
             ablation.build(unit, section, built["model", section.model], self.task(study.dataset_of(section)))
+        elif unit.kind == "comparison" and (graphs := study.comparisons[name].effects):
+            compared_effects.build(unit, {graph: built["effect", graph] for graph in graphs})
         elif unit.kind == "comparison":
             comparison.build(unit, study.comparisons[name])
         elif unit.kind == "checks" and study.checks:
@@ -116,7 +134,7 @@ class Project:
             release.build(unit, study.release, self.outline)
         return None
 
-    def predict(self, name: str, path: Path) -> pl.DataFrame:
+    def predict(self, name: str, path: Path, label: str | None = None) -> pl.DataFrame:
         if name not in self.study.models:
             raise StudyError(
                 f"{self.workspace.path} has no model named `{name}`. {suggest(name, self.study.models)}"
@@ -124,7 +142,10 @@ class Project:
         model, warehouse = self.study.models[name], self.workspace.warehouse
         if warehouse.path.exists():
             self.migrated()
-        return model.predict(Unit(self.workspace, None, "model", name), self.task(model.dataset, name), path)
+        unit, task = Unit(self.workspace, None, "model", name), self.task(model.dataset, name)
+        return (
+            model.predict(unit, task, path) if label is None else model.predict_label(unit, task, path, label)
+        )
 
     def findings(self, only: str | None = None) -> str:
         return findings(self.workspace.warehouse, plan(self.study, only))

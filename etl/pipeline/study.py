@@ -9,6 +9,7 @@ from pydantic import Field, StringConstraints, model_validator
 from attendb.etl.ablation.settings import Ablation
 from attendb.etl.audit.settings import Audit
 from attendb.etl.comparisons.settings import Comparison
+from attendb.etl.effects.settings import Effects
 from attendb.etl.kinds.table import Model
 from attendb.etl.release.settings import Checks, Release
 from attendb.etl.spark.settings import Spark
@@ -40,6 +41,7 @@ class Study(Settings):
     outcomes: dict[Name, OutcomeTable] = {}
     models: dict[Name, Model] = {}
     audits: dict[Name, Audit] = {}
+    effects: dict[Name, Effects] = {}
     ablations: dict[Name, Ablation] = {}
     comparisons: dict[Name, Comparison] = {}
     checks: Checks | None = None
@@ -49,7 +51,7 @@ class Study(Settings):
     def cluster(self) -> Spark | None:
         return self.spark if self.engine == "spark" else None
 
-    def dataset_of(self, section: Audit | Ablation) -> str | None:
+    def dataset_of(self, section: Audit | Effects | Ablation) -> str | None:
         """The dataset that an audit or ablation reads: its own, or else its model's."""
         return section.dataset or (self.models[section.model].dataset if section.model else None)
 
@@ -78,20 +80,24 @@ class Study(Settings):
                 self._check_reads(f"models.{name}.dataset", name, model.dataset)
         for name, audit in self.audits.items():
             self._check_user("audits", name, audit)
+        for name, analysis in self.effects.items():
+            self._check_user("effects", name, analysis)
         for name, ablation in self.ablations.items():
             self._check_user("ablations", name, ablation)
         for name, comparison in self.comparisons.items():
-            for other in comparison.audits:
-                _refer(f"comparisons.{name}.audits", other, self.audits)
+            for kind, other in comparison.compared:
+                _refer(f"comparisons.{name}.{kind}s", other, self.audits if kind == "audit" else self.effects)
         return self
 
-    def _check_user(self, heading: str, name: str, section: Audit | Ablation) -> None:
+    def _check_user(self, heading: str, name: str, section: Audit | Effects | Ablation) -> None:
         if section.model is None:
             return
         key = f"{heading}.{name}"
         _refer(f"{key}.model", section.model, self.models)
-        if self.models[section.model].analysed_in != heading:
-            raise ValueError(f"{key}.model: mi-RIM models go in [ablations], and all others in [audits]")
+        if self.models[section.model].analysed_in != ("audits" if heading == "effects" else heading):
+            raise ValueError(
+                f"{key}.model: mi-RIM models go in [ablations], and all others in [effects] and [audits]"
+            )
         dataset = self.dataset_of(section)
         if dataset is None:
             raise ValueError(f"{key}: add `dataset`, since model `{section.model}` names none")

@@ -16,10 +16,11 @@ from xlsxwriter.worksheet import Worksheet
 from attendb.analytics.experts import NEVER_ASKED, PAIR, undirected
 from attendb.errors import InputError, StudyError
 from attendb.etl.audit.graph import SUBGRAPH
+from attendb.etl.effects.links import LINKS
 from attendb.etl.experts.sheets import FOLLOW_UP, GRADIENT, LEFT, OTHER, REST, TOP
 from attendb.etl.release.disclosed import disclosed
 from attendb.etl.release.formats.xlsx import write_text
-from attendb.etl.release.outline import Outline
+from attendb.etl.release.outline import Key, Outline
 from attendb.etl.release.outputs import check_output, write_outputs
 from attendb.etl.study.base import suggest
 from attendb.etl.visits.icd import code_label, is_category
@@ -35,6 +36,10 @@ HOW_TO_ANSWER = (
     "Choose `unrelated` for a pair that you reject.",
     "An empty cell, or `unsure`, counts as never asked. It is not taken for a no.",
 )
+ABOUT_A_LINK = (
+    "Choose `related` where a patient who has had the source is, in practice, more likely or less likely to get the "
+    "target later. Direction matters."
+)
 HOW_TO_USE_THE_GRID = (
     "On the sheet `links`, each row is a code of the list `other` and each column a code of the list `gradient`. "
     "The last rows pair the codes of `gradient` with one another; skip their dark cells.",
@@ -48,18 +53,25 @@ STRONG = TEXT | {"bold": True, "bg_color": "#EFEFEF"}
 Tables = Mapping[str, pl.DataFrame]
 
 
-def _tables(outline: Outline, audit: str) -> Tables:
-    workspace = outline.workspace
-    if audit not in outline.audits:
-        raise StudyError(f"{workspace.path} has no audit `{audit}`. {suggest(audit, outline.audits)}")
-    workspace.current("audit", audit, SUBGRAPH)
-    tables = disclosed(outline, {("audit", audit): ()}).tables
+def _unit(outline: Outline, typed: str) -> Key:
+    """A name that both an audit and an effect graph have stands for the audit."""
+    units = [unit for unit in outline.units if unit[0] in ("audit", "effect")]
+    for kind, name in units:
+        if typed in (name, f"{kind}s.{name}"):
+            outline.workspace.current(kind, name, SUBGRAPH if kind == "audit" else LINKS)
+            return kind, name
+    advice = suggest(typed, [name for _, name in units])
+    raise StudyError(f"{outline.workspace.path} has no audit `{typed}`, and no such effect graph. {advice}")
+
+
+def _tables(outline: Outline, unit: Key) -> Tables:
+    tables = disclosed(outline, {unit: ()}).tables
     for shown, reason in tables["held_back"].select("shown", "reason").iter_rows():
         if shown == "nothing":
             raise InputError(
-                f"A worksheet leaves the warehouse, and the audit `{audit}` may not yet. {reason}"
+                "A worksheet leaves the warehouse, and the {} `{}` may not yet. ".format(*unit) + reason
             )
-        log.warning("The worksheet asks about the audit's earlier figures. %s", reason)
+        log.warning("The worksheet asks about the %s's earlier figures. %s", unit[0], reason)
     return tables
 
 
@@ -139,6 +151,22 @@ def _follow_up(book: Workbook, tables: Tables, audit: str, expert: str, labels: 
     pairs = undirected(edges.select(PAIR)).unique().sort(PAIR)
     if pairs.is_empty():
         raise InputError(f"`{expert}` has answered for every pair of G′, so there is nothing left to ask.")
+    _pairs(book, pairs, labels)
+
+
+def _unknown_links(book: Workbook, tables: Tables, analysis: str) -> None:
+    links = tables["links"].filter(finding="learned", n_confirming=0)
+    if links.is_empty():
+        raise InputError(
+            f"`{analysis}` has no learned link that its references lack, so there is nothing to ask."
+        )
+    labels = {
+        token: label for end in PAIR for token, label in links.select(end, f"{end}_label").drop_nulls().rows()
+    }
+    _pairs(book, links.select(PAIR).sort(PAIR), labels)
+
+
+def _pairs(book: Workbook, pairs: pl.DataFrame, labels: Mapping[str, str]) -> None:
     sheet, last = book.add_worksheet("pairs"), len(FOLLOW_UP) - 1
     faint, strong = book.add_format(FAINT), book.add_format(STRONG)
     sheet.write_row(0, 0, FOLLOW_UP, strong)
@@ -157,17 +185,26 @@ def write_worksheet(outline: Outline, audit: str, out: Path, follow_up: str | No
     if out.suffix.lower() != ".xlsx":
         raise InputError(f"{out}: a worksheet is an Excel file. Give it a name that ends in .xlsx.")
     check_output(outline, out)
-    tables, content = _tables(outline, audit), io.BytesIO()
+    kind, audit = _unit(outline, audit)
+    if follow_up and kind == "effect":
+        raise StudyError(
+            "--follow-up applies to an audit. An effect graph's sheet always asks what no reference knows."
+        )
+    tables, content = _tables(outline, (kind, audit)), io.BytesIO()
     nodes = sorted({*tables["subgraph_edges"]["source"], *tables["subgraph_edges"]["target"]})
     labels = _labels(tables, nodes, imported=audit not in outline.codes)
+    instructions: tuple[str, ...] = HOW_TO_ANSWER
     with Workbook(content, {"in_memory": True}) as book:
-        if follow_up:
+        if kind == "effect":
+            _unknown_links(book, tables, audit)
+            instructions = (ABOUT_A_LINK, *HOW_TO_ANSWER[1:])
+        elif follow_up:
             _follow_up(book, tables, audit, follow_up, labels)
         else:
             _first(book, tables, audit, nodes, labels)
+            instructions = (*HOW_TO_USE_THE_GRID, *HOW_TO_ANSWER)
         sheet = book.add_worksheet("instructions")
         sheet.set_column(0, 0, 110)
-        instructions = HOW_TO_ANSWER if follow_up else (*HOW_TO_USE_THE_GRID, *HOW_TO_ANSWER)
         sheet.write_column(0, 0, instructions, book.add_format({"text_wrap": True}))
         sheet.activate()
     write_outputs(outline, {out: content.getvalue()})

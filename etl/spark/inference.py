@@ -4,14 +4,16 @@ import io
 import secrets
 import shutil
 import tempfile
-from collections.abc import Generator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Protocol
+
+import polars as pl
 
 from attendb.errors import AttendbError, StudyError
 from attendb.etl.inference.inferrer import CHUNK_SEQUENCES, Inferrer
@@ -21,7 +23,7 @@ from attendb.etl.spark.folder import PARTS, shared_folder, work_folder
 from attendb.etl.spark.parts import LANDING, read_chunk, write_part
 from attendb.etl.spark.session import spark_session
 from attendb.etl.spark.settings import Spark
-from attendb.etl.tasks.cohort import CaseFile
+from attendb.etl.tasks.cohort import Case, CaseFile
 from attendb.schema.warehouse import owner_only
 
 if TYPE_CHECKING:
@@ -30,7 +32,11 @@ if TYPE_CHECKING:
 POLL_SECONDS = 0.2
 
 
-def pack(inferrer: Inferrer) -> bytes:
+class Worker(Protocol):
+    def chunks(self, cases: Iterable[Case]) -> Iterator[Any]: ...
+
+
+def pack(inferrer: Worker) -> bytes:
     import torch
     from pyspark import cloudpickle  # unlike pickle, it carries a class that the user's own file defined
 
@@ -45,13 +51,13 @@ def pack(inferrer: Inferrer) -> bytes:
 
 
 @lru_cache(maxsize=1)
-def unpack(packed: "Broadcast[bytes]", device: str) -> Inferrer:
+def unpack(packed: "Broadcast[bytes]", device: str) -> Worker:
     """Once for each worker process, onto the device that its own machine has."""
     import torch
 
     from attendb.models.device import pick_device
 
-    inferrer: Inferrer = torch.load(io.BytesIO(packed.value), pick_device(device), weights_only=False)
+    inferrer: Worker = torch.load(io.BytesIO(packed.value), pick_device(device), weights_only=False)
     return inferrer
 
 
@@ -65,7 +71,8 @@ class Job:
     cases: CaseFile
     task_sequences: int
     finished: Path
-    owner: Mapping[str, str]
+    write: Callable[[Path, str, Any], None]
+    """Puts a chunk into a folder, given the name that the folder will have."""
     version: str
 
     def task(self, start: int) -> AttendbError | None:
@@ -78,8 +85,8 @@ class Job:
                     # Every attempt gives a chunk the same name, so the driver can take it exactly once.
                     name = f"{self.name}-{start}-{index}"
                     attempt = Path(tempfile.mkdtemp(dir=self.finished.parent))
-                    write_part(attempt, name, chunk, self.owner)
-                    with suppress(OSError):  # another attempt came first; `infer_on_spark` checks the total
+                    self.write(attempt, name, chunk)
+                    with suppress(OSError):  # another attempt came first; `_on_spark` checks the total
                         attempt.rename(self.finished / name)
         except AttendbError as error:
             return error
@@ -125,12 +132,17 @@ def _finished_parts(context: "SparkContext", job: Job) -> Generator[Path, None, 
         raise error
 
 
-def infer_on_spark(
-    cluster: Spark, unit: Unit, inferrer: Inferrer, pending: CaseFile, owner: dict[str, str]
-) -> int:
-    """Infer and store `pending`, and return the number of rows. Each part commits by itself."""
+def _on_spark(
+    cluster: Spark,
+    unit: Unit,
+    worker: Worker,
+    pending: CaseFile,
+    write: Callable[[Path, str, Any], None],
+    take: Callable[[Path], int],
+) -> None:
+    """`take` stores a part that `write` made, and says how many of `pending` that was."""
     workspace, label = unit.workspace, f"Inferring {unit.name} on Spark"
-    packed, done, rows = pack(inferrer), 0, 0
+    packed, done = pack(worker), 0
     with work_folder(workspace, cluster) as work, spark_session(cluster) as spark:
         context = spark.sparkContext
         job = Job(
@@ -140,19 +152,14 @@ def infer_on_spark(
             cases=replace(pending, path=shutil.copyfile(pending.path, work / "cases.parquet")),
             task_sequences=min(CHUNK_SEQUENCES, -(-pending.count // context.defaultParallelism)),
             finished=work / "finished",
-            owner=owner,
+            write=write,
             version=version("attendb"),
         )
         job.finished.mkdir()
         workspace.progress(label, done, pending.count)
         with closing(_finished_parts(context, job)) as parts:
             for part in parts:
-                chunk = read_chunk(part)
-                with unit.warehouse.write() as con:
-                    rows += store_chunk(con, chunk, **owner)
-                shutil.rmtree(part / LANDING)
-                part.rename(shared_folder(workspace, cluster) / PARTS / part.name)
-                done += len(chunk.cases)
+                done += take(part)
                 workspace.progress(label, done, pending.count)
         job.model.destroy()
     if done != pending.count:
@@ -160,4 +167,45 @@ def infer_on_spark(
             f"Spark finished, but only {done:,} of {pending.count:,} sequences reached {work.parent}. "
             "Run again: finished sequences are kept."
         )
-    return rows
+
+
+def infer_on_spark(
+    cluster: Spark, unit: Unit, inferrer: Inferrer, pending: CaseFile, owner: dict[str, str]
+) -> int:
+    """Infer and store `pending`, and return the number of rows. Each part commits by itself."""
+    rows = []
+
+    def take(part: Path) -> int:
+        chunk = read_chunk(part)
+        with unit.warehouse.write() as con:
+            rows.append(store_chunk(con, chunk, **owner))
+        shutil.rmtree(part / LANDING)
+        part.rename(shared_folder(unit.workspace, cluster) / PARTS / part.name)
+        return len(chunk.cases)
+
+    _on_spark(cluster, unit, inferrer, pending, partial(write_part, owner=owner), take)
+    return sum(rows)
+
+
+def _write_frames(folder: Path, name: str, frames: dict[str, pl.DataFrame]) -> None:
+    for table, rows in frames.items():
+        rows.write_parquet(folder / table)
+
+
+def frames_on_spark(
+    cluster: Spark,
+    unit: Unit,
+    worker: Worker,
+    pending: CaseFile,
+    store: Callable[[dict[str, pl.DataFrame]], int],
+) -> None:
+    """For a worker whose chunks are frames by name. `store` says how many of `pending` each was."""
+
+    def take(part: Path) -> int:
+        done = store(
+            {path.name: pl.read_parquet(path, glob=False, hive_partitioning=False) for path in part.iterdir()}
+        )
+        shutil.rmtree(part)
+        return done
+
+    _on_spark(cluster, unit, worker, pending, _write_frames, take)

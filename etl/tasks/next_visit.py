@@ -16,6 +16,7 @@ from attendb.etl.runs.unit import Unit
 from attendb.etl.tasks.attrition import Filter, refuse_empty, split_filter, store_attrition
 from attendb.etl.tasks.cohort import Case, Cohort, Selected
 from attendb.etl.tasks.labels import Labels
+from attendb.etl.tasks.landmarks import VisitLandmarks
 from attendb.etl.tasks.patients import PatientTask
 from attendb.etl.tasks.settings import Selection
 from attendb.etl.tasks.splits import FROM_ELSEWHERE, Splits
@@ -35,6 +36,10 @@ COHORT = Stage("cohort", Selected, ("etl/tasks/split_*", "etl/tasks/visit_c*"))
 @dataclass
 class NextVisit(PatientTask):
     metric = "aps"
+
+    @property
+    def follow_up(self) -> VisitLandmarks:
+        return VisitLandmarks(self)
 
     def cohort(self, unit: Unit, selection: Selection, splits: Splits) -> Cohort:
         """One history for each patient who goes on to have a target code."""

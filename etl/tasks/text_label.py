@@ -15,8 +15,9 @@ from attendb.etl.runs.stage import Draft, Result, ResultOf, Stage
 from attendb.etl.runs.unit import Unit
 from attendb.etl.study.base import suggest
 from attendb.etl.tasks.attrition import Filter, refuse_empty, split_filter, store_attrition
-from attendb.etl.tasks.cohort import Case, Cohort, Selected
+from attendb.etl.tasks.cohort import Cohort, Selected
 from attendb.etl.tasks.labels import Labels, match_labels, require_labels
+from attendb.etl.tasks.landmarks import Documents, labelled_texts
 from attendb.etl.tasks.settings import Selection
 from attendb.etl.tasks.splits import FROM_ELSEWHERE, Splits
 from attendb.etl.tasks.task import Task
@@ -42,6 +43,10 @@ class TextLabel(Task):
     def dataset(self) -> ResultOf[LoadedTexts]:
         return self.workspace.current("dataset", self.name, LOAD)
 
+    @property
+    def follow_up(self) -> Documents:
+        return Documents(self)
+
     def cohort(self, unit: Unit, selection: Selection, splits: Splits) -> Cohort:
         """Every labelled document of a split, with its label as the target."""
         if unused := sorted(selection.model_fields_set & {"incident", "related", "min_history"}):
@@ -61,10 +66,10 @@ class TextLabel(Task):
             result,
             dataset,
             "tasks/text_cases",
-            _cases,
+            labelled_texts,
             selection.top_k or DEFAULT_TOP_K,
             store_controls,
-            _cases,
+            labelled_texts,
         )
 
     def label_indices(self, outputs: Sequence[str], labels: Labels) -> Mapping[str, int]:
@@ -155,11 +160,3 @@ def _select(unit: Unit, selection: Selection, splits: Splits, dataset: Result, d
         store_attrition(con, draft.id, filters)
         SQL.store(con, "tasks/text_cohort", "cohort_facts", draft.id, **parameters)
     return Selected(filters[-1].n_pathways, len(filters), targets, None, parameters)
-
-
-def _cases(rows: pl.DataFrame) -> list[Case]:
-    columns = rows.select("sequence_id", "pathway_id", "content", "text", "label")
-    return [
-        Case(sequence, pathway, content, text, [label])
-        for sequence, pathway, content, text, label in columns.iter_rows()
-    ]

@@ -7,7 +7,7 @@ from attendb.analytics.cautions import Topic
 from attendb.analytics.disclosure import DEFAULT_FLOOR
 from attendb.analytics.report.formats import percent, times_the_attention
 from attendb.analytics.report.targets import baseline_reads, failing, figures
-from attendb.etl.terminal import of_ablations, of_models
+from attendb.etl.terminal import of_ablations, of_effects, of_models
 from attendb.etl.terminal.asking import Ask, table
 from attendb.etl.terminal.console import printable
 from attendb.schema.warehouse import Warehouse
@@ -60,6 +60,7 @@ def _audit(ask: Ask) -> Iterator[str]:
 
 
 def _comparison(ask: Ask) -> Iterator[str]:
+    yield from of_effects.compared(ask)
     sizes = "SELECT n_pathways_a, n_pathways_b, n_pathways_both, on_both FROM comparison_summary WHERE comparison = ?"
     for a, b, both, on_both in ask(sizes):
         yield f"{a:,} and {b:,} pathways, {both:,} of them in both{'; compared on those alone' if on_both else ''}"
@@ -72,6 +73,7 @@ _LINES = {
     "outcome": _dataset,
     "model": of_models.lines,
     "audit": _audit,
+    "effect": of_effects.lines,
     "ablation": of_ablations.lines,
     "comparison": _comparison,
 }

@@ -4,8 +4,9 @@ Torch shares out only the large operations among its threads, and all but one wa
 With a batch for each thread, every core stays busy.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
 import torch
 
@@ -14,11 +15,12 @@ from attendb.models.attention.batches import (
     Batch,
     Halving,
     evaluating,
-    in_batches,
     plan_batches,
 )
 from attendb.models.attention.encoded import Encoded
 from attendb.models.attention.model import AuditedModel
+
+T = TypeVar("T")
 
 FEWEST_SEQUENCES = 128  # for each worker; fewer make batches that are short or full of padding
 # Only some of a batch's sequences get a backward pass, so larger batches pay while all workers still end together.
@@ -32,22 +34,32 @@ def in_parallel(
     work: Callable[[list[int], Batch], None],
 ) -> None:
     """As `in_batches`, but `work` may be called from several threads at once, on different sequences."""
+
+    def plan(workers: int) -> Iterable[list[int]]:
+        tokens = least = TOKENS_PER_CORE * (torch.get_num_threads() // workers)
+        if workers > 1:
+            even = sum(map(len, sequences)) // (workers * BATCHES_PER_WORKER)
+            tokens = min(max(least, even), MOST_GROWTH * least)
+        return plan_batches(model, sequences, batch_size, tokens)
+
+    side_by_side(model, len(sequences) // FEWEST_SEQUENCES, plan, Halving(model, sequences, work).run)
+
+
+def side_by_side(
+    model: AuditedModel, most_workers: int, plan: Callable[[int], Iterable[T]], work: Callable[[T], None]
+) -> None:
+    """Call `work` on each job that `plan` gives for the number of workers, with the model evaluating."""
     threads = torch.get_num_threads()
-    workers = min(threads, len(sequences) // FEWEST_SEQUENCES)
-    if workers < 2 or not model.thread_safe or model.device.type != "cpu":
-        return in_batches(model, sequences, batch_size, work)
+    workers = max(1, min(threads, most_workers)) if model.thread_safe and model.device.type == "cpu" else 1
 
     def begin() -> None:
         torch.get_num_threads()  # a new thread takes the global setting at its first use, which would undo ours
         torch.set_num_threads(threads // workers)
         torch.set_grad_enabled(False)
 
-    least = TOKENS_PER_CORE * (threads // workers)
-    even = sum(map(len, sequences)) // (workers * BATCHES_PER_WORKER)
-    batches = plan_batches(model, sequences, batch_size, min(max(least, even), MOST_GROWTH * least))
+    jobs = list(plan(workers))
     try:
         with evaluating(model), ThreadPoolExecutor(workers, initializer=begin) as pool:
-            list(pool.map(Halving(model, sequences, work).run, batches))
+            list((pool.map if workers > 1 else map)(work, jobs))
     finally:
         torch.set_num_threads(threads)
-    return None

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 import torch
 from torch import Tensor
 
+from attendb.models.effects.tree import Tree
+
 
 @dataclass
 class Probe:
@@ -17,6 +19,8 @@ class Probe:
     """For some layers, the pairs of positions to mask: bool [batch, source, target]."""
     differentiates_attention: bool = False
     """Whether the recorded weights must be the very tensors that the logits are computed from."""
+    tree: Tree | None = None
+    """Set where the input is one packed row, whose attention the tree computes."""
     embedded: Tensor | None = None
     weights: dict[int, Tensor] = field(default_factory=dict)
 

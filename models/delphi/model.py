@@ -13,16 +13,18 @@ from attendb.models.attention.encoded import NO_UNIT, Encoded
 from attendb.models.attention.model import AuditedModel
 from attendb.models.attention.probe import Probe
 from attendb.models.delphi.network import DelphiConfig, DelphiNetwork
+from attendb.models.effects.tree import Tree
 from attendb.models.history import History
 
 PADDING, NO_EVENT = 0, 1
 SEXES = {"F": 2, "M": 3}
+LIFESTYLE = ("BMI", "Smoking", "Alcohol")
 
 
 class Delphi(AuditedModel):
     """Its logits are the logs of rates, so their softmax is each event's chance of coming next."""
 
-    causal = thread_safe = True
+    causal = rates = thread_safe = True
 
     def __init__(self, network: DelphiNetwork, tokens: Sequence[str], no_event_years: float) -> None:
         super().__init__()
@@ -30,6 +32,9 @@ class Delphi(AuditedModel):
         self.ids = {token: number for number, token in enumerate(tokens) if number > NO_EVENT}
         self.predicted = sorted(set(self.ids.values()) - set(network.config.ignore_tokens))
         self.labels, self.n_layers = [tokens[number] for number in self.predicted], network.config.n_layer
+        levels = [[f"{name}_{level}" for level in ("low", "mid", "high")] for name in LIFESTYLE]
+        sexes = [tokens[number] for number in SEXES.values()]
+        self.exclusive = [sexes, *(each for each in levels if self.ids.keys() >= set(each))]
 
     def encode(self, item: History) -> Encoded:
         """The events by age, a `No event` every few years, and a last one that asks what comes next."""
@@ -46,7 +51,7 @@ class Delphi(AuditedModel):
             ([event] for event in events if event[1] in SEXES.values()),
             [(0, SEXES[item.sex])] if item.sex in SEXES else [],
         )
-        now, step = max(ages, default=0), 365.25 * self.no_event_years
+        now, step = max(ages, default=0) if item.now is None else item.now, 365.25 * self.no_event_years
         quiet = [(age, NO_EVENT) for age in np.arange(1, now, step)] if step else []
         rest = sorted(
             [*(event for event in events if event[1] not in SEXES.values()), *quiet],
@@ -66,6 +71,9 @@ class Delphi(AuditedModel):
     def forward(self, inputs: Mapping[str, Tensor], mask: Tensor, probe: Probe) -> Tensor:
         logits: Tensor = self.network(inputs["tokens"], inputs["days"], mask, probe)[:, self.predicted]
         return logits
+
+    def along(self, tree: Tree) -> Tensor:
+        return self.network.along(tree)[:, self.predicted]
 
     def untrained(self) -> "Delphi":
         return Delphi(DelphiNetwork(self.network.config), self.tokens, self.no_event_years)

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from attendb.models.attention.probe import Probe
+from attendb.models.effects.tree import Tree
 
 
 @dataclass(frozen=True)
@@ -57,10 +58,19 @@ class Block(nn.Module):
             context = probe.softmax(self.number, scores) @ value
         else:
             context = functional.scaled_dot_product_attention(query, key, value, seen)
-        x = x + self.attn["c_proj"](context.transpose(1, 2).flatten(2))
-        output: Tensor = x + self.mlp["c_proj"](
-            functional.gelu(self.mlp["c_fc"](self.ln_2(x)), approximate="tanh")
-        )
+        return self.feed_forward(x, context.transpose(1, 2))
+
+    def along(self, x: Tensor, tree: Tree, ends_only: bool) -> Tensor:
+        """The same for the rows of a tree."""
+        projected = self.attn["c_attn"](self.ln_1(x)).unflatten(-1, (3, self.heads, -1)).unbind(1)
+        if ends_only:
+            return self.feed_forward(x[tree.last], tree.attend_from_last(*projected))
+        return self.feed_forward(x, tree.attend(*projected))
+
+    def feed_forward(self, x: Tensor, context: Tensor) -> Tensor:
+        x = x + self.attn["c_proj"](context.flatten(-2))
+        wide = functional.gelu(self.mlp["c_fc"](self.ln_2(x)), approximate="tanh")
+        output: Tensor = x + self.mlp["c_proj"](wide)
         return output
 
 
@@ -84,3 +94,11 @@ class DelphiNetwork(nn.Module):
         for block in self.h:
             x = block(x, seen, probe)
         return functional.linear(self.ln_f(x[torch.arange(len(x)), mask.sum(1) - 1]), self.wte.weight)
+
+    def along(self, tree: Tree) -> Tensor:
+        """The same for each sequence of a tree."""
+        x = self.wte(tree.inputs["tokens"]) * (1 - self.config.token_dropout) + self.wae(tree.inputs["days"])
+        for block in self.h:
+            assert isinstance(block, Block)
+            x = block.along(x, tree, ends_only=block is self.h[-1])
+        return functional.linear(self.ln_f(x), self.wte.weight)

@@ -1,13 +1,15 @@
 """A causal language model over codes, such as a GPT-2 or a Llama, asked for the next token."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from attendb.models.attention.probe import Probe
+from attendb.models.effects.tree import Tree
 from attendb.models.huggingface.codes import CodeReader, Spelling
+from attendb.models.huggingface.fast_attention import probing
 
 
 class CausalModel(CodeReader):
@@ -26,3 +28,18 @@ class CausalModel(CodeReader):
 
     def untrained(self) -> "CausalModel":
         return CausalModel(self._fresh_network(), self.spelling, self.max_tokens)
+
+    @property
+    def along(self) -> Callable[[Tree], Tensor] | None:
+        """Other architectures may have windows or biases in their attention, of which a tree knows nothing."""
+        return self._along if self.fast and self.network.config.model_type in ("gpt2", "llama") else None
+
+    def _along(self, tree: Tree) -> Tensor:
+        ids = tree.inputs["input_ids"][None]
+        unused = torch.zeros(1, 1, 1, 1, device=ids.device)  # a mask of four dimensions is passed on as it is
+        with probing(Probe(tree=tree)):
+            output = self.network(
+                ids, attention_mask=unused, position_ids=tree.positions[None], logits_to_keep=tree.last
+            )
+        logits: Tensor = output.logits[0]
+        return logits

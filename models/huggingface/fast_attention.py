@@ -75,6 +75,9 @@ def _attend(
 ) -> tuple[Tensor, Tensor | None]:
     probe, layers = _PASS.get()
     layer = next(layers)
+    if probe.tree:
+        rows = (x[0].transpose(0, 1) for x in (query, key, value))
+        return probe.tree.attend(*rows, scale=options.get("scaling"))[None], None  # type: ignore[misc]
     if not probe.watches(layer) and options.get("softcap") is None:
         return sdpa_attention_forward(module, query, key, value, attention_mask, **options)
     if layer in probe.blocked:

@@ -17,6 +17,7 @@ from attendb.etl.runs.unit import Unit
 from attendb.etl.tasks.attrition import Filter, refuse_empty, split_filter, store_attrition
 from attendb.etl.tasks.cohort import CaseFile, Cohort, Parse, Selected, case_file
 from attendb.etl.tasks.labels import Labels, listed, match_labels
+from attendb.etl.tasks.landmarks import LabelRows
 from attendb.etl.tasks.outcome.step import LOAD, Labelled, midnight_is_a_date
 from attendb.etl.tasks.patients import PatientTask, parse_histories
 from attendb.etl.tasks.settings import Selection
@@ -70,6 +71,10 @@ class Outcome(PatientTask):
 
     def described(self, selection: Selection) -> str:
         return self.outcome
+
+    @property
+    def follow_up(self) -> LabelRows:
+        return LabelRows(self)
 
     def cohort(self, unit: Unit, selection: Selection, splits: Splits) -> Cohort:
         """Every true label of the split."""

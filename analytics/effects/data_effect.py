@@ -1,0 +1,176 @@
+"""How far the model is off on each link into one target: sums screen the sources, and regressions fit a few."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from math import log, nan
+from typing import Literal
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy.special import erfc
+
+from attendb.analytics.effects.landmarks import COMPANIONS, Landmarks, Rows
+from attendb.analytics.effects.regression import Floats, expected, fit
+
+Scale = Literal["odds", "probability", "rate"]
+
+SAYS, SHOWS, FALSE_DISCOVERIES = 1.5, 1.2, 0.05
+FEWEST_EXPECTED, SCREEN = 5, 2.0
+MOST_ROWS = 20_000
+"""Of the landmarks without an arrival, on each side of a source. More would cost time and add no precision."""
+
+
+@dataclass(frozen=True)
+class Target:
+    landmarks: Landmarks
+    name: str
+    answers: Floats
+    """The model's at each landmark, on its scale. NaN where the target is held."""
+    scale: Scale
+    rivals: Floats | None
+    """For a softmax: how many tokens of the target's kind arrived after each landmark."""
+    sexes_left_out: Collection[str]
+    references: Mapping[str, str]
+
+    @cached_property
+    def at_risk(self) -> NDArray[np.bool_]:
+        left_out = self.landmarks.facts["sex"].is_in(list(self.sexes_left_out)).fill_null(False).to_numpy()
+        return np.isfinite(self.answers) & ~left_out & (True if self.rivals is None else self.rivals > 0)
+
+    @cached_property
+    def y(self) -> Floats:
+        arrived = self.landmarks.arriving(self.landmarks.place[self.name]) & self.at_risk
+        return arrived / (1.0 if self.rivals is None else np.maximum(self.rivals, 1))
+
+    @cached_property
+    def _offset(self) -> Floats:
+        exposure = np.log(self.landmarks.facts["days"].to_numpy()) if self.scale == "rate" else 0
+        return np.where(self.at_risk, self.answers + exposure, 0)
+
+    def _rows(self, *sides: NDArray[np.bool_]) -> tuple[Rows, Floats]:
+        """The landmarks to fit on, and how many each stands for."""
+        parts = []
+        for side in sides:
+            quiet = np.flatnonzero(side & (self.y == 0))
+            kept = quiet[np.linspace(0, len(quiet), min(len(quiet), MOST_ROWS), endpoint=False).astype(int)]
+            parts += [(np.flatnonzero(side & (self.y > 0)), 1.0), (kept, len(quiet) / max(len(kept), 1))]
+        return np.concatenate([x for x, _ in parts]), np.concatenate([np.full(len(x), n) for x, n in parts])
+
+    @cached_property
+    def _level(self) -> Floats:
+        """The coefficients that level the model's answers by the covariates alone."""
+        rows, weights = self._rows(self.at_risk)
+        design, offset, logistic = self.landmarks.nuisance(rows), self._offset[rows], self.scale == "odds"
+        start = np.zeros(len(design))
+        start[0] = log(self.y.sum() / (weights @ expected(offset, logistic)[0] + 1e-300))
+        found = fit(design, self.y[rows], offset, weights, start, logistic)
+        return found.coefficients if found else start
+
+    @cached_property
+    def _repeats(self) -> float:
+        """Arrivals for each pathway that has one. Ten label rows of one patient are not ten arrivals."""
+        pathways = self.landmarks.pathway[self.y > 0]
+        return len(pathways) / len(np.unique(pathways))
+
+    def tested(self, links: pl.DataFrame) -> pl.DataFrame:
+        """`links` has source and model_effect. They gain screened, miss, error, p_zero and p_model."""
+        figures = np.full((len(links), 3), nan)
+        effects, landmarks = links["model_effect"].to_numpy(), self.landmarks
+        if self.y.any():
+            # The last place stands for a token that no landmark holds, and for no reference.
+            sources, references = (
+                np.array([landmarks.place.get(token, -1) for token in tokens], int)
+                for tokens in (links["source"], map(self.references.get, links["source"]))
+            )
+            mean, variance = expected(self._offset + landmarks.levelled(self._level), self.scale == "odds")
+            columns = np.column_stack([self.y, mean, variance]) * self.at_risk[:, None]
+            sums = np.vstack([landmarks.held.T @ columns, np.zeros(3)])
+            replaced = links["source"].is_in(list(self.references)).to_numpy()[:, None]
+            rest = np.where(replaced, sums[references], columns.sum(0) - sums[sources])
+            (o, x, v), (o_rest, x_rest, v_rest) = sums[sources].T, np.maximum(rest, 0).T
+            figures[:, 0] = np.log((o + 0.5) / (x + 0.5) * (x_rest + 0.5) / (o_rest + 0.5))
+            with np.errstate(all="ignore"):
+                z = (o - x * (o + o_rest) / (x + x_rest)) / np.sqrt(v * v_rest / (v + v_rest))
+            said = np.abs(effects) >= log(SAYS)
+            beside = [
+                other for source in sources[said & (sources >= 0)] for other in self._companions(source)
+            ]
+            enough = np.minimum(x, x_rest) >= FEWEST_EXPECTED * self._repeats
+            for row in np.flatnonzero(enough & (said | np.isin(sources, beside) | (np.abs(z) >= SCREEN))):
+                figures[row, 1:] = self._miss(sources[row], references[row])
+        screened, miss, error = figures.T
+        p_zero, p_model = (erfc(np.abs(away) / error / np.sqrt(2)) for away in (effects + miss, miss))
+        found = {"screened": screened, "miss": miss, "error": error, "p_zero": p_zero, "p_model": p_model}
+        return links.hstack(pl.DataFrame(found, nan_to_null=True))
+
+    def _companions(self, source: int) -> list[int]:
+        tokens, level = self.landmarks.tokens, self.references.get(self.landmarks.tokens[source])
+        return [
+            other
+            for other in self.landmarks.companions[source].tolist()
+            if other != source
+            and tokens[other] != self.name
+            and not (level and self.references.get(tokens[other]) == level)
+        ][:COMPANIONS]
+
+    def _miss(self, source: int, reference: int) -> tuple[float, float]:
+        """The source's coefficient beside the model's own answer, and its standard error."""
+        landmarks, holding = self.landmarks, self.landmarks.holding(source)
+        others = ~holding if reference < 0 else ~holding & landmarks.holding(reference)
+        rows, weights = self._rows(self.at_risk & holding, self.at_risk & others)
+        tokens = [*self._companions(source), source]
+        design = landmarks.nuisance(rows, len(tokens))
+        design[-len(tokens) :] = [landmarks.holding(token)[rows] for token in tokens]
+        start = np.append(self._level, np.zeros(len(tokens)))
+        found = fit(design, self.y[rows], self._offset[rows], weights, start, self.scale == "odds")
+        if found is None:
+            return nan, nan
+        clustered = np.square(np.bincount(landmarks.pathway[rows], found.influence)).sum()
+        # With few arrivals on one side the clustered variance collapses, and the plain one does not.
+        few = (
+            min(self.y[rows][holding[rows] == side].sum() for side in (True, False))
+            < FEWEST_EXPECTED * self._repeats
+        )
+        return found.coefficients[-1], np.sqrt(max(clustered, found.variance * (self._repeats if few else 1)))
+
+    def counted(self, links: pl.DataFrame) -> pl.DataFrame:
+        """`links` has source, attribute and subgroup. They gain n_smallest, n_both and pmi."""
+        landmarks, rows = self.landmarks, np.flatnonzero(self.at_risk)
+        # A pathway stands for itself by a landmark at which the target arrives, or else by its last.
+        rows = rows[np.lexsort((self.y[rows] > 0, landmarks.pathway[rows]))]
+        rows = rows[np.diff(landmarks.pathway[rows], append=-1) != 0]
+        inside = np.column_stack([landmarks.members[landmarks.pathway[rows]], np.ones(len(rows))])
+        had, held = self.y[rows] > 0, landmarks.held[rows]
+        sources, references = (
+            np.array([landmarks.place.get(token, -1) for token in tokens], int)
+            for tokens in (links["source"], map(self.references.get, links["source"]))
+        )
+        numbered = landmarks.subgroups.select("attribute", "subgroup").with_row_index()
+        column = links.join(numbered, ["attribute", "subgroup"], "left", maintain_order="left")["index"]
+        whole, groups = (
+            links["attribute"].is_null().to_numpy(),
+            column.cast(pl.Int64).fill_null(-1).to_numpy(),
+        )
+        cells = []
+        for side in (had, ~had):
+            holders = np.vstack([held[side].T @ inside[side], np.zeros(inside.shape[1])])
+            everyone = inside[side].sum(0)
+            own, all_ = (
+                np.array(
+                    [
+                        holders[sources, at],
+                        np.where(
+                            references < 0, everyone[at] - holders[sources, at], holders[references, at]
+                        ),
+                    ]
+                )
+                for at in (groups, -1)
+            )
+            cells += [*own, *np.where(whole, own, all_ - own)]
+        ever = landmarks.ever
+        target = ever[:, [landmarks.place[self.name]]].toarray()[:, 0]
+        both, alone = (np.append(x, 0)[sources] for x in (target @ ever, np.diff(ever.indptr)))
+        pmi = np.log((both + 0.5) / (alone * target.sum() / max(len(target), 1) + 0.5))
+        return links.with_columns(n_smallest=np.min(cells, 0).astype(int), n_both=both.astype(int), pmi=pmi)

@@ -1,0 +1,133 @@
+"""All landmarks that have follow-up, as arrays with a row for each."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy import sparse
+
+from attendb.analytics.effects.regression import Floats
+from attendb.analytics.queries import SQL
+from attendb.schema.queries import Connection
+
+Rows = NDArray[np.intp]
+BATCH_ROWS, BATCH_TOKENS = 20_000, 256
+COMPANIONS = 3
+
+
+def _matrix(lists: pl.Series, tokens: pl.Enum) -> Any:
+    """[row, token], with a 1 for each token that a row lists."""
+    places = (
+        lists.cast(pl.List(tokens)).explode(empty_as_null=False).to_physical().to_numpy().astype(np.int32)
+    )
+    starts = np.append(0, lists.list.len().to_numpy().cumsum()).astype(np.int32)
+    return sparse.csr_array(
+        (np.ones(len(places), np.float32), places, starts), (len(lists), len(tokens.categories))
+    )
+
+
+@dataclass(frozen=True)
+class Landmarks:
+    """They are in order of pathway, and then of time."""
+
+    facts: pl.DataFrame
+    """pathway (from 0), sex, stratum (from 0), log_codes, log_visits and days."""
+    tokens: Sequence[str]
+    held: Any
+    arrived: Any
+    """Both sparse, [landmark, token]."""
+    subgroups: pl.DataFrame
+    """attribute, subgroup, and the list of its `pathways`."""
+
+    @classmethod
+    def read(cls, con: Connection, result: int, targets: Sequence[str]) -> Self:
+        tokens = sorted({*SQL.frame(con, "effects/landmark_tokens", result=result)["token"], *targets})
+        kind, facts, held, arrived = pl.Enum(tokens), [], [], []
+        reader = SQL.run(con, "effects/landmarks", result=result).to_arrow_reader(BATCH_ROWS)
+        for rows in map(pl.DataFrame, chain([reader.schema.empty_table()], reader)):
+            held.append(_matrix(rows.drop_in_place("held"), kind))
+            arrived.append(_matrix(rows.drop_in_place("arrived"), kind))
+            facts.append(rows)
+        groups = SQL.frame(con, "effects/landmark_members", result=result)
+        return cls(
+            pl.concat(facts), tokens, sparse.vstack(held, "csr"), sparse.vstack(arrived, "csr"), groups
+        )
+
+    @cached_property
+    def place(self) -> Mapping[str, int]:
+        return {token: place for place, token in enumerate(self.tokens)}
+
+    @cached_property
+    def pathway(self) -> Rows:
+        return self.facts["pathway"].to_numpy()
+
+    @cached_property
+    def members(self) -> Floats:
+        """[pathway, subgroup]"""
+        members = np.zeros((self.pathway.max(initial=-1) + 1, len(self.subgroups)))
+        for column, pathways in enumerate(self.subgroups["pathways"]):
+            members[pathways.to_numpy(), column] = 1
+        return members
+
+    @cached_property
+    def ever(self) -> Any:
+        """Sparse, [pathway, token]: whether the record has it at any time."""
+        rows = len(self.pathway)
+        of_pathway = sparse.csr_array(
+            (np.ones(rows), (self.pathway, np.arange(rows))), (len(self.members), rows)
+        )
+        return (of_pathway @ self.held + of_pathway @ self.arrived > 0).astype(np.float32).tocsc()
+
+    @cached_property
+    def _by_token(self) -> tuple[Any, Any]:
+        return self.held.tocsc(), self.arrived.tocsc()
+
+    def holding(self, token: int) -> NDArray[np.bool_]:
+        return _column(self._by_token[0], token)
+
+    def arriving(self, token: int) -> NDArray[np.bool_]:
+        return _column(self._by_token[1], token)
+
+    def nuisance(self, rows: Rows, spare: int = 0) -> Floats:
+        """[column, row]: an intercept, age decade by sex, and the two logarithms; then `spare` columns of zeros."""
+        stratum, logs = self._covariates
+        width = stratum.max(initial=0) + 2
+        design = np.zeros((width + len(logs) + spare, len(rows)))
+        design[0] = design[1 + stratum[rows], np.arange(len(rows))] = 1
+        design[width : width + len(logs)] = logs[:, rows]
+        return design
+
+    def levelled(self, coefficients: Floats) -> Floats:
+        """What those columns add to each landmark's offset."""
+        stratum, logs = self._covariates
+        added: Floats = coefficients[0] + coefficients[1 + stratum] + coefficients[-len(logs) :] @ logs
+        return added
+
+    @cached_property
+    def _covariates(self) -> tuple[Rows, Floats]:
+        logs = self.facts.select(pl.col("^log_.*$") - pl.col("^log_.*$").mean())
+        return self.facts["stratum"].to_numpy(), logs.to_numpy().T
+
+    @cached_property
+    def companions(self) -> Rows:
+        """For each token, those that are most correlated with it. Some are spare, since not all can serve."""
+        by_token, count = self._by_token[0], max(len(self.pathway), 1)
+        share = np.diff(by_token.indptr) / count
+        spread, found = np.sqrt(share * (1 - share)) + 1e-12, []
+        for start in range(0, len(self.tokens), BATCH_TOKENS):
+            own = slice(start, start + BATCH_TOKENS)
+            both = (by_token[:, own].T @ self.held).toarray() / count
+            strength = np.abs(both - np.outer(share[own], share)) / spread
+            found.append(np.argsort(-strength, axis=1, kind="stable")[:, : 5 * COMPANIONS].copy())
+        return np.concatenate(found)
+
+
+def _column(matrix: Any, token: int) -> NDArray[np.bool_]:
+    column = np.zeros(matrix.shape[0], bool)
+    column[matrix.indices[matrix.indptr[token] : matrix.indptr[token + 1]]] = True
+    return column

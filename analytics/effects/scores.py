@@ -1,0 +1,34 @@
+"""An effect graph against a reference: which measure ranks its links highest, and points them the right way."""
+
+from math import log
+
+import polars as pl
+
+from attendb.analytics.effects.data_effect import SAYS
+from attendb.analytics.evaluation import evaluate
+from attendb.analytics.experts import PAIR, Expert
+
+UNDIRECTED = ("count", "pmi")
+
+
+def link_scores(links: pl.DataFrame, expert: Expert) -> pl.DataFrame:
+    """`links` has source, target and a column for each measure. The result has those of the view `link_scores`."""
+    asked = links.with_columns(confirmed=expert.weights(links) > 0).drop_nulls("confirmed")
+    turned = asked.rename({"source": "target", "target": "source"})
+    one_way = asked.join(turned, PAIR, suffix="_back").filter("confirmed", ~pl.col("confirmed_back"))
+    said = links.select(*PAIR, weight=pl.col("effect").abs()).filter(pl.col("weight") >= log(SAYS))
+    hits, rows = int(asked["confirmed"].sum()), []
+    for measure in links.drop(PAIR).columns:
+        above = asked[measure].rank().filter(asked["confirmed"]).sum() - hits * (hits + 1) / 2
+        ahead = ((one_way[measure] - one_way[f"{measure}_back"]).sign() + 1) / 2
+        rows.append(
+            {
+                "measure": measure,
+                "auroc": above / hits / (len(asked) - hits) if 0 < hits < len(asked) else None,
+                "direction": None if measure in UNDIRECTED else ahead.mean(),
+                "e": evaluate(said, expert, [0.0])["e"][0] if measure == "effect" else None,
+            }
+        )
+    return pl.DataFrame(rows, {"measure": str, "auroc": float, "direction": float, "e": float}).with_columns(
+        expert=pl.lit(expert.name), n_pairs=len(asked), n_confirmed=hits, n_one_way=len(one_way)
+    )

@@ -1,0 +1,61 @@
+"""Two effect graphs, link by link."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from types import NoneType
+
+import polars as pl
+
+from attendb.analytics.cautions import Topic
+from attendb.analytics.experts import PAIR
+from attendb.etl.effects.inference import INFERENCE, Analysis, Asked
+from attendb.etl.effects.links import LINKS, means
+from attendb.etl.runs.stage import Draft, ResultOf, Stage
+from attendb.etl.runs.unit import Unit
+from attendb.schema.queries import append
+
+COMPARE = Stage("compare", NoneType, LINKS.sql)
+
+
+def build(unit: Unit, graphs: Mapping[str, Analysis]) -> None:
+    """On one dataset, a model that was asked about more pathways is asked again about the shared ones alone."""
+    (name_a, a), (name_b, b) = graphs.items()
+    with unit.warehouse.read() as con:
+        query = "SELECT DISTINCT pathway_id FROM cohort_facts WHERE result_id = ?"
+        pathways = [con.execute(query, [x.cohort.id]).pl().to_series() for x in (a, b)]
+    shared = pathways[0].is_in(pathways[1].implode()).sum()
+    on_both = a.task.name == b.task.name and shared > 0
+    asked = [
+        own.infer(unit, replace(INFERENCE, name=f"inference {side}"), other.cohort)
+        if on_both and len(ids) > shared
+        else unit.workspace.current("effect", name, INFERENCE)
+        for side, name, own, other, ids in zip("ab", graphs, (a, b), (b, a), pathways, strict=True)
+    ]
+
+    def compare(draft: Draft) -> None:
+        first, second = (_effects(unit, *each) for each in zip("ab", (a, b), asked, strict=True))
+        with unit.warehouse.write() as con:
+            both = first.join(second, PAIR).with_columns(
+                analysis_a=pl.lit(name_a), analysis_b=pl.lit(name_b), on_both=on_both
+            )
+            append(con, "link_comparison_facts", both, draft.id)
+        if both.is_empty():
+            message = (
+                "The two graphs have no link in common. Check that they spell their tokens and targets alike."
+            )
+            draft.caution(Topic.NOTHING_SHARED, message)
+        elif a.spec.model != b.spec.model and not on_both:
+            draft.caution(Topic.OTHER_PATHWAYS, str(Topic.OTHER_PATHWAYS.wording))
+
+    links = [unit.workspace.current("effect", name, LINKS) for name in graphs]
+    unit.stage(COMPARE, compare, config={"effects": list(graphs)}, after=[*links, *unit.results.values()])
+
+
+def _effects(unit: Unit, side: str, analysis: Analysis, asked: ResultOf[Asked]) -> pl.DataFrame:
+    left_out, least = analysis.task.follow_up.left_out(analysis.stored.splits), analysis.spec.min_pathways
+    with unit.warehouse.read() as con:
+        blocks = (means(con, asked, block, left_out, least) for block in range(len(asked.details.blocks)))
+        overall = pl.concat(block.filter(pl.col("attribute").is_null()) for block in blocks)
+    return overall.select(
+        *PAIR, pl.col("n_pathways").name.suffix(f"_{side}"), pl.col("model_effect").alias(f"effect_{side}")
+    )

@@ -1,0 +1,1 @@
+"""The effect graph: which links a model learned, missed or made up."""

@@ -1,0 +1,253 @@
+"""Asking a model about pathways, in chunks of bounded work and memory. Each chunk is rows for the warehouse."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from attendb.errors import InputError
+from attendb.etl.inference.inferrer import CHUNK_WORK
+from attendb.etl.tasks.cohort import Case
+from attendb.etl.tasks.follow_up import Landmark
+from attendb.etl.tasks.landmarks import DAYS_A_YEAR
+from attendb.models.history import History
+
+if TYPE_CHECKING:
+    from attendb.models.attention.encoded import Encoded
+    from attendb.models.attention.model import AuditedModel
+    from attendb.models.effects.deletion import Deletions
+    from attendb.models.effects.outputs import Outputs
+
+BLOCK = 32
+"""The targets that are stored, and later fitted, together."""
+CHUNK_PATHWAYS, CHUNK_LOGITS, CHUNK_TOKENS = 1024, 4_000_000, 1_000_000
+UNKNOWN = "unknown"
+
+Chunk = dict[str, pl.DataFrame]
+"""Rows by table, which commit together."""
+Groups = Sequence[Sequence[str]]
+"""A pathway's attributes, each with its subgroup."""
+
+_WORDS = pl.List(pl.String)
+_PATHWAY = {
+    "pathway_id": str,
+    "content": str,
+    "stamp": str,
+    "sex": str,
+    "asked": str,
+    "n_skipped": int,
+    "leaving": bool,
+}
+_LANDMARK = {
+    "pathway_id": str,
+    "landmark": int,
+    "n_codes": int,
+    "n_visits": int,
+    "age_days": float,
+    "days": float,
+}
+
+
+@dataclass(frozen=True)
+class _Pathway:
+    row: tuple[Any, ...]
+    """As in `_PATHWAY`."""
+    sex: str | None
+    groups: Groups
+    deletions: "Deletions"
+    landmarks: Sequence[tuple[Any, ...]] = ()
+    sequences: Sequence["Encoded"] = ()
+
+
+@dataclass(frozen=True)
+class Asker:
+    """A loaded model with an analysis's settings."""
+
+    model: "AuditedModel"
+    outputs: "Outputs"
+    references: Mapping[str, str]
+    landmarks: Callable[[Sequence[Case]], list[Landmark]]
+    keeps_rows: bool
+    """Whether each pathway's effects are stored, rather than their sums."""
+    seed: int
+    bands: Sequence[tuple[str, float, float]]
+    last_hours: float | None
+    batch_size: int | None
+    marks: Mapping[str, tuple[str, str, Groups | None]]
+    """Each pathway's content and stamp, and its subgroups among the dataset's `groups`."""
+
+    def chunks(self, cases: Iterable[Case]) -> Iterator[Chunk]:
+        """A pathway's cases must follow each other."""
+        pathways = (self._pathway(list(own)) for _, own in groupby(cases, lambda case: case.pathway_id))
+        for some in self._bounded(pathways):
+            yield self._rows(some) | self._effects(some, 1)
+
+    def undoing(self, stored: Iterable[tuple[str, str]]) -> Iterator[tuple[list[str], Chunk]]:
+        """The pathways with these ids and `asked`, and the sums that take them out again."""
+        from attendb.models.effects.deletion import deletions
+
+        def revived(pathway_id: str, asked: str) -> _Pathway:
+            groups, fields = json.loads(asked)
+            history = History(**fields)
+            return _Pathway(
+                (pathway_id,), history.sex, groups, deletions(self.model, history, self.references)
+            )
+
+        for some in self._bounded(revived(*row) for row in stored):
+            yield [each.row[0] for each in some], self._effects(some, -1)
+
+    def _bounded(self, pathways: Iterable[_Pathway]) -> Iterator[list[_Pathway]]:
+        size = max(sum(x.numel() for x in self.model.parameters()), 1)
+        most_tokens = min(CHUNK_TOKENS, 3 * CHUNK_WORK[self.model.device.type] / size)
+        some, logits, tokens = [], 0, 0
+        for pathway in pathways:
+            some.append(pathway)
+            answers = len(pathway.deletions.held) * len(pathway.groups) + len(pathway.sequences)
+            logits += answers * len(self.model.labels)
+            tokens += sum(map(len, [*pathway.deletions.sequences, *pathway.sequences]))
+            if len(some) == CHUNK_PATHWAYS or logits >= CHUNK_LOGITS or tokens >= most_tokens:
+                yield some
+                some, logits, tokens = [], 0, 0
+        if some:
+            yield some
+
+    def _pathway(self, cases: Sequence[Case]) -> _Pathway:
+        from attendb.models.effects.deletion import deletions, read
+
+        binned = [
+            x if isinstance(x.input, str) else replace(x, input=self.model.binned(x.input)) for x in cases
+        ]
+        pathway_id, landmarks = cases[0].pathway_id, self.landmarks(binned)
+        item = min(
+            landmarks,
+            key=lambda x: hashlib.md5(f"{self.seed}:landmark:{pathway_id}:{x.name}".encode()).digest(),
+        ).input
+        sex, age = getattr(item, "sex", None), _age(item)
+        band = next(
+            (name for name, low, high in self.bands if age is not None and low <= age / DAYS_A_YEAR < high),
+            UNKNOWN,
+        )
+        content, stamp, own = self.marks[pathway_id]
+        groups = [("age", band), *(own or ())]
+        asked = None if self.keeps_rows or isinstance(item, str) else json.dumps([groups, asdict(item)])
+        rows, sequences = [], []
+        for number, landmark in enumerate(landmarks):
+            encoded, held = read(self.model, landmark.input)
+            if (arrived := self._arrived(landmark, held)) is not None:
+                visits = getattr(landmark.input, "visits", [encoded.tokens])
+                sizes = sum(map(len, visits)), max(len(visits), 1)
+                recent = self._recent(landmark.input)
+                rows.append(
+                    (pathway_id, number, *sizes, _age(landmark.input), landmark.days, held, recent, arrived)
+                )
+                sequences.append(encoded)
+        deleted = deletions(self.model, item, self.references)
+        row = (pathway_id, content, stamp, sex, asked, deleted.n_skipped, False)
+        return _Pathway(row, sex, groups, deleted, rows[::-1], sequences[::-1])  # the longest is the trunk
+
+    @cached_property
+    def kinds(self) -> list[set[str]]:
+        """For a softmax, the labels that share each probability."""
+        return [
+            {x for x, column in self.outputs.columns.items() if column in rivals}
+            for rivals in map(set, self.outputs.rivals)
+        ]
+
+    def _arrived(self, landmark: Landmark, held: Sequence[str]) -> list[str] | None:
+        """None without follow-up. For a softmax, the next new code of each kind, with those that tie with it."""
+        if not landmark.later:
+            return None
+        if not self.outputs.can_be_held:
+            return list(landmark.later[0])
+        if self.model.rates and landmark.days is None:
+            raise InputError(
+                "A model of rates needs the age at every visit. Give the dataset ages or birth dates."
+            )
+        if not self.kinds:
+            return sorted(set(landmark.later[0]).difference(held))
+        news = (
+            next(filter(None, (kind.intersection(x).difference(held) for x in landmark.later)), ())
+            for kind in self.kinds
+        )
+        return sorted(code for new in news for code in new) or None
+
+    def _recent(self, item: History | str) -> list[str]:
+        if self.last_hours is None or isinstance(item, str) or item.now is None:
+            return []
+        earlier = item.until(item.now - self.last_hours / 24)
+        return sorted({x for visit in item.visits for x in visit}.difference(*earlier.visits))
+
+    def _rows(self, pathways: Sequence[_Pathway]) -> Chunk:
+        from attendb.models.effects.families import family_logits
+
+        lists = dict.fromkeys(("held", "recent", "arrived"), _WORDS)
+        rows = [row for each in pathways for row in each.landmarks]
+        landmarks = pl.DataFrame(rows, {**_LANDMARK, **lists}, orient="row")
+        logits = family_logits(self.model, [x.sequences for x in pathways if x.sequences], self.batch_size)
+        answers = self.outputs.answers(logits, [row[len(_LANDMARK)] for row in rows])
+        blocks = [
+            landmarks.select("pathway_id", "landmark").with_columns(
+                block=start // BLOCK, answers=pl.Series(answers[:, start : start + BLOCK]).arr.to_list()
+            )
+            for start in range(0, answers.shape[1], BLOCK)
+        ]
+        members = [(x.row[0], *group) for x in pathways for group in [("sex", x.sex or UNKNOWN), *x.groups]]
+        return {
+            "effect_pathway_facts": pl.DataFrame([x.row for x in pathways], _PATHWAY, orient="row"),
+            "effect_member_facts": pl.DataFrame(
+                members, ["pathway_id", "attribute", "subgroup"], orient="row"
+            ),
+            "landmark_facts": landmarks,
+            "landmark_answer_facts": pl.concat(blocks),
+        }
+
+    def _effects(self, pathways: Sequence[_Pathway], sign: int) -> Chunk:
+        from attendb.models.effects.deletion import effects
+
+        found = effects(self.model, [x.deletions for x in pathways], self.outputs, self.batch_size)
+        if self.keeps_rows:
+            keys = [(x.row[0], source) for x in pathways for source in x.deletions.places]
+            values = np.concatenate(found)
+            frame = pl.DataFrame(keys, {"pathway_id": str, "source": str}, orient="row")
+            return {"effect_row_facts": self._flat(frame, np.isfinite(values), effect=values)}
+        cells: dict[tuple[str | None, ...], int] = {}
+        places = [
+            [
+                [cells.setdefault((x.sex, *group, source), len(cells)) for source in x.deletions.places]
+                for group in x.groups
+            ]
+            for x in pathways
+        ]
+        n, total = (
+            np.zeros((len(cells), len(self.outputs.targets)), kind) for kind in (np.int32, np.float64)
+        )
+        for own, rows_by_group in zip(found, places, strict=True):
+            for rows in rows_by_group:
+                n[rows] += np.isfinite(own)
+                total[rows] += np.nan_to_num(own)
+        frame = pl.DataFrame(
+            list(cells), dict.fromkeys(("sex", "attribute", "subgroup", "source"), str), orient="row"
+        )
+        return {"effect_sum_facts": self._flat(frame, n > 0, n=sign * n, total=sign * total)}
+
+    def _flat(self, keys: pl.DataFrame, present: NDArray[np.bool_], **tables: NDArray[Any]) -> pl.DataFrame:
+        """A row for each `present` cell of `tables`, [key, target]. They go by target, to keep a block together."""
+        target, key = present.T.nonzero()
+        names = pl.Series(self.outputs.targets, dtype=pl.Categorical)
+        columns = {name: table[key, target] for name, table in tables.items()}
+        return keys.cast(pl.Categorical)[key].with_columns(
+            target=names[target], block=target // BLOCK, **columns
+        )
+
+
+def _age(item: History | str) -> float | None:
+    if isinstance(item, str):
+        return None
+    return next((age for age in (item.now, *reversed(item.ages)) if age is not None), None)

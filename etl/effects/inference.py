@@ -1,0 +1,248 @@
+"""The stage that asks the model about new and changed pathways. The others keep their rows and sums."""
+
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from attendb.errors import StudyError
+from attendb.etl.effects.asker import BLOCK, CHUNK_PATHWAYS, Asker, Chunk
+from attendb.etl.effects.settings import Effects
+from attendb.etl.kinds.kind import StoredModel
+from attendb.etl.runs.queries import SQL
+from attendb.etl.runs.stage import Draft, Result, ResultOf, Stage
+from attendb.etl.runs.unit import Unit
+from attendb.etl.spark.inference import frames_on_spark
+from attendb.etl.spark.settings import Spark
+from attendb.etl.tasks.cohort import Case, CaseFile
+from attendb.etl.tasks.subgroups import age_bands
+from attendb.etl.tasks.task import Task
+from attendb.schema.queries import Connection, append, execute, scalar
+
+if TYPE_CHECKING:
+    from attendb.analytics.effects.data_effect import Scale
+
+MOST_PAIRS = 25_000_000
+FEWEST_MERGED = 2_000_000
+OF_A_PATHWAY = ("effect_member_facts", "landmark_facts", "landmark_answer_facts", "effect_row_facts")
+
+
+@dataclass(frozen=True)
+class Asked:
+    capture: str
+    """Hashes all that a pathway's rows depend on, but the pathway."""
+    scale: "Scale"
+    targets: Sequence[str]
+    references: Mapping[str, str]
+    kinds: Sequence[Sequence[str]]
+    """For a softmax, the labels that share each probability."""
+    n_inferred: int = 0
+
+    @property
+    def blocks(self) -> list[Sequence[str]]:
+        return [self.targets[start : start + BLOCK] for start in range(0, len(self.targets), BLOCK)]
+
+
+INFERENCE = Stage(
+    "inference",
+    Asked,
+    ("etl/effects/p*", "etl/effects/merged_sums", "etl/tasks/text_cases", "etl/tasks/histories"),
+)
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """A model with the pathways that it is asked about. It is loaded only if a stage needs it."""
+
+    key: str
+    spec: Effects
+    stored: StoredModel
+    task: Task
+    cohort: Result
+    cluster: Spark | None
+
+    @cached_property
+    def asker(self) -> Asker:
+        spec, model, follow_up = self.spec, self.stored.load(), self.task.follow_up
+        outputs = follow_up.outputs(model, self.stored.labels)
+        if spec.targets:
+            outputs = replace(
+                outputs, targets=follow_up.targets(f"{self.key}.targets", spec.targets, outputs)
+            )
+        if not outputs.targets:
+            raise StudyError(
+                f"{self.key}: the model predicts none of the dataset's codes. Check that the dataset's `codes` spells "
+                "them as the model's vocabulary does."
+            )
+        holders = follow_up.holders()
+        if len(holders) * len(outputs.targets) > MOST_PAIRS:
+            raise StudyError(
+                f"{self.key}: {len(holders):,} codes and {len(outputs.targets):,} targets make over {MOST_PAIRS:,} "
+                "pairs. Name the `targets` that matter."
+            )
+        for token in (x for levels in spec.exclusive for x in levels if holders and x not in holders):
+            raise StudyError(
+                f"{self.key}.exclusive: no history holds `{token}`. The view `codes` has the tokens."
+            )
+        return Asker(
+            model,
+            outputs,
+            follow_up.references([*model.exclusive, *spec.exclusive]),
+            partial(follow_up.landmarks, age=spec.age),
+            bool(spec.targets) or not outputs.can_be_held,
+            self.task.workspace.settings.seed,
+            age_bands(spec.age_bands).rows(),
+            spec.last_hours if follow_up.input == "outcome" else None,
+            spec.batch_size,
+            {},
+        )
+
+    def infer(
+        self, unit: Unit, stage: Stage[Asked] = INFERENCE, other: Result | None = None
+    ) -> ResultOf[Asked]:
+        """With `other`, only about the pathways that it has too."""
+        cohorts = [self.cohort, other or self.cohort]
+        ids = {"cohort": cohorts[0].id, "other": cohorts[1].id, "dataset": self.task.dataset.id}
+        config = self.spec.model_dump(
+            include={"model", "targets", "landmark", "exclusive", "last_hours", "age_bands"}
+        )
+        config["reading"] = self.stored.reading
+
+        def build(draft: Draft) -> Asked:
+            asker, bound = self.asker, {**ids, "result": draft.id}
+            causes = (
+                self.stored.weights_hash,
+                self.task.name,
+                asker.seed,
+                asker.outputs.targets,
+                asker.references,
+            )
+            kinds = [sorted(kind) for kind in asker.kinds]
+            asked = Asked(
+                unit.workspace.digest({**config, "model": None}, *causes, kinds),
+                "rate" if asker.model.rates else "probability" if kinds else "odds",
+                asker.outputs.targets,
+                asker.references,
+                kinds,
+            )
+            earlier = [old.id for old in unit.earlier(stage) if old.details.capture == asked.capture]
+            with unit.warehouse.write() as con:
+                execute(con, f"CREATE TEMP TABLE present AS {SQL.text('effects/pathways')}", bound)
+                if earlier and not _count(con, "effect_pathway_facts", draft.id):
+                    _carry(con, earlier[-1], draft.id)
+                query = """
+                    FROM present ANTI JOIN (FROM effect_pathway_facts WHERE result_id = ? AND NOT leaving)
+                    USING (pathway_id)"""
+                marks = {pathway: rest for pathway, *rest in con.execute(query, [draft.id]).fetchall()}
+                pending = SQL.frame(con, "effects/pending", **bound)
+            logging.getLogger("attendb").info("%s: %s pathways to infer", unit.label, f"{len(marks):,}")
+            writer = _Writer(unit, draft.id, len(asked.blocks))
+            writer.take_out_leavers(asker)
+            if marks:
+                self._add(unit, replace(asker, marks=marks), writer, pending)
+            writer.merge()
+            return replace(asked, n_inferred=len(marks))
+
+        inputs = {"weights": self.stored.weights_hash}
+        return unit.stage(
+            stage, build, config=config, inputs=inputs, after=cohorts[: 1 + bool(other)], resume=True
+        )
+
+    def _add(self, unit: Unit, asker: Asker, writer: "_Writer", pending: pl.DataFrame) -> None:
+        label, done = f"Inferring {unit.name}", 0
+        starts = [*pending["pathway_id"].is_first_distinct().arg_true(), len(pending)]
+        with self.task.follow_up.cases(pending) as cases:
+            pathways = _ByPathway(cases.path, len(starts) - 1, cases.parse, starts)
+            if self.cluster:
+                return frames_on_spark(self.cluster, unit, asker, pathways, writer.store)
+            unit.workspace.progress(label, done, pathways.count)
+            for chunk in asker.chunks(pathways):
+                done += writer.store(chunk)
+                unit.workspace.progress(label, done, pathways.count)
+        return None
+
+
+@dataclass(frozen=True)
+class _ByPathway(CaseFile):
+    """Counts pathways rather than cases, so that no slice cuts one in two."""
+
+    starts: Sequence[int]
+
+    def read(self, start: int, stop: int) -> Iterator[Case]:
+        return super().read(self.starts[start], self.starts[min(stop, self.count)])
+
+
+def _count(con: Connection, table: str, result: int) -> int:
+    return int(scalar(con, f"SELECT count(*) FROM {table} WHERE result_id = $id", id=result))
+
+
+def _carry(con: Connection, old: int, new: int) -> None:
+    """Copy what an earlier result has of the `present` pathways, unless taking the rest out would cost more."""
+    query = """
+        CREATE TEMP TABLE carried AS
+        SELECT f.* REPLACE ($new AS result_id, p.pathway_id IS NULL AS leaving) FROM effect_pathway_facts AS f
+        LEFT JOIN present AS p USING (pathway_id, content, stamp)
+        WHERE f.result_id = $old AND (p.pathway_id IS NOT NULL OR f.asked IS NOT NULL)"""
+    ids = {"old": old, "new": new}
+    execute(con, query, ids)
+    if scalar(con, "SELECT 2 * count(*) FILTER (leaving) < count(*) FROM carried"):
+        con.execute("INSERT INTO effect_pathway_facts FROM carried")
+        for table in (*OF_A_PATHWAY, "effect_sum_facts"):
+            staying = (
+                "pathway_id IN (SELECT pathway_id FROM carried WHERE NOT leaving)"
+                if table in OF_A_PATHWAY
+                else "true"
+            )
+            query = f"SELECT * REPLACE ($new AS result_id) FROM {table} WHERE result_id = $old AND {staying}"
+            execute(con, f"INSERT INTO {table} {query}", ids)
+
+
+@dataclass
+class _Writer:
+    unit: Unit
+    result: int
+    n_blocks: int
+    n_merged: int = 0
+    n_unmerged: int = 0
+
+    def store(self, chunk: Chunk, leavers: Sequence[str] = ()) -> int:
+        """Returns how many pathways it added."""
+        with self.unit.warehouse.write() as con:
+            for table, rows in chunk.items():
+                append(con, table, rows, self.result)
+            query = "DELETE FROM effect_pathway_facts WHERE result_id = ? AND leaving AND list_contains(?, pathway_id)"
+            if leavers:
+                con.execute(query, [self.result, leavers])
+        self.n_unmerged += len(chunk.get("effect_sum_facts", ()))
+        if self.n_unmerged > max(self.n_merged, FEWEST_MERGED):
+            self.merge()
+        return len(chunk.get("effect_pathway_facts", ()))
+
+    def take_out_leavers(self, asker: Asker) -> None:
+        """A sum cannot tell whose part is what, so the model is asked about each once more."""
+        query = "SELECT pathway_id, asked FROM effect_pathway_facts WHERE result_id = ? AND leaving LIMIT ?"
+        while True:
+            with self.unit.warehouse.read() as con:
+                stored = con.execute(query, [self.result, CHUNK_PATHWAYS]).fetchall()
+            if not stored:
+                return
+            for leavers, chunk in asker.undoing(stored):
+                self.store(chunk, leavers)
+
+    def merge(self) -> None:
+        """Leave one row for each sum, so that their space does not grow with the patients."""
+        for block in range(self.n_blocks if self.n_unmerged else 0):
+            bound = {"result": self.result, "block": block}
+            with self.unit.warehouse.write() as con:
+                execute(
+                    con, f"CREATE OR REPLACE TEMP TABLE merged AS {SQL.text('effects/merged_sums')}", bound
+                )
+                execute(
+                    con, "DELETE FROM effect_sum_facts WHERE result_id = $result AND block = $block", bound
+                )
+                con.execute("INSERT INTO effect_sum_facts BY NAME FROM merged")
+        with self.unit.warehouse.read() as con:
+            self.n_merged, self.n_unmerged = _count(con, "effect_sum_facts", self.result), 0

@@ -1,0 +1,122 @@
+"""The stage that turns each pathway's effects into links, and asks the data about each."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from types import NoneType
+
+import numpy as np
+import polars as pl
+
+from attendb.analytics.cautions import Topic
+from attendb.analytics.effects.data_effect import FALSE_DISCOVERIES, SAYS, SHOWS, Target
+from attendb.analytics.effects.landmarks import Landmarks
+from attendb.analytics.queries import SQL
+from attendb.etl.effects.inference import Analysis, Asked
+from attendb.etl.runs.parquet import define_parquet
+from attendb.etl.runs.stage import Draft, Result, ResultOf, Stage
+from attendb.etl.runs.unit import Unit
+from attendb.schema.queries import Connection, append, execute
+
+LINKS = Stage("links", NoneType, ("analytics/effects/*", "etl/tasks/one_sex", "etl/tasks/**/*occurrences"))
+FEWEST_FOR_A_SHORTCUT, MOST_NAMED = 10, 5
+_SUBGROUP = ("attribute", "subgroup", "source", "target", "n_pathways", "n_smallest", "model_effect")
+
+
+def means(
+    con: Connection, asked: Result, block: int, left_out: pl.DataFrame, min_pathways: int
+) -> pl.DataFrame:
+    con.register("left_out", left_out.to_arrow())
+    return SQL.frame(con, "effects/means", result=asked.id, block=block, min_pathways=min_pathways)
+
+
+def links_stage(unit: Unit, analysis: Analysis, asked: ResultOf[Asked]) -> Result:
+    spec, follow_up = analysis.spec, analysis.task.follow_up
+    described = {"model": spec.model, "dataset": analysis.task.name, "min_pathways": spec.min_pathways}
+
+    def build(draft: Draft) -> None:
+        bound = {
+            "result": asked.id,
+            "links": draft.id,
+            "says": SAYS,
+            "shows": SHOWS,
+            "rate": FALSE_DISCOVERIES,
+        }
+        bound |= {
+            "outcome": follow_up.input == "outcome",
+            "fewest": max(FEWEST_FOR_A_SHORTCUT, spec.min_pathways),
+        }
+        with unit.workspace.scratch() as scratch:
+            _fit(unit, analysis, asked, scratch, draft)
+            with unit.warehouse.write() as con:
+                define_parquet(con, "fitted", scratch)
+                execute(con, f"CREATE TEMP TABLE shortcuts AS {SQL.text('effects/shortcuts')}", bound)
+                SQL.store(con, "effects/findings", "link_facts", draft.id, **bound)
+                kinds = {"input": follow_up.input, "scale": asked.details.scale}
+                SQL.store(con, "effects/analysis", "analysis_facts", draft.id, **bound, **described, **kinds)
+                query = "SELECT DISTINCT unnest([source, target]) FROM link_facts WHERE result_id = ?"
+                tokens = con.execute(query, [draft.id]).pl().to_series()
+                shortcuts = con.execute("FROM shortcuts ORDER BY shortcut, source").fetchall()
+        named = follow_up.described(tokens.to_list())
+        with unit.warehouse.write() as con:
+            append(
+                con,
+                "link_token_facts",
+                pl.DataFrame({"token": list(named), "label": list(named.values())}),
+                draft.id,
+            )
+        if tokens.is_empty():
+            draft.caution(
+                Topic.NO_LINKS, f"No source is held by {spec.min_pathways} pathways, so there is no link."
+            )
+        _name_shortcuts(draft, shortcuts, spec.last_hours)
+
+    return unit.stage(LINKS, build, config=described, after=[asked])
+
+
+def _name_shortcuts(draft: Draft, shortcuts: list[tuple[str, str]], hours: float) -> None:
+    for topic, word, what in (
+        (Topic.DECIDING_SOURCE, "decides", "nearly decide the outcome alone"),
+        (Topic.LATE_SOURCE, "late", f"mostly first appear in the last {hours:g} hours before the prediction"),
+    ):
+        if found := [source for source, shortcut in shortcuts if word in shortcut]:
+            more = f" and {len(found) - MOST_NAMED:,} more" * (len(found) > MOST_NAMED)
+            names = ", ".join(found[:MOST_NAMED]) + more
+            draft.caution(
+                topic, f"These sources {what}: {names}. Check that they are known by then in practice."
+            )
+
+
+def _fit(unit: Unit, analysis: Analysis, asked: ResultOf[Asked], folder: Path, draft: Draft) -> None:
+    """Leave each block's links in `folder`, and store its subgroups."""
+    details, label = asked.details, f"Fitting the links of {unit.name}"
+    left_out = analysis.task.follow_up.left_out(analysis.stored.splits)
+    with unit.warehouse.read() as con:
+        landmarks = Landmarks.read(con, asked.id, details.targets)
+    rivals = {}
+    for kind in details.kinds:
+        arrived = landmarks.arrived[:, [landmarks.place[x] for x in kind if x in landmarks.place]].sum(1)
+        rivals |= dict.fromkeys(kind, arrived)
+
+    def tested(block: int) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+        names = details.blocks[block]
+        with unit.warehouse.read() as con:
+            found = means(con, asked, block, left_out, analysis.spec.min_pathways)
+            stored = SQL.frame(con, "effects/landmark_answers", result=asked.id, block=block)["answers"]
+        answers = stored.list.to_array(len(names)).to_numpy()
+        for place, name in enumerate(names):
+            sexes = left_out.filter(target=name)["sex"].to_list()
+            column = answers[:, place].astype(np.float64)
+            target = Target(
+                landmarks, name, column, details.scale, rivals.get(name), sexes, details.references
+            )
+            counted = target.counted(found.filter(target=name))
+            overall = pl.col("attribute").is_null()
+            yield target.tested(counted.filter(overall)), counted.filter(~overall).select(_SUBGROUP)
+            unit.workspace.progress(label, block * len(details.blocks[0]) + place + 1, len(details.targets))
+
+    for block in range(len(details.blocks)):
+        links, subgroups = map(pl.concat, zip(*tested(block), strict=True))
+        level = pl.col("source").replace_strict(details.references, default=None, return_dtype=pl.String)
+        links.with_columns(reference=level).write_parquet(folder / f"{block}.parquet")
+        with unit.warehouse.write() as con:
+            append(con, "link_subgroup_facts", subgroups, draft.id)

@@ -1,0 +1,15 @@
+-- One sum of a block, from all its parts. It goes once its last pathway has.
+SELECT
+    block,
+    sex,
+    attribute,
+    subgroup,
+    source,
+    target,
+    sum(n) AS n,
+    sum(total) AS total,
+    result_id
+FROM effect_sum_facts
+WHERE result_id = $result AND block = $block
+GROUP BY ALL
+HAVING sum(n) <> 0;

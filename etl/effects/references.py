@@ -1,0 +1,56 @@
+"""The stages that load an effect graph's references, and score it against them."""
+
+from types import NoneType
+
+import polars as pl
+
+from attendb.analytics.cautions import Topic
+from attendb.analytics.effects.scores import link_scores
+from attendb.analytics.experts import PAIR, Expert
+from attendb.analytics.queries import SQL
+from attendb.etl.effects.settings import Effects
+from attendb.etl.experts.step import expert_files, read_expert
+from attendb.etl.runs.stage import Draft, Result, Stage
+from attendb.etl.runs.unit import Unit
+from attendb.etl.visits.icd import Codes
+from attendb.schema.queries import append
+
+REFERENCES = Stage("experts", NoneType)
+SCORES = Stage("scores", NoneType, ("analytics/effects/measures",))
+
+
+def references_stage(unit: Unit, spec: Effects, codes: Codes) -> Result:
+    def build(draft: Draft) -> None:
+        for name, source in spec.experts.items():
+            pairs, _, asked = read_expert(unit.key, name, source, codes, draft, source.directed)
+            rows = pairs.select(*PAIR, "weight", expert=pl.lit(name), asked=pl.lit(asked, pl.String))
+            with unit.warehouse.write() as con:
+                append(con, "link_reference_facts", rows, draft.id)
+
+    config = {"codes": codes, "experts": spec.experts}
+    return unit.stage(REFERENCES, build, config=config, files=expert_files(unit, spec.experts))
+
+
+def scores_stage(unit: Unit, spec: Effects, references: Result, links: Result, graph: Result | None) -> None:
+    """`graph` is the model's attention, if the study audits it."""
+
+    def build(draft: Draft) -> None:
+        with unit.warehouse.read() as con:
+            measures = SQL.frame(con, "effects/measures", links=links.id, graph=graph.id if graph else 0)
+            stored = con.execute("FROM link_reference_facts WHERE result_id = ?", [references.id]).pl()
+        measures, scores, votes = measures if graph else measures.drop("attention"), [], []
+        for name, source in spec.experts.items():
+            own = stored.filter(expert=name)
+            expert = Expert(
+                name, own.select(*PAIR, "weight"), asked=own["asked"][0], directed=source.directed
+            )
+            scores.append(link_scores(measures, expert))
+            votes.append(measures.select(PAIR).filter(expert.weights(measures) > 0))
+            if votes[-1].is_empty():
+                message = f"No link of the reference `{name}` is in the graph. Check how it spells its codes."
+                draft.caution(Topic.UNMATCHED, message, name)
+        with unit.warehouse.write() as con:
+            append(con, "link_score_facts", pl.concat(scores), draft.id)
+            append(con, "known_link_facts", pl.concat(votes).group_by(PAIR).len("n_confirming"), draft.id)
+
+    unit.stage(SCORES, build, config={}, after=[references, links, *([graph] if graph else [])])

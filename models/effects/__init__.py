@@ -1,0 +1,1 @@
+"""What deleting a token does to a prediction."""

@@ -1,0 +1,36 @@
+-- One link that two effect graphs both have.
+-- rows: aggregate
+-- key: comparison source target
+-- column comparison: Its name in the study.
+-- column analysis_a: The first effect graph.
+-- column analysis_b: The second.
+-- column source: As in `links`.
+-- column target: As in `links`.
+-- column on_both: Whether both effects are of the very same pathways, as they are on one dataset.
+-- column n_pathways_a: The pathways behind the first effect.
+-- column n_pathways_b: Those behind the second.
+-- column effect_a: The first model's effect.
+-- column effect_b: The second model's.
+-- column difference: The second minus the first.
+-- column finding_a: The link's finding in the first graph, on all of its pathways.
+-- column finding_b: That in the second.
+-- column n_smallest: The lesser of the two in `links`.
+SELECT
+    r.name AS comparison,
+    f.analysis_a,
+    f.analysis_b,
+    f.source,
+    f.target,
+    f.on_both,
+    f.n_pathways_a,
+    f.n_pathways_b,
+    f.effect_a,
+    f.effect_b,
+    f.effect_b - f.effect_a AS difference,
+    a.finding AS finding_a,
+    b.finding AS finding_b,
+    least(a.n_smallest, b.n_smallest) AS n_smallest
+FROM link_comparison_facts AS f
+INNER JOIN results AS r ON f.result_id = r.result_id
+INNER JOIN links AS a ON f.analysis_a = a.analysis AND f.source = a.source AND f.target = a.target
+INNER JOIN links AS b ON f.analysis_b = b.analysis AND f.source = b.source AND f.target = b.target
