@@ -103,7 +103,7 @@ def _noted(con: Connection) -> Mark | None:
 
 def note_ledger(warehouse: Warehouse, mark: Mark, *, replace: bool = False) -> None:
     """Keep in the warehouse how far its ledger has come. Only with `replace` does it turn to another ledger."""
-    with warehouse.read() as con:
+    with warehouse.glance() as con:
         noted = _noted(con)
     if mark != noted and (replace or (mark.follows(noted) if noted else mark.cohorts)):
         with warehouse.write() as con:

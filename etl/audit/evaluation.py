@@ -59,7 +59,7 @@ def evaluation_stage(
     def build(draft: Draft) -> Evaluated:
         from attendb.analytics.evaluation import evaluate, threshold_grid
 
-        with unit.warehouse.read() as con:
+        with unit.warehouse.glance() as con:
             query = "FROM subgraph_edge_facts WHERE result_id = ? ORDER BY source, target"
             edges = con.execute(query, [subgraph.id]).pl()
             loaded, known = load_experts(con, experts, subgraph), _known_tokens(con, graph)

@@ -37,7 +37,7 @@ def verdict_stage(
     evaluation: ResultOf[Evaluated],
     lift: Result,
 ) -> Result:
-    with unit.warehouse.read() as con:
+    with unit.warehouse.glance() as con:
         query = "SELECT count(*) > 0 FROM cautions WHERE kind = 'model' AND name = $model AND topic = $topic"
         noise = scalar(con, query, model=audit.model, topic=Topic.SMALL_TRAINING_SET.value)
 

@@ -225,7 +225,7 @@ class _Writer:
         """A sum cannot tell whose part is what, so the model is asked about each once more."""
         query = "SELECT pathway_id, asked FROM effect_pathway_facts WHERE result_id = ? AND leaving LIMIT ?"
         while True:
-            with self.unit.warehouse.read() as con:
+            with self.unit.warehouse.glance() as con:
                 stored = con.execute(query, [self.result, CHUNK_PATHWAYS]).fetchall()
             if not stored:
                 return
@@ -244,5 +244,5 @@ class _Writer:
                     con, "DELETE FROM effect_sum_facts WHERE result_id = $result AND block = $block", bound
                 )
                 con.execute("INSERT INTO effect_sum_facts BY NAME FROM merged")
-        with self.unit.warehouse.read() as con:
+        with self.unit.warehouse.glance() as con:
             self.n_merged, self.n_unmerged = _count(con, "effect_sum_facts", self.result), 0

@@ -22,7 +22,7 @@ def build(
     analysis = Analysis(unit.key, spec, model, task, cohort_stage(unit, spec, task, model.splits), cluster)
     links = links_stage(unit, analysis, analysis.infer(unit))
     if references:
-        with unit.warehouse.read() as con:
+        with unit.warehouse.glance() as con:
             found = SQL.run(
                 con, "effects/largest_graph", audits=audits, weights=model.weights_hash
             ).fetchall()

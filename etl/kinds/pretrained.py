@@ -27,7 +27,7 @@ def scored(unit: Unit, task: Task, model: StoredModel) -> StoredModel:
 
     def build(draft: Draft) -> None:
         scores, metric = task.score_sample(draft, cache(model.load), model.labels, SCORED), task.metric
-        with unit.warehouse.read() as con:
+        with unit.warehouse.glance() as con:
             split = "test" if model.splits.known(con, task.dataset.id) else "all"
         rows = [{"split": split, "metric": name, "value": value} for name, value in scores.items()]
         with unit.warehouse.write() as con:

@@ -137,7 +137,7 @@ def _run_units(project: Project, journal: Journal, units: Plan, forced: set[Key]
 
 
 def _repeat_cautions(unit: Unit) -> None:
-    with unit.warehouse.read() as con:
+    with unit.warehouse.glance() as con:
         query = "SELECT message FROM cautions WHERE kind = ? AND name = ? ORDER BY topic"
         messages = con.execute(query, [unit.kind, unit.name]).fetchall()
     for (message,) in messages:

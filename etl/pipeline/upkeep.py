@@ -33,7 +33,7 @@ def prepare(project: Project) -> str | None:
     """Make the warehouse ready for new data, and return the format that it had. The caller holds the run lock."""
     warehouse = project.workspace.warehouse
     before = migrate_locked(warehouse)
-    with warehouse.read() as con:
+    with warehouse.glance() as con:
         unmeasured = not fact(con, "sizes") and scalar(
             con, "SELECT count(*) FROM results WHERE kind = 'release'"
         )

@@ -54,7 +54,7 @@ def _check_owner(outline: Outline, spec: Postgres, ledger: str, schema: Schema) 
     if schema.ledger == ledger or not schema.written or outline.workspace.new_ledger:
         return
     if schema.ledger is None:  # a release that names no ledger is ours if we have copied one before
-        with outline.workspace.warehouse.read() as con:
+        with outline.workspace.warehouse.glance() as con:
             if scalar(con, "SELECT count(*) FROM results WHERE kind = 'release' AND stage = 'postgres'"):
                 return
     raise StudyError(

@@ -34,7 +34,7 @@ COPY = Stage("postgres", NoneType, ("analytics/disclosure/*",))
 def build(unit: Unit, spec: Release, outline: Outline) -> None:
     _check(outline, spec)
     workspace = unit.workspace
-    with unit.warehouse.read() as con:
+    with unit.warehouse.glance() as con:
         query = "SELECT result_id, created_at::TEXT FROM results WHERE kind <> 'release' ORDER BY result_id"
         results = con.execute(query).fetchall()
     ledger = ledger_mark(workspace).id

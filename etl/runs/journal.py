@@ -84,7 +84,7 @@ class Journal:
         runs = [] if fresh else read_runs(warehouse)
         for run in runs:
             run.mark_interrupted()
-        with warehouse.read() as con:
+        with warehouse.glance() as con:
             last = max([_last_stored(con), *(run.run_id for run in runs)])
         runs.append(Run(last + 1, datetime.now(UTC).isoformat(timespec="seconds")))
         journal = cls(warehouse, runs[-KEPT_RUNS:])

@@ -41,7 +41,7 @@ class Unit:
         self.forced = ""
         """Changes with each `--force`. It belongs in the key of every cache."""
         if self.warehouse.path.exists():
-            with self.warehouse.read() as con:
+            with self.warehouse.glance() as con:
                 self._stored, self.forced = (
                     records_of(con, kind, name),
                     fact(con, f"forced {self.label}") or "",

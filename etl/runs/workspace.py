@@ -89,7 +89,7 @@ class Workspace:
         return hashlib.sha256(self.describe(values).encode()).hexdigest()
 
     def current(self, kind: str, name: str, stage: Stage[D]) -> ResultOf[D]:
-        with self.warehouse.read() as con:
+        with self.warehouse.glance() as con:
             for record in records_of(con, kind, name):
                 if (record.stage, record.state) == (stage.name, "current"):
                     return stage.read(record, record.details)

@@ -51,7 +51,7 @@ class FollowUp(ABC, Generic[T]):
 
     @abstractmethod
     def members(self, splits: Splits, age: float | None) -> pl.DataFrame:
-        """Each sequence: sequence_id, pathway_id, content, split, a seeded `patient_draw`, and whether it is `usable`."""
+        """Each sequence: sequence_id, pathway_id, content, split, a seeded `patient_draw`, and `usable`."""
 
     @abstractmethod
     def cases(self, members: pl.DataFrame) -> AbstractContextManager[CaseFile]:
@@ -83,7 +83,7 @@ class FollowUp(ABC, Generic[T]):
         if not self.task.name:
             return {}
         dataset = self.task.dataset
-        with self.task.workspace.warehouse.read() as con:
+        with self.task.workspace.warehouse.glance() as con:
             return dict(
                 con.execute(
                     "SELECT code, coalesce(n_patients, 0) FROM code_facts WHERE result_id = ?", [dataset.id]
@@ -93,7 +93,7 @@ class FollowUp(ABC, Generic[T]):
     def described(self, tokens: Sequence[str]) -> dict[str, str]:
         """The name in words of each token that has one."""
         dataset = self.task.dataset
-        with self.task.workspace.warehouse.read() as con:
+        with self.task.workspace.warehouse.glance() as con:
             query = "SELECT code, label FROM code_facts WHERE result_id = ? AND label IS NOT NULL"
             stored = dict(con.execute(query, [dataset.id]).fetchall())
         return {x: name for x in tokens if (name := stored.get(x) or code_label(x, self.task.codes))}

@@ -143,7 +143,7 @@ def _expand(typed: Sequence[str], codes: Codes) -> list[str]:
 
 def _check_codes(unit: Unit, selection: Selection, dataset: Result, codes: Codes, draft: Draft) -> None:
     """Refuse a code that neither ICD nor the data knows, and targets of which the data has none."""
-    with unit.warehouse.read() as con:
+    with unit.warehouse.glance() as con:
         present = set(
             con.execute("SELECT code FROM code_facts WHERE result_id = ?", [dataset.id]).pl()["code"]
         )

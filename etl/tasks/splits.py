@@ -84,7 +84,7 @@ def _define_hashes(
 
 def remember_training(warehouse: Warehouse) -> None:
     """Take each trained model that the ledger does not know to be trained from its dataset as it is now."""
-    with warehouse.read() as con:
+    with warehouse.glance() as con:
         trained = SQL.run(con, "tasks/trained_from").fetchall()
     if not trained:
         return
