@@ -97,10 +97,14 @@ def measure(quick: bool) -> dict[str, float]:
 
     vocabulary = Vocabulary.of([History([CODES], [None])])
     network = BehrtNetwork(CONFIG, vocabulary).eval()
+
+    def whole(inputs: dict[str, torch.Tensor], mask: torch.Tensor) -> torch.Tensor:
+        return network.classifier(network.pooler(network.hidden_states(inputs, mask)))
+
     figures = {}
     for name, model, forward, histories in (
         ("causal", delphi, causal, lifetimes(count, tokens)),
-        ("behrt", Behrt(network, CONFIG, vocabulary), network, _histories(count)),
+        ("behrt", Behrt(network, CONFIG, vocabulary), whole, _histories(count)),
     ):
         ratio, rate = _ratio(model, forward, histories, rounds)
         figures |= {f"effects_vs_captum_{name}": ratio, f"effects_{name}_histories_per_second": rate}

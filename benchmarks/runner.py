@@ -8,10 +8,11 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import redirect_stdout
 from multiprocessing import get_context
 
-RATIO_BENCHMARKS = ["audit", "medians", "mirim"]
-OTHER_BENCHMARKS = ["commands", "verdict", "loading", "report", "scale"]
+RATIO_BENCHMARKS = ["audit", "effects", "medians", "mirim"]
+OTHER_BENCHMARKS = ["commands", "verdict", "findings", "loading", "report", "scale"]
 RATIOS = [
     "audit_vs_loop", "audit_vs_captum", "audit_of_limit", "medians_vs_python", "ablation_vs_rerun", "mirim_vs_lstm",
+    "effects_vs_captum_causal", "effects_vs_captum_behrt",
 ]  # fmt: skip
 
 
@@ -21,7 +22,7 @@ def main() -> None:
         prog="./run bench", description="Measure attendb against plain baselines."
     )
     parser.add_argument(
-        "names", nargs="*", metavar="NAME", help=f"{', '.join(known)}, or all; default: the first three"
+        "names", nargs="*", metavar="NAME", help=f"{', '.join(known)}, or all; default: the first four"
     )
     parser.add_argument("--quick", action="store_true", help="small inputs, to check that the benchmarks run")
     parser.add_argument(

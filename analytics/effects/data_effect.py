@@ -37,7 +37,8 @@ class Target:
     @cached_property
     def at_risk(self) -> NDArray[np.bool_]:
         left_out = self.landmarks.facts["sex"].is_in(list(self.sexes_left_out)).fill_null(False).to_numpy()
-        return np.isfinite(self.answers) & ~left_out & (True if self.rivals is None else self.rivals > 0)
+        followed = True if self.rivals is None else self.rivals > 0
+        return np.asarray(np.isfinite(self.answers) & ~left_out & followed)
 
     @cached_property
     def y(self) -> Floats:
@@ -74,16 +75,18 @@ class Target:
         pathways = self.landmarks.pathway[self.y > 0]
         return len(pathways) / len(np.unique(pathways))
 
+    def _places(self, sources: pl.Series) -> tuple[Rows, Rows]:
+        """Each source's column, and its reference level's. -1 stands for none, and for a token that nobody holds."""
+        levels = sources.replace_strict(self.references, default=None, return_dtype=pl.String)
+        own, reference = (x.cast(self.landmarks.kind, strict=False).to_physical() for x in (sources, levels))
+        return own.cast(pl.Int64).fill_null(-1).to_numpy(), reference.cast(pl.Int64).fill_null(-1).to_numpy()
+
     def tested(self, links: pl.DataFrame) -> pl.DataFrame:
         """`links` has source and model_effect. They gain screened, miss, error, p_zero and p_model."""
         figures = np.full((len(links), 3), nan)
         effects, landmarks = links["model_effect"].to_numpy(), self.landmarks
         if self.y.any():
-            # The last place stands for a token that no landmark holds, and for no reference.
-            sources, references = (
-                np.array([landmarks.place.get(token, -1) for token in tokens], int)
-                for tokens in (links["source"], map(self.references.get, links["source"]))
-            )
+            sources, references = self._places(links["source"])
             mean, variance = expected(self._offset + landmarks.levelled(self._level), self.scale == "odds")
             columns = np.column_stack([self.y, mean, variance]) * self.at_risk[:, None]
             sums = np.vstack([landmarks.held.T @ columns, np.zeros(3)])
@@ -143,10 +146,7 @@ class Target:
         rows = rows[np.diff(landmarks.pathway[rows], append=-1) != 0]
         inside = np.column_stack([landmarks.members[landmarks.pathway[rows]], np.ones(len(rows))])
         had, held = self.y[rows] > 0, landmarks.held[rows]
-        sources, references = (
-            np.array([landmarks.place.get(token, -1) for token in tokens], int)
-            for tokens in (links["source"], map(self.references.get, links["source"]))
-        )
+        sources, references = self._places(links["source"])
         numbered = landmarks.subgroups.select("attribute", "subgroup").with_row_index()
         column = links.join(numbered, ["attribute", "subgroup"], "left", maintain_order="left")["index"]
         whole, groups = (

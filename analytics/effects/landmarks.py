@@ -63,6 +63,10 @@ class Landmarks:
         return {token: place for place, token in enumerate(self.tokens)}
 
     @cached_property
+    def kind(self) -> pl.Enum:
+        return pl.Enum(self.tokens)
+
+    @cached_property
     def pathway(self) -> Rows:
         return self.facts["pathway"].to_numpy()
 

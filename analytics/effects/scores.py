@@ -19,7 +19,7 @@ def link_scores(links: pl.DataFrame, expert: Expert) -> pl.DataFrame:
     said = links.select(*PAIR, weight=pl.col("effect").abs()).filter(pl.col("weight") >= log(SAYS))
     hits, rows = int(asked["confirmed"].sum()), []
     for measure in links.drop(PAIR).columns:
-        above = asked[measure].rank().filter(asked["confirmed"]).sum() - hits * (hits + 1) / 2
+        above = float(asked[measure].rank().filter(asked["confirmed"]).sum()) - hits * (hits + 1) / 2
         ahead = ((one_way[measure] - one_way[f"{measure}_back"]).sign() + 1) / 2
         rows.append(
             {

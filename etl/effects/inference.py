@@ -136,7 +136,7 @@ class Analysis:
                 query = """
                     FROM present ANTI JOIN (FROM effect_pathway_facts WHERE result_id = ? AND NOT leaving)
                     USING (pathway_id)"""
-                marks = {pathway: rest for pathway, *rest in con.execute(query, [draft.id]).fetchall()}
+                marks = {row[0]: row[1:] for row in con.execute(query, [draft.id]).fetchall()}
                 pending = SQL.frame(con, "effects/pending", **bound)
             logging.getLogger("attendb").info("%s: %s pathways to infer", unit.label, f"{len(marks):,}")
             writer = _Writer(unit, draft.id, len(asked.blocks))

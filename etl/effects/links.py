@@ -10,6 +10,7 @@ import polars as pl
 from attendb.analytics.cautions import Topic
 from attendb.analytics.effects.data_effect import FALSE_DISCOVERIES, SAYS, SHOWS, Target
 from attendb.analytics.effects.landmarks import Landmarks
+from attendb.analytics.effects.regression import Floats
 from attendb.analytics.queries import SQL
 from attendb.etl.effects.inference import Analysis, Asked
 from attendb.etl.runs.parquet import define_parquet
@@ -92,7 +93,7 @@ def _fit(unit: Unit, analysis: Analysis, asked: ResultOf[Asked], folder: Path, d
     left_out = analysis.task.follow_up.left_out(analysis.stored.splits)
     with unit.warehouse.read() as con:
         landmarks = Landmarks.read(con, asked.id, details.targets)
-    rivals = {}
+    rivals: dict[str, Floats] = {}
     for kind in details.kinds:
         arrived = landmarks.arrived[:, [landmarks.place[x] for x in kind if x in landmarks.place]].sum(1)
         rivals |= dict.fromkeys(kind, arrived)

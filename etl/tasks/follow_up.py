@@ -100,7 +100,7 @@ class FollowUp(ABC, Generic[T]):
 
     def references(self, exclusive: Sequence[Sequence[str]]) -> dict[str, str]:
         """The level that takes each one's place: the commonest, or the middle of bins, which no dataset holds."""
-        holders, found = self.holders() if exclusive else {}, {}
+        holders, found = self.holders() if exclusive else {}, dict[str, str]()
         for levels in exclusive:
             middle_first = [levels[(len(levels) - 1) // 2], *levels]
             found |= dict.fromkeys(levels, max(middle_first, key=lambda level: holders.get(level, 0)))

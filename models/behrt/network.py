@@ -4,11 +4,13 @@ Parameters are named as in deepmedicine/BEHRT, less its `bert.` prefix.
 """
 
 from collections.abc import Mapping
+from typing import cast
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 from transformers import BertConfig
-from transformers.models.bert.modeling_bert import BertEncoder, BertPooler
+from transformers.models.bert.modeling_bert import BertEncoder, BertLayer, BertPooler
 
 from attendb.models.behrt.config import BehrtConfig
 from attendb.models.behrt.vocabulary import FIRST_AGE, Vocabulary, age_rows
@@ -66,8 +68,23 @@ class BehrtNetwork(nn.Module):
         return last  # [batch, position, width]
 
     def forward(self, inputs: Mapping[str, Tensor], mask: Tensor) -> Tensor:
-        logits: Tensor = self.classifier(self.pooler(self.hidden_states(inputs, mask)))
-        return logits  # [batch, label]
+        """[batch, label]. Only CLS reaches the head, so the last layer computes no other row."""
+        hidden = self.embeddings(self.embeddings.word_embeddings(inputs["code"]), inputs)
+        bias = padding_bias(mask)
+        *layers, last = cast(list[BertLayer], self.encoder.layer)
+        for layer in layers:
+            hidden = layer(hidden, bias)
+        own, first = last.attention.self, hidden[:, :1]
+        query, key, value = (
+            x.unflatten(-1, (own.num_attention_heads, -1)).transpose(1, 2)
+            for x in (own.query(first), own.key(hidden), own.value(hidden))
+        )
+        context = functional.scaled_dot_product_attention(
+            query, key, value, bias, own.dropout.p * self.training
+        )
+        first = last.feed_forward_chunk(last.attention.output(context.transpose(1, 2).flatten(2), first))
+        logits: Tensor = self.classifier(self.pooler(first))
+        return logits
 
 
 def padding_bias(mask: Tensor) -> Tensor:

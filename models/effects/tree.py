@@ -84,7 +84,7 @@ class Tree:
             _attend(_rows(query, asking), key, value, seen, sees, scale)
             for asking, seen, sees in self._groups
         ]
-        return torch.cat(parts).index_select(0, self._back)
+        return torch.index_select(torch.cat(parts), 0, self._back)
 
     def attend_from_last(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
         """The same for the rows in `last` alone: [sequence, head, width / heads]."""

@@ -76,8 +76,8 @@ def _attend(
     probe, layers = _PASS.get()
     layer = next(layers)
     if probe.tree:
-        rows = (x[0].transpose(0, 1) for x in (query, key, value))
-        return probe.tree.attend(*rows, scale=options.get("scaling"))[None], None  # type: ignore[misc]
+        query, key, value = (x[0].transpose(0, 1) for x in (query, key, value))
+        return probe.tree.attend(query, key, value, options.get("scaling"))[None], None
     if not probe.watches(layer) and options.get("softcap") is None:
         return sdpa_attention_forward(module, query, key, value, attention_mask, **options)
     if layer in probe.blocked:

@@ -13,6 +13,13 @@ import torch
 
 from attendb.models.attention.encoded import NO_UNIT, Encoded
 from attendb.models.attention.model import AuditedModel
+from attendb.models.behrt.config import BehrtConfig
+from attendb.models.behrt.inference import Behrt
+from attendb.models.behrt.network import BehrtNetwork
+from attendb.models.behrt.vocabulary import Vocabulary
+from attendb.models.bins import Bins, bin_token
+from attendb.models.history import History
+from support.studies import rows, run, write_study
 
 STRENGTH = log(3)
 
@@ -135,14 +142,6 @@ class Linear(AuditedModel):
         return (rows * mask[..., None]).sum(1) + (inputs["age"][:, :1] / 7305 - 2.5) * self.ageing
 
 
-def study_of(models, extra=""):
-    """A study with one python model and one effect graph of the same name for each of `models`."""
-    return 'datasets.stays = { format = "visits", path = "visits.parquet", codes = "verbatim" }\n' + "".join(
-        f'[models.{name}]\nkind = "python"\ndataset = "stays"\n[effects.{name}]\nmodel = "{name}"\n{extra}\n'
-        for name in models
-    )
-
-
 def tally(expected, found):
     """For each finding: how many pairs should get it, how many do, and how many of those are right."""
     named = {pair: finding for pair, finding in found.items() if finding not in ("none", "unclear")}
@@ -156,3 +155,90 @@ def tally(expected, found):
         )
         for finding in ("learned", "missed", "reversed", "unsupported")
     }
+
+
+class Stays:
+    """Patients with one stay each, an outcome with known drivers, and ten label rows that all say the same."""
+
+    BINS = Bins(
+        {f"LAB//l{n}": [0.2, 0.4, 0.6, 0.8] for n in range(3)},
+        {f"LAB//l{n}": [bin_token(f"LAB//l{n}", number) for number in range(1, 6)] for n in range(3)},
+    )
+
+    def __init__(self, seed=0):
+        rng, self.seed = np.random.default_rng(seed), seed
+        self.diagnoses = [f"c{number:02}" for number in range(24)]
+        self.codes = [*self.diagnoses, *(token for tokens in self.BINS.levels for token in tokens)]
+        # A lab's ends differ from its middle, which takes their place.
+        drivers = [
+            *rng.permutation(self.diagnoses)[:8],
+            *(x for tokens in self.BINS.levels[:2] for x in tokens[::4]),
+        ]
+        findings = rng.permutation(["learned"] * 6 + ["missed"] * 2 + ["reversed"] * 2 + ["unsupported"] * 2)
+        self.truth, self.belief, self.expected = np.zeros(len(self.codes)), np.zeros(len(self.codes)), {}
+        for place, (code, finding) in enumerate(zip(drivers, findings, strict=True)):
+            size = STRENGTH * (-1) ** place
+            self.truth[self.codes.index(code)] = 0 if finding == "unsupported" else size
+            self.belief[self.codes.index(code)] = {"missed": 0, "reversed": -size}.get(finding, size)
+            self.expected[str(code), "event"] = str(finding)
+
+    def tables(self, patients):
+        """Events and labels."""
+        rng, n = np.random.default_rng([self.seed, 1]), len(self.diagnoses)
+        age, frailty = rng.integers(20 * 365, 80 * 365, patients), rng.normal(0, 0.3, patients)
+        held = rng.logistic(size=(patients, n)) < (frailty + (age / 7305 - 2.5) / 3 - 1.5)[:, None]
+        values = rng.random((patients, 3))
+        bins = np.eye(5)[(5 * values).astype(int)].reshape(patients, -1)
+        label = (
+            rng.logistic(size=patients)
+            < np.hstack([held, bins]) @ self.truth + (age / 7305 - 2.5) / 2 + frailty - 1
+        )
+        ids, (patient, code) = np.array([f"p{number}" for number in range(patients)]), held.nonzero()
+        parts = [
+            {
+                "patient_id": ids[patient],
+                "age_days": age[patient],
+                "kind": "diagnosis",
+                "code": np.array(self.diagnoses)[code],
+            }
+        ]
+        parts += [
+            {"patient_id": ids, "age_days": age, "kind": "lab", "code": f"l{n}", "value": values[:, n]}
+            for n in range(3)
+        ]
+        labels = [
+            pl.DataFrame({"patient_id": ids, "age_days": age + day, "label": label}) for day in range(1, 11)
+        ]
+        return pl.concat(map(pl.DataFrame, parts), how="diagonal"), pl.concat(labels)
+
+    def model(self, kind):
+        weights = {"right": self.truth, "flawed": self.belief, "constant": 0 * self.truth}[kind]
+        model = Linear(self.codes, weights[:, None], [-1.0], 0.5, labels=["event"])
+        model.binned, model.exclusive = self.BINS.binned, self.BINS.levels
+        return model
+
+
+def findings_in(world, folder, patients, models, sampled=()):
+    """{model: {pair: finding}} from a run of the real pipeline. The `sampled` ones are asked about 200 patients."""
+    toml = '[datasets.stays]\nformat = "visits"\npath = "visits.parquet"\ncodes = "verbatim"\n'
+    if isinstance(world, Stays):
+        files = dict(zip(["visits_parquet", "labels_parquet"], world.tables(patients), strict=True))
+        toml += (
+            'events = ["diagnoses", "labs"]\n[outcomes.event]\ndataset = "stays"\npath = "labels.parquet"\n'
+        )
+    else:
+        files = {"visits_parquet": world.visits(patients)}
+    for name in models:
+        toml += f'[models.{name}]\nkind = "python"\ndataset = "stays"\n' + 'outcome = "event"\n' * isinstance(
+            world, Stays
+        )
+        toml += f'[effects.{name}]\nmodel = "{name}"\n' + "sample = 200\n" * (name in sampled)
+    run(study := write_study(folder, toml, **files), objects=models)
+    found = rows(study, "SELECT analysis, source, target, finding FROM links")
+    return {name: {(a, b): finding for own, a, b, finding in found if own == name} for name in models}
+
+
+def untrained_behrt(world):
+    torch.manual_seed(world.seed)
+    config, vocabulary = BehrtConfig(), Vocabulary.of([History([world.codes], [None])])
+    return Behrt(BehrtNetwork(config, vocabulary), config, vocabulary)
