@@ -20,16 +20,22 @@ class Linger:
         self.enabled = False
         self._lock = threading.RLock()
         self._parked: dict[bool, tuple[Connection, float, threading.Timer]] = {}  # by read_only; one at most
+        self._in_use: dict[int, Connection] = {}  # by thread
 
     @contextmanager
     def session(self, connect: Callable[[bool], Connection], read_only: bool) -> Iterator[Connection]:
         """A session of its own, whose temporary tables end with it, on the last opening if that is of its kind."""
+        thread = threading.get_ident()
+        if read_only and thread in self._in_use:  # or else it would wait for itself
+            with self._in_use[thread].cursor() as con:
+                yield con
+            return
         with self._lock:
             parked = self._parked.pop(read_only, None)
         if parked:
             parked[2].cancel()
         held, opened = parked[:2] if parked else (connect(read_only), time.monotonic())
-        keep = False
+        keep, self._in_use[thread] = False, held
         try:
             spill_folder = scalar(held, _SPILL_FOLDER)
             with held.cursor() as con:
@@ -37,6 +43,7 @@ class Linger:
             # An analyst's query moves that folder for the whole opening, and then deletes it.
             keep = self.enabled and scalar(held, _SPILL_FOLDER) == spill_folder
         finally:
+            self._in_use.pop(thread, None)
             with self._lock:
                 self.close()
                 if keep and time.monotonic() - opened <= LONGEST_HOLD:

@@ -1,8 +1,13 @@
--- One token that at least $floor pathways hold in one of $audits. Imported gradients may lack a token of G.
+-- One token that at least $floor pathways hold in one of $audits or $effects. Imported gradients may lack a
+-- token of G.
 SELECT token
 FROM token_importance
 WHERE list_contains(cast($audits AS VARCHAR[]), audit) AND n_pathways >= $floor
 UNION
 SELECT unnest([source, target]) AS token
 FROM global_attention
-WHERE list_contains(cast($audits AS VARCHAR[]), audit) AND n_pathways >= $floor;
+WHERE list_contains(cast($audits AS VARCHAR[]), audit) AND n_pathways >= $floor
+UNION
+SELECT unnest([source, target, reference]) AS token
+FROM links
+WHERE list_contains(cast($effects AS VARCHAR[]), analysis) AND n_smallest >= $floor;

@@ -153,7 +153,6 @@ class _Check:
             return self._hold(
                 unit, None, f"Its min_pathways, {min_pathways}, is under the floor of {self.floor}."
             )
-        audits = [name for kind, name in (unit, *compared) if kind == "audit"]
         if dataset := _unnamed_people(self.con, [unit, *compared], self.one_document_per_person):
             reason = (
                 f"Nothing says whose each document of `{dataset}` is, so five documents could be one person. Give "
@@ -173,7 +172,7 @@ class _Check:
             return earlier.tables
         if objection := self._admit(unit):
             return self._hold(unit, earlier, objection)
-        tables = allowed_rows(self.con, unit, audits, self.floor)
+        tables = allowed_rows(self.con, unit, compared, self.floor)
         if kind == "audit":
             tables |= history(tables, earlier.tables if earlier else None, self.keep_versions)
         self.ledger.record_figures(unit, Figures(stamp, self.floor, tables))

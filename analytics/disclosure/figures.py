@@ -64,10 +64,15 @@ def exact_rows(con: Connection, unit: Key, names: Iterable[str]) -> dict[str, pl
     return tables | {"settings": own_table("settings", ((*unit, *pair) for pair in allowed))}
 
 
-def allowed_rows(con: Connection, unit: Key, audits: Sequence[str], floor: int) -> dict[str, pl.DataFrame]:
-    """What may leave of the unit's rows. They may name the tokens that enough pathways hold in one of `audits`."""
+def allowed_rows(con: Connection, unit: Key, compared: Sequence[Key], floor: int) -> dict[str, pl.DataFrame]:
+    """What may leave of the unit's rows. They name only tokens that enough pathways hold in it, or in `compared`."""
+    audits, effects = (
+        [name for kind, name in (unit, *compared) if kind == own] for own in ("audit", "effect")
+    )
     exact = exact_rows(con, unit, ALLOWED)
-    cleared = SQL.frame(con, "disclosure/cleared_tokens", audits=list(audits), floor=floor)["token"]
+    cleared = SQL.frame(con, "disclosure/cleared_tokens", audits=audits, effects=effects, floor=floor)[
+        "token"
+    ]
     rules = {view: rule for view, rule in ALLOWED.items() if view in exact}
     if audits:
         dominated = Dominated.of(con, audits, unit[1] if unit[0] == "comparison" else None)

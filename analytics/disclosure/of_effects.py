@@ -29,7 +29,6 @@ _FLOORS = (
     "not, with the source and without"
 )
 
-# The floors on `n_smallest` also clear each token of a row, so none is listed under `tokens`.
 RULES = {
     "analyses": Rule(
         "analysis model dataset input scale min_pathways n_links n_learned n_reversed n_unsupported n_unclear n_missed",
@@ -38,14 +37,16 @@ RULES = {
         note="The counts of links include those that are too rare to leave.",
     ),
     "links": Rule(
-        f"analysis source source_label target target_label {_EFFECTS} finding reference shortcut n_confirming",
+        f"analysis source_label target_label {_EFFECTS} finding shortcut n_confirming",
         support="n_pathways n_smallest",
+        tokens="source target reference",
         adjust=_rounded(_EFFECTS),
         note=f"{_FLOORS}.",
     ),
     "link_subgroups": Rule(
-        "analysis attribute subgroup source target model_effect",
+        "analysis attribute subgroup model_effect",
         support="n_pathways n_smallest",
+        tokens="source target",
         adjust=_rounded("model_effect"),
         note=f"{_FLOORS}, in the subgroup and among everyone else.",
     ),
@@ -58,8 +59,9 @@ RULES = {
 
 COMPARED = {
     "link_comparisons": Rule(
-        f"comparison analysis_a analysis_b source target on_both {_COMPARED} finding_a finding_b",
+        f"comparison analysis_a analysis_b on_both {_COMPARED} finding_a finding_b",
         support="n_pathways_a n_pathways_b n_smallest",
+        tokens="source target",
         adjust=_rounded(_COMPARED),
         note=f"{_FLOORS}, in both graphs.",
     )

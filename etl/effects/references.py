@@ -12,22 +12,24 @@ from attendb.etl.effects.settings import Effects
 from attendb.etl.experts.step import expert_files, read_expert
 from attendb.etl.runs.stage import Draft, Result, Stage
 from attendb.etl.runs.unit import Unit
-from attendb.etl.visits.icd import Codes
+from attendb.etl.tasks.task import Task
 from attendb.schema.queries import append
 
 REFERENCES = Stage("experts", NoneType)
 SCORES = Stage("scores", NoneType, ("analytics/effects/measures",))
 
 
-def references_stage(unit: Unit, spec: Effects, codes: Codes) -> Result:
+def references_stage(unit: Unit, spec: Effects, task: Task) -> Result:
+    codes, own = task.codes, task.follow_up.own_targets
+
     def build(draft: Draft) -> None:
         for name, source in spec.experts.items():
-            pairs, _, asked = read_expert(unit.key, name, source, codes, draft, source.directed)
+            pairs, _, asked = read_expert(unit.key, name, source, codes, draft, source.directed, own)
             rows = pairs.select(*PAIR, "weight", expert=pl.lit(name), asked=pl.lit(asked, pl.String))
             with unit.warehouse.write() as con:
                 append(con, "link_reference_facts", rows, draft.id)
 
-    config = {"codes": codes, "experts": spec.experts}
+    config = {"codes": codes, "own": own, "experts": spec.experts}
     return unit.stage(REFERENCES, build, config=config, files=expert_files(unit, spec.experts))
 
 

@@ -18,7 +18,7 @@ def build(
 ) -> Analysis:
     """`audits` are the study's audits of the same model and dataset."""
     # First, so that a bad file is refused before the long work.
-    references = references_stage(unit, spec, task.codes) if spec.experts else None
+    references = references_stage(unit, spec, task) if spec.experts else None
     analysis = Analysis(unit.key, spec, model, task, cohort_stage(unit, spec, task, model.splits), cluster)
     links = links_stage(unit, analysis, analysis.infer(unit))
     if references:

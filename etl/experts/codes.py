@@ -1,6 +1,7 @@
 """From a code or a range as an expert typed it to the audit's tokens."""
 
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 import polars as pl
@@ -21,14 +22,26 @@ def _range_tokens(typed: str, codes: Codes, version: int | None) -> list[str]:
 
 
 def as_tokens(
-    rows: pl.DataFrame, columns: list[str], codes: Codes, version: int | None, path: Path
+    rows: pl.DataFrame,
+    columns: list[str],
+    codes: Codes,
+    version: int | None,
+    path: Path,
+    own: Collection[str] = (),
 ) -> pl.DataFrame:
-    """The rows with `columns` normalised, each repeated for every category of a range."""
+    """The rows with `columns` normalised, each repeated for every category of a range.
+
+    Drugs, labs and procedures, and the tokens in `own`, are no ICD codes and stay as they are.
+    """
     if codes == "verbatim":
         return rows
+    kept = {x for column in columns for x in rows[column].unique() if x in own or "//" in x}
     # A range is of the version of its first code.
     firsts = {
-        typed: re.split("[-–—]", typed)[0].strip() for column in columns for typed in rows[column].unique()
+        typed: re.split("[-–—]", typed)[0].strip()
+        for column in columns
+        for typed in rows[column].unique()
+        if typed not in kept
     }
 
     def locate(cells: list[str]) -> str:
@@ -42,7 +55,9 @@ def as_tokens(
         for code, its_version in read[first, None]
         for token in _range_tokens(code if typed == first else typed, codes, its_version)
     ]
-    table = pl.DataFrame(tokens, {"_typed": pl.String, "_token": pl.String}, orient="row")
+    table = pl.DataFrame(
+        [*tokens, *zip(kept, kept, strict=True)], {"_typed": pl.String, "_token": pl.String}, orient="row"
+    )
     for column in columns:
         joined = rows.join(table, left_on=column, right_on="_typed", maintain_order="left")
         rows = joined.drop(column).rename({"_token": column})

@@ -1,5 +1,6 @@
 """An expert's answers, from a table with one pair to a row or from a filled worksheet."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 import polars as pl
@@ -48,7 +49,11 @@ def _listed(rows: pl.DataFrame, path: Path) -> pl.DataFrame:
 
 
 def read_pairs(
-    path: Path, spec: ExpertSource, codes: Codes, unused: dict[str, None] | None = None
+    path: Path,
+    spec: ExpertSource,
+    codes: Codes,
+    unused: dict[str, None] | None = None,
+    own: Collection[str] = (),
 ) -> pl.DataFrame:
     """source, target, weight (0 for unrelated, null for unsure) and anchor, for each pair that has an answer.
 
@@ -71,7 +76,7 @@ def read_pairs(
         rows = read_grid(rows.with_columns(pl.concat_list(GRADIENTS)), path)
     else:
         rows = _listed(rows, path).with_columns(anchor=pl.lit(None, pl.String))
-        rows = as_tokens(rows, ["source", "target"], codes, spec.icd_version, path)
+        rows = as_tokens(rows, ["source", "target"], codes, spec.icd_version, path, own)
         if unused is not None:
             unused |= others
     rows = rows.select("source", "target", "weight", "anchor")

@@ -1,6 +1,6 @@
 """The stage that loads what experts said, and reading it back for the stages that score."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from types import NoneType
 
 import polars as pl
@@ -22,16 +22,20 @@ from attendb.schema.queries import Connection, append
 EXPERTS = Stage("experts", NoneType, version=2)
 
 
-def _read(key: str, spec: ExpertSource, codes: Codes, unused: dict[str, None]) -> pl.DataFrame:
+def _read(
+    key: str, spec: ExpertSource, codes: Codes, unused: dict[str, None], own: Collection[str]
+) -> pl.DataFrame:
     codes = spec.codes or codes
     if spec.format == "pairs" and spec.path:
-        rows = read_pairs(spec.path, spec, codes, unused)
+        rows = read_pairs(spec.path, spec, codes, unused, own)
     else:
         rows = read_grouping(key, spec, codes)
     if spec.unrelated:
         columns = {end: spec.columns[end] for end in PAIR if end in spec.columns}
         ends = spec.model_copy(update={"columns": columns, "min_weight": None})
-        rows = pl.concat([rows, read_pairs(spec.unrelated, ends, codes).with_columns(pl.col("weight") * 0)])
+        rows = pl.concat(
+            [rows, read_pairs(spec.unrelated, ends, codes, None, own).with_columns(pl.col("weight") * 0)]
+        )
     return rows
 
 
@@ -46,11 +50,17 @@ def _once(rows: pl.DataFrame, directed: bool) -> pl.DataFrame:
 
 
 def read_expert(
-    key: str, name: str, spec: ExpertSource, codes: Codes, draft: Draft, directed: bool = False
+    key: str,
+    name: str,
+    spec: ExpertSource,
+    codes: Codes,
+    draft: Draft,
+    directed: bool = False,
+    own: Collection[str] = (),
 ) -> tuple[pl.DataFrame, str, str | None]:
     """The pairs, with source, target, weight and anchor; the format; and which pairs the expert was asked about."""
     unused: dict[str, None] = {}
-    first = _once(_read(f"{key}.experts.{name}", spec, codes, unused), directed)
+    first = _once(_read(f"{key}.experts.{name}", spec, codes, unused, own), directed)
     if words := unused_caution(unused, f" of the expert `{name}`"):
         cure = "If one holds the answer or the weight, name it in `columns`."
         draft.caution(Topic.UNUSED_COLUMNS, f"{words} {cure}", name)

@@ -49,6 +49,11 @@ class FollowUp(ABC, Generic[T]):
         """The loads that its sequences come from."""
         return [self.task.dataset]
 
+    @property
+    def own_targets(self) -> list[str]:
+        """Those that are no codes, beside sources that are."""
+        return []
+
     @abstractmethod
     def members(self, splits: Splits, age: float | None) -> pl.DataFrame:
         """Each sequence: sequence_id, pathway_id, content, split, a seeded `patient_draw`, and `usable`."""

@@ -56,6 +56,10 @@ class LabelRows(FollowUp["Outcome"]):
     def parents(self) -> list[Result]:
         return [self.task.dataset, self.task.loaded]
 
+    @property
+    def own_targets(self) -> list[str]:
+        return [self.task.outcome]
+
     def members(self, splits: Splits, age: float | None) -> pl.DataFrame:
         return self.task.label_rows(splits).with_columns(usable=True)
 

@@ -100,3 +100,14 @@ def test_a_run_that_never_pauses_lets_a_query_in(warehouse, monkeypatch):
         while asking.is_alive():
             insert(warehouse, written := written + 1)
     assert 0 < counts[0] <= written
+
+
+@pytest.mark.usefixtures("patient")
+def test_a_glance_takes_the_writers_opening_and_may_hold_a_read(warehouse):
+    with warehouse.lingering():
+        insert(warehouse, 1)
+        with warehouse.glance() as con, warehouse.read() as inner:
+            assert con.execute("SELECT current_setting('access_mode')").fetchall() != [("read_only",)]
+            assert inner.execute(COUNT).fetchall() == [(1,)]
+    with warehouse.glance() as con:
+        assert con.execute("SELECT current_setting('access_mode')").fetchall() == [("read_only",)]

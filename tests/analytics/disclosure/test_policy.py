@@ -7,7 +7,7 @@ from attendb.analytics.disclosure.policy import ALLOWED, DERIVED, HISTORY, WITHH
 from attendb.analytics.disclosure.wording import reworded, settings
 from attendb.schema.catalog import views
 
-TEXT_FROM_DATA = {"token", "source", "target", "code", "lesser", "greater"}
+TEXT_FROM_DATA = {"token", "source", "target", "reference", "code", "lesser", "greater"}
 
 
 def test_each_aggregate_view_is_allowed_or_withheld_and_no_person_level_view_is_either():
@@ -20,7 +20,10 @@ def test_each_aggregate_view_is_allowed_or_withheld_and_no_person_level_view_is_
 def test_each_column_is_decided_and_gets_the_treatment_of_its_kind(name):
     rule, columns = ALLOWED[name], list(views()[name].columns)
     assert sorted(rule.columns) == sorted(columns)
-    assert columns[0] in ("audit", "model", "ablation", "comparison") or columns[:2] == ["kind", "name"]
+    assert columns[0] in ("audit", "analysis", "model", "ablation", "comparison") or columns[:2] == [
+        "kind",
+        "name",
+    ]
     assert not [column for column in rule.columns if column.endswith("_id")]
     assert rule.columns & TEXT_FROM_DATA == set(rule.tokens.split())
     people = {

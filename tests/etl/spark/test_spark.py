@@ -228,3 +228,14 @@ def test_bad_settings_are_refused_before_spark_starts(tmp_path, monkeypatch, lin
     files = imported_files([("s", "p", "a")], lambda a, b: 1.0, lambda token: 1.0)
     with pytest.raises(attendb.InputError, match=message):
         run(write_study(tmp_path, f'engine = "spark"\n{line}\n{IMPORTED}', **files))
+
+
+def test_an_effect_graph_equals_duckdbs(cluster, trained, tmp_path):
+    plain, spark = (copy_study(trained, tmp_path / name) for name in ("plain", "spark"))
+    [(model,)] = rows(trained, "SELECT DISTINCT model FROM model_scores")
+    for study in (plain, on_spark(spark)):
+        study.write_text(f'{study.read_text()}\n[effects.links]\nmodel = "{model}"\n')
+        run(study, only="links")
+    query = "SELECT source, target, n_pathways, model_effect FROM links ORDER BY ALL"
+    assert rows(spark, query) == [pytest.approx(row, abs=1e-5) for row in rows(plain, query)] != []
+    assert not shared_files(spark)
