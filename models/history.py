@@ -46,7 +46,10 @@ class History:
         )
 
     def without(self, code: str) -> "History":
-        return self.keeping([[other != code for other in visit] for visit in self.visits])
+        if self.kinds or self.times or self.values:
+            return self.keeping([[other != code for other in visit] for visit in self.visits])
+        visits = [[x for x in visit if x != code] if code in visit else visit for visit in self.visits]
+        return History(list(filter(None, visits)), list(compress(self.ages, visits)), self.sex, self.now)
 
     def replacing(self, code: str, other: str) -> "History":
         return replace(self, visits=[[other if x == code else x for x in visit] for visit in self.visits])

@@ -3,16 +3,15 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from math import log, nan
+from math import erfc, log, nan, sqrt
 from typing import Literal
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from scipy.special import erfc
 
 from attendb.analytics.effects.landmarks import COMPANIONS, Landmarks, Rows
-from attendb.analytics.effects.regression import Floats, expected, fit
+from attendb.analytics.effects.regression import Floats, deviance, expected, fit
 
 Scale = Literal["odds", "probability", "rate"]
 
@@ -83,7 +82,7 @@ class Target:
 
     def tested(self, links: pl.DataFrame) -> pl.DataFrame:
         """`links` has source and model_effect. They gain screened, miss, error, p_zero and p_model."""
-        figures = np.full((len(links), 3), nan)
+        figures = np.full((len(links), 5), nan)
         effects, landmarks = links["model_effect"].to_numpy(), self.landmarks
         if self.y.any():
             sources, references = self._places(links["source"])
@@ -102,11 +101,12 @@ class Target:
             ]
             enough = np.minimum(x, x_rest) >= FEWEST_EXPECTED * self._repeats
             for row in np.flatnonzero(enough & (said | np.isin(sources, beside) | (np.abs(z) >= SCREEN))):
-                figures[row, 1:] = self._miss(sources[row], references[row])
-        screened, miss, error = figures.T
-        p_zero, p_model = (erfc(np.abs(away) / error / np.sqrt(2)) for away in (effects + miss, miss))
-        found = {"screened": screened, "miss": miss, "error": error, "p_zero": p_zero, "p_model": p_model}
-        return links.hstack(pl.DataFrame(found, nan_to_null=True))
+                figures[row, 1:] = self._miss(sources[row], references[row], effects[row])
+        return links.hstack(
+            pl.DataFrame(figures, ["screened", "miss", "error", "p_zero", "p_model"], orient="row").fill_nan(
+                None
+            )
+        )
 
     def _companions(self, source: int) -> list[int]:
         tokens, level = self.landmarks.tokens, self.references.get(self.landmarks.tokens[source])
@@ -118,8 +118,8 @@ class Target:
             and not (level and self.references.get(tokens[other]) == level)
         ][:COMPANIONS]
 
-    def _miss(self, source: int, reference: int) -> tuple[float, float]:
-        """The source's coefficient beside the model's own answer, and its standard error."""
+    def _miss(self, source: int, reference: int, effect: float) -> tuple[float, ...]:
+        """The source's coefficient beside the model's own answer, its standard error, and the two p-values."""
         landmarks, holding = self.landmarks, self.landmarks.holding(source)
         others = ~holding if reference < 0 else ~holding & landmarks.holding(reference)
         rows, weights = self._rows(self.at_risk & holding, self.at_risk & others)
@@ -129,14 +129,22 @@ class Target:
         start = np.append(self._level, np.zeros(len(tokens)))
         found = fit(design, self.y[rows], self._offset[rows], weights, start, self.scale == "odds")
         if found is None:
-            return nan, nan
+            return nan, nan, nan, nan
         clustered = np.square(np.bincount(landmarks.pathway[rows], found.influence)).sum()
         # With few arrivals on one side the clustered variance collapses, and the plain one does not.
         few = (
             min(self.y[rows][holding[rows] == side].sum() for side in (True, False))
             < FEWEST_EXPECTED * self._repeats
         )
-        return found.coefficients[-1], np.sqrt(max(clustered, found.variance * (self._repeats if few else 1)))
+        miss, variance = (
+            found.coefficients[-1],
+            max(clustered, found.variance * (self._repeats if few else 1)),
+        )
+        fitted = design[-1], self._offset[rows] + found.coefficients @ design, self.y[rows], weights
+        squares = (
+            deviance(shift, *fitted, self.scale == "odds") / variance for shift in (effect + miss, miss)
+        )
+        return miss, sqrt(variance), *(erfc(sqrt(square / 2)) for square in squares)
 
     def counted(self, links: pl.DataFrame) -> pl.DataFrame:
         """`links` has source, attribute and subgroup. They gain n_smallest, n_both and pmi."""

@@ -35,6 +35,8 @@ SELECT
     t.n_smallest,
     t.n_both,
     t.pmi,
+    t.p_zero,
+    t.p_model,
     t.model_effect,
     t.data_effect,
     t.data_effect - 1.96 * t.error AS data_low,

@@ -33,9 +33,10 @@ def fit(
 ) -> Fit | None:
     """By Newton's steps, from `start`. `design` is [column, row]. None if they do not settle."""
     coefficients, prior, longest = start.copy(), np.eye(len(start)) / PRIOR_SD**2, LONGEST_STEP
+    single = design.astype(np.float32)  # enough for the curvature, which is most of the work
     for _ in range(MOST_STEPS):
         mean, variance = expected(offset + coefficients @ design, logistic)
-        residuals, scaled = weights * (y - mean), design * np.sqrt(weights * variance)
+        residuals, scaled = weights * (y - mean), single * np.sqrt(weights * variance).astype(np.float32)
         inverse = np.linalg.inv(scaled @ scaled.T + prior)
         gradient = design @ residuals - prior @ coefficients
         step = inverse @ gradient
@@ -45,3 +46,25 @@ def fit(
         if size <= longest and step @ gradient < CLOSE:
             return Fit(coefficients, inverse[-1, -1], residuals * (inverse[-1] @ design))
     return None
+
+
+def deviance(
+    shift: float, holding: Floats, linear: Floats, y: Floats, weights: Floats, logistic: bool
+) -> float:
+    """How much worse a fit gets with the coefficient of `holding` lowered by `shift`, in units of its variance.
+
+    It stands for shift², which misleads where arrivals are few: by that, 15 against 5 expected look twenty times rarer
+    than they are, and none against 15 look like no evidence.
+    """
+    variance = weights * expected(linear, logistic)[1]
+    inside = variance @ holding
+    moved = linear - shift * (holding - inside / variance.sum())
+    for _ in range(MOST_STEPS):  # the intercept follows
+        mean, spread = expected(moved, logistic)
+        moved += (step := np.clip(weights @ (y - mean) / (weights @ spread), -1, 1))
+        if abs(step) < 0.01:
+            break
+    fitted, worse = (
+        weights @ (y * x - (np.logaddexp(0, x) if logistic else np.exp(x))) for x in (linear, moved)
+    )
+    return float(2 * max(fitted - worse, 0) / (inside * (1 - inside / variance.sum()) + PRIOR_SD**-2))

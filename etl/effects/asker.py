@@ -3,13 +3,14 @@
 import hashlib
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from attendb.errors import InputError
@@ -35,7 +36,6 @@ Chunk = dict[str, pl.DataFrame]
 Groups = Sequence[Sequence[str]]
 """A pathway's attributes, each with its subgroup."""
 
-_WORDS = pl.List(pl.String)
 _PATHWAY = {
     "pathway_id": str,
     "content": str,
@@ -45,14 +45,12 @@ _PATHWAY = {
     "n_skipped": int,
     "leaving": bool,
 }
-_LANDMARK = {
-    "pathway_id": str,
-    "landmark": int,
-    "n_codes": int,
-    "n_visits": int,
-    "age_days": float,
-    "days": float,
-}
+_LANDMARK = pa.schema(
+    {"pathway_id": pa.string()}
+    | dict.fromkeys(("landmark", "n_codes", "n_visits"), pa.int32())
+    | dict.fromkeys(("age_days", "days"), pa.float64())
+    | dict.fromkeys(("held", "recent", "arrived"), pa.list_(pa.string()))
+)
 
 
 @dataclass(frozen=True)
@@ -89,18 +87,18 @@ class Asker:
         for some in self._bounded(pathways):
             yield self._rows(some) | self._effects(some, 1)
 
-    def undoing(self, stored: Iterable[tuple[str, str]]) -> Iterator[tuple[list[str], Chunk]]:
+    def undoing(self, leaving: Iterable[tuple[str, str]]) -> Iterator[tuple[list[str], Chunk]]:
         """The pathways with these ids and `asked`, and the sums that take them out again."""
         from attendb.models.effects.deletion import deletions
 
         def revived(pathway_id: str, asked: str) -> _Pathway:
-            groups, fields = json.loads(asked)
-            history = History(**fields)
+            groups, stored = json.loads(asked)
+            history = History(**stored)
             return _Pathway(
                 (pathway_id,), history.sex, groups, deletions(self.model, history, self.references)
             )
 
-        for some in self._bounded(revived(*row) for row in stored):
+        for some in self._bounded(revived(*row) for row in leaving):
             yield [each.row[0] for each in some], self._effects(some, -1)
 
     def _bounded(self, pathways: Iterable[_Pathway]) -> Iterator[list[_Pathway]]:
@@ -136,7 +134,11 @@ class Asker:
         )
         content, stamp, own = self.marks[pathway_id]
         groups = [("age", band), *(own or ())]
-        asked = None if self.keeps_rows or isinstance(item, str) else json.dumps([groups, asdict(item)])
+        asked = (
+            None
+            if self.keeps_rows or isinstance(item, str)
+            else json.dumps([groups, {x.name: getattr(item, x.name) for x in fields(item)}])
+        )
         rows, sequences = [], []
         for number, landmark in enumerate(landmarks):
             encoded, held = read(self.model, landmark.input)
@@ -187,11 +189,13 @@ class Asker:
     def _rows(self, pathways: Sequence[_Pathway]) -> Chunk:
         from attendb.models.effects.families import family_logits
 
-        lists = dict.fromkeys(("held", "recent", "arrived"), _WORDS)
         rows = [row for each in pathways for row in each.landmarks]
-        landmarks = pl.DataFrame(rows, {**_LANDMARK, **lists}, orient="row")
+        columns = zip(*rows, strict=True) if rows else [()] * len(_LANDMARK)
+        landmarks = pl.DataFrame(
+            pa.table(list(map(list, columns)), schema=_LANDMARK)
+        )  # far quicker with lists
         logits = family_logits(self.model, [x.sequences for x in pathways if x.sequences], self.batch_size)
-        answers = self.outputs.answers(logits, [row[len(_LANDMARK)] for row in rows])
+        answers = self.outputs.answers(logits, [held for *_, held, _, _ in rows])
         blocks = [
             landmarks.select("pathway_id", "landmark").with_columns(
                 block=start // BLOCK, answers=pl.Series(answers[:, start : start + BLOCK]).arr.to_list()

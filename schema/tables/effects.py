@@ -71,7 +71,7 @@ result_table(
     optional(String, "reference shortcut"),
     required(BigInteger, "n_pathways n_smallest n_both"),
     required(Double, "model_effect"),
-    optional(Double, "data_effect data_low data_high screened pmi"),
+    optional(Double, "data_effect data_low data_high screened pmi p_zero p_model"),
 )
 
 result_table(

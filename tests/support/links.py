@@ -6,6 +6,7 @@ go together, and only the planted ones do once age and the length of the record 
 
 from dataclasses import dataclass, field
 from math import log
+from unittest.mock import patch
 
 import numpy as np
 import polars as pl
@@ -233,7 +234,8 @@ def findings_in(world, folder, patients, models, sampled=()):
             world, Stays
         )
         toml += f'[effects.{name}]\nmodel = "{name}"\n' + "sample = 200\n" * (name in sampled)
-    run(study := write_study(folder, toml, **files), objects=models)
+    with patch("attendb.etl.kinds.python.scored"):  # the models' own scores are beside the point
+        run(study := write_study(folder, toml, **files), objects=models)
     found = rows(study, "SELECT analysis, source, target, finding FROM links")
     return {name: {(a, b): finding for own, a, b, finding in found if own == name} for name in models}
 

@@ -25,7 +25,7 @@ TABLES = {
     "link_facts": """
         source VARCHAR!, target VARCHAR!, finding VARCHAR!, reference VARCHAR, shortcut VARCHAR, n_pathways BIGINT!,
         n_smallest BIGINT!, n_both BIGINT!, model_effect DOUBLE!, data_effect DOUBLE, data_low DOUBLE,
-        data_high DOUBLE, screened DOUBLE, pmi DOUBLE""",
+        data_high DOUBLE, screened DOUBLE, pmi DOUBLE, p_zero DOUBLE, p_model DOUBLE""",
     "link_subgroup_facts": """
         attribute VARCHAR!, subgroup VARCHAR!, source VARCHAR!, target VARCHAR!, n_pathways BIGINT!,
         n_smallest BIGINT!, model_effect DOUBLE!""",

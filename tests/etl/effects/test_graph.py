@@ -70,6 +70,10 @@ def links(study, analysis="all"):
     return frame(study, f"FROM links WHERE analysis = '{analysis}' ORDER BY source, target").drop("analysis")
 
 
+def stored_links(study):
+    return frame(study, "FROM link_facts SEMI JOIN (FROM results WHERE name = 'all') USING (result_id)")
+
+
 def inferred(study):
     [(details,)] = rows(study, "SELECT details FROM results WHERE stage = 'inference' AND name = 'all'")
     return json.loads(details)["n_inferred"]
@@ -173,7 +177,7 @@ def test_the_data_effect_and_its_interval_are_those_of_statsmodels(study):
     strata = pl.Series([f"{x.sex}{x.ages[-1] // 3652.5}" for _, x, _ in given]).to_dummies().to_numpy()
     sizes = np.log([[sum(map(len, x.visits)), len(x.visits)] for _, x, _ in given])
     patients = np.unique([patient for patient, *_ in given], return_inverse=True)[1]
-    fitted = links(study).drop_nulls("data_effect")
+    fitted = stored_links(study).drop_nulls("data_effect")
     assert len(fitted) > 20
     for link in fitted.gather_every(4).iter_rows(named=True):
         source, target = (WORLD.codes.index(link[end]) for end in ("source", "target"))
@@ -185,16 +189,16 @@ def test_the_data_effect_and_its_interval_are_those_of_statsmodels(study):
         error = max(glm.fit().bse[-1], (found := glm.fit(cov_type="cluster", cov_kwds=clusters)).bse[-1])
         assert link["data_effect"] == pytest.approx(link["model_effect"] + found.params[-1], abs=0.005)
         assert link["data_high"] - link["data_low"] == pytest.approx(2 * 1.96 * error, rel=0.02)
+        without = sm.GLM(glm.endog, glm.exog[:, :-1], glm.family, offset=glm.offset).fit()
+        ratio = 2 * (found.llf - without.llf) * (glm.fit().bse[-1] / error) ** 2
+        assert norm.isf(link["p_model"] / 2) == pytest.approx(np.sqrt(ratio), rel=0.05, abs=0.05)
 
 
 def test_findings_follow_from_the_figures_at_a_false_discovery_rate(study):
-    found = links(study).with_columns(error=(pl.col("data_high") - pl.col("data_low")) / 3.92)
+    found = stored_links(study)
     for (said,), own in found.group_by(pl.col("model_effect").abs() >= np.log(1.5)):
-        model, data, error = own.select("model_effect", "data_effect", "error").to_numpy().T
-        real, differs = (
-            false_discovery_control(np.nan_to_num(2 * norm.sf(abs(x) / error), nan=1)) <= 0.05
-            for x in (data, data - model)
-        )
+        model, data = own.select("model_effect", "data_effect").to_numpy().T
+        real, differs = (false_discovery_control(own[p].fill_null(1)) <= 0.05 for p in ("p_zero", "p_model"))
         shown, same = real & (abs(data) >= np.log(1.2)), np.sign(data) == np.sign(model)
         if said:
             less = differs & (np.sign(model - data) == np.sign(model))
