@@ -7,7 +7,10 @@ from pathlib import Path
 
 from attendb.etl.pipeline.project import Project
 
-QUERY = "SELECT source, target, weight FROM subgraph_edges WHERE audit = 'childbirth' ORDER BY weight DESC LIMIT 10"
+QUERY = (
+    "SELECT source_label, target, exp(model_effect) AS model, exp(data_effect) AS data, finding "
+    "FROM links WHERE target = 'I10' ORDER BY model DESC LIMIT 10"
+)
 
 
 def demo_findings(study: Path) -> str:

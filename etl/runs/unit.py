@@ -75,6 +75,7 @@ class Unit:
         inputs: Mapping[str, str] | None = None,
         after: Sequence[Result] = (),
         asked: object = None,
+        former: object = None,
         recorded: Mapping[str, str] | None = None,
         usable: Callable[[D], bool] = lambda details: True,
         resume: bool = False,
@@ -83,19 +84,21 @@ class Unit:
 
         It depends on its SQL and version, `config`, `files`, the hashes in `inputs`, the results in `after` and the
         seed. With `asked`, the part of `config` that the user typed, a new default of ours outdates nothing.
+        Format 0001 did not keep that, so `former` is `config` under the defaults that it had.
         `recorded` hashes are kept as provenance only. `usable` can reject a stored result, say for a lost file.
         `build` writes its rows under the draft's id, in as many transactions as it likes. With `resume` it finds
         the rows of an interrupted attempt still there; otherwise it starts from none.
         """
         how, inputs = self._logic(stage), {**(files.hashes if files else {}), **(inputs or {})}
         causes = (inputs, [result.fingerprint for result in after], self.settings.seed)
-        fingerprint, typed = (
-            self.workspace.digest(stage.name + how, keys, *causes) for keys in (config, asked)
+        fingerprint, typed, before = (
+            self.workspace.digest(stage.name + how, keys, *causes) for keys in (config, asked, former)
         )
         same = [
             old
             for old in self._stored
-            if old.fingerprint == fingerprint or (old.fingerprint and old.asked == typed)
+            if old.fingerprint == fingerprint
+            or (old.fingerprint and (old.asked or old.fingerprint) in (typed, before))
         ]
         finished = (stage.read(old, old.details) for old in same if old.state != "building")
         result = next((old for old in finished if usable(old.details)), None)

@@ -100,7 +100,8 @@ class NextVisit(FineTuning):
 
     def draw(self, visits: Counts, rng: np.random.Generator) -> tuple[Counts, Counts]:
         patients = np.tile(np.flatnonzero(visits > MIN_HISTORY), self.config.visits_per_patient)
-        return patients, rng.integers(MIN_HISTORY, visits[patients])
+        # Short histories too: they show a code's effect with few others beside it, and the model is asked about them.
+        return patients, rng.integers(1, visits[patients])
 
     def forward(self, examples: Sequence[Example]) -> Tensor:
         batch = self.collate(examples)

@@ -98,11 +98,13 @@ class BehrtModel(BehrtSettings, AttentionKind):
         if task.spec.other_kinds:
             config["events"] = task.spec.events
             asked.append(task.spec.events)
+        drawn = self.visits_per_patient or {"small": 2, "paper": 1}[self.preset]
         return unit.stage(
             TRAIN,
             partial(self._train, unit, task),
             config=config,
             asked=asked,
+            former=config | {"behrt": replace(self.config(), visits_per_patient=drawn)},
             # Only the data that it was last trained on counts, so switching `retrain` on does not by itself retrain.
             recorded={"dataset": data.fingerprint},
             usable=lambda old: (
