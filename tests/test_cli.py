@@ -40,7 +40,7 @@ def test_csv_has_empty_nulls_and_inert_text():
     assert printed(TYPES, "csv").splitlines()[1] == (
         '007,,0.125,-1.5,2,true,2020-01-02,"[""a"", ""b""]","1 day, 0:00:00",\'=1+1'
     )
-    assert printed("FROM model_scores", "csv") == "model,k,split,metric,value\n"
+    assert printed("FROM model_scores", "csv") == "model,k,split,metric,value,low,high\n"
 
 
 def test_a_csv_file_with_accents_has_the_mark_that_excel_needs_and_a_pipe_does_not(tmp_path):

@@ -19,6 +19,9 @@ def cautious_rates(rows: pl.DataFrame, floor: int) -> pl.DataFrame:
     }
     for name, size in (("recall", cases), ("false_alarm", controls), ("auroc", fewer)):
         ways |= {f"{name}_low": (size, -1), f"{name}_high": (size, 1)}
+    if "n_correct" in rows:
+        seems_perfect = (pl.col("n_correct") == cases) & (pl.col("recall") < 1)
+        rows = rows.with_columns(n_correct=pl.when(~seems_perfect).then("n_correct"))
     return rows.with_columns(
         coarse(pl.col(name), *way).alias(name) for name, way in ways.items() if name in rows
     )

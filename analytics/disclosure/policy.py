@@ -48,7 +48,7 @@ _OF_AUDITS = {
         people="n_correct n_controls n_control_pathways",
         support="n_pathways",
         adjust=cautious_rates,
-        note=_CAUTIOUS,
+        note=f"{_CAUTIOUS} n_correct is NULL where rounding would hide every error.",
     ),
     "target_scores": Rule(
         f"audit {_RATES} auroc auroc_low auroc_high baseline_auroc discriminates beats_baseline",

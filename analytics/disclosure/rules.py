@@ -68,10 +68,13 @@ def coarse(score: pl.Expr, size: pl.Expr, towards: int = 0) -> pl.Expr:
     """One decimal from 10 pathways, two from 100, and so on: an accuracy of 0.4286 gives away 3 of 7.
 
     The steps are then no finer than one pathway's share, so every value fits every size with as many digits.
-    With a `towards` of -1 or 1 it rounds down or up.
+    With a `towards` of -1 or 1 it rounds down or up. Unless it is rounded up, only a perfect score comes out as 1.
     """
     steps = 10.0 ** (size.cast(pl.Int64).cast(pl.String).str.len_chars().cast(pl.Int64) - 1)
-    return pl.when(size >= FEWEST_SCORED).then((score * steps + towards * 0.499999).round() / steps + 0.0)
+    taken = (score * steps + towards * 0.499999).round()
+    if towards <= 0:
+        taken = pl.when(score < 1 - 1e-9).then(pl.min_horizontal(taken, steps - 1)).otherwise(taken)
+    return pl.when(size >= FEWEST_SCORED).then(taken / steps + 0.0)
 
 
 def plain(rows: pl.DataFrame) -> pl.DataFrame:

@@ -6,14 +6,15 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, NullLocator, StrMethodFormatter
 
 from attendb.analytics.report import style
-from attendb.analytics.report.formats import decimal, shortened
+from attendb.analytics.report.formats import decimal, wrapped
 from attendb.analytics.report.style import COLUMN, Chart, house_style
 from attendb.analytics.report.tables import Tables
+from attendb.analytics.report.verdict import COUNTING
 
 FEWEST_EDGES = 10
 BASELINES = {
-    "count": ("Counting pairs", style.ORANGE, "--"),
-    "pmi": ("Counting, adjusted (PMI)", style.VERMILION, "-."),
+    "count": (COUNTING["count"].capitalize(), style.ORANGE, "--"),
+    "pmi": (COUNTING["pmi"].capitalize(), style.VERMILION, "-."),
     "uniform": ("Equal attention", style.GREEN, (0, (1, 1))),
     "untrained": ("Untrained model", style.PINK, "-"),
 }
@@ -27,7 +28,7 @@ def curve_chart(tables: Tables, audit: str, expert: str) -> Chart | None:
         return None
     chart = Chart(COLUMN, 4.5)
     score, edges = chart.subplots(2, sharex=True, height_ratios=[4, 1])
-    score.set(title=f"Against {shortened(expert, 36)}", ylabel="Agreement E", ylim=(-1.06, 1.06))
+    score.set(title=wrapped(f"Against {expert}", 44), ylabel="Agreement E", ylim=(-1.06, 1.06))
     score.set_yticks([-1, -0.5, 0, 0.5, 1])
     score.axhline(0, color=style.MUTED, linewidth=0.7, linestyle=":")
 
@@ -98,7 +99,7 @@ def heads_chart(tables: Tables, audit: str, expert: str) -> Chart | None:
     mesh = axes.pcolormesh(scores, cmap=style.DIVERGING, vmin=-limit, vmax=limit, edgecolors="white")
     axes.set_xticks(np.arange(len(heads)) + 0.5, ["all" if head is None else str(head) for head in heads])
     axes.set_yticks(np.arange(len(layers)) + 0.5, map(str, layers))
-    axes.set(title=f"Against {shortened(expert, 36)}", xlabel="Head", ylabel="Layer")
+    axes.set(title=wrapped(f"Against {expert}", 44), xlabel="Head", ylabel="Layer")
     axes.invert_yaxis()
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
@@ -114,12 +115,13 @@ def tokens_chart(tables: Tables, audit: str) -> Chart | None:
     tokens = tables.rows("token_importance", "rank", audit=audit, important=True)[:50]
     if not tokens:
         return None
-    chart = Chart(1.5 * COLUMN, 1 + 0.22 * len(tokens))
-    axes = chart.subplots()
-    names = [shortened(f"{row['token']} {tables.labels.get(row['token'], '')}".strip(), 44) for row in tokens]
+    names = [wrapped(f"{row['token']} {tables.labels.get(row['token'], '')}".strip(), 44) for row in tokens]
     names = [
         name + " (withheld)" * (row["gradient"] is None) for name, row in zip(names, tokens, strict=True)
     ]
+    lines = 1 + max(name.count("\n") for name in names)
+    chart = Chart(1.5 * COLUMN, 1 + (0.06 + 0.16 * lines) * len(tokens))
+    axes = chart.subplots()
     axes.barh(
         range(len(tokens)), [row["gradient"] or 0 for row in tokens], color=style.BLUE, tick_label=names
     )

@@ -1,6 +1,7 @@
 """How numbers and lists are written, on the page and in figures alike."""
 
 import math
+import textwrap
 from collections.abc import Iterable
 
 MISSING = "–"
@@ -14,10 +15,21 @@ def signed(value: float | None, places: int = 2) -> str:
     return ("+" if value and round(value, places) > 0 else "") + decimal(value, places)
 
 
-def score(value: float | None, sign: bool = False) -> str:
-    """Three decimals, but no zeros that would lend precision to a score which disclosure has rounded."""
-    places = next((places for places in (1, 2) if value is not None and value == round(value, places)), 3)
+def score(value: float | None, sign: bool = False, most: int = 3) -> str:
+    """At `most` so many decimals, with no zeros that would lend precision to a score which disclosure has rounded."""
+    if value is None:
+        return MISSING
+    places = next((places for places in range(1, most) if value == round(value, places)), most)
+    if value < 1 and round(value, places) == 1:
+        return ">" + decimal(1 - 10**-places, places)
     return signed(value, places) if sign else decimal(value, places)
+
+
+def people(n: int | None, floor: int) -> str:
+    """A count that was rounded down to a multiple of `floor`, as all that it may stand for."""
+    if n is None or floor == 1:
+        return count(n)
+    return f"{n:,}–{n + floor - 1:,}" if n else f"under {floor}"
 
 
 def significant(value: float | None, digits: int = 3) -> str:
@@ -58,7 +70,13 @@ def listed(items: Iterable[object], conjunction: str = "and") -> str:
     return f"{', '.join(others)} {conjunction} {last}" if others else last
 
 
+def wrapped(text: str, width: int) -> str:
+    """Text in lines that fit a figure. SVG cannot hold control characters."""
+    text = "".join(letter if letter.isprintable() else " " for letter in text)
+    return textwrap.fill(text, width, max_lines=8, placeholder="…")
+
+
 def shortened(text: str, width: int) -> str:
-    """Text that fits a figure. SVG cannot hold control characters."""
+    """Only for a name that stands whole close by."""
     text = "".join(letter if letter.isprintable() else " " for letter in text)
     return text if len(text) <= width else text[: width - 1].rstrip() + "…"

@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch, FancyBboxPatch
 
 from attendb.analytics.report import style
-from attendb.analytics.report.formats import count, shortened
+from attendb.analytics.report.formats import count, wrapped
 from attendb.analytics.report.layout import seats
 from attendb.analytics.report.network import Network, Node
 from attendb.analytics.report.style import Chart, house_style
@@ -24,8 +24,9 @@ UNCONFIRMED: dict[str, Any] = {"linewidth": 0.9, "linestyle": (0, (3, 2))}
 @house_style()
 def network_chart(network: Network, expert: str | None) -> Chart:
     scene = network.scenes["all"]
-    places = dict(zip(scene.nodes, np.array(seats(len(scene.nodes))) * (RADIUS, ROW), strict=True))
-    height = ROW * (len(places) / 2 + 2)
+    row = max(ROW, *(11 * _caption(network.nodes[at]).count("\n") + 13 for at in scene.nodes))
+    places = dict(zip(scene.nodes, np.array(seats(len(scene.nodes))) * (RADIUS, row), strict=True))
+    height = row * (len(places) / 2 + 2)
     chart = Chart(WIDTH / 72, (height + 95) / 72)
     axes = chart.subplots()
     axes.set(xlim=(-WIDTH / 2, WIDTH / 2), ylim=(height / 2, -height / 2))
@@ -53,9 +54,13 @@ def network_chart(network: Network, expert: str | None) -> Chart:
     labels = ["Important token"]
     if expert is not None:
         key += [Line2D([], [], color=style.INK, **look) for look in (CONFIRMED, UNCONFIRMED)]
-        labels += [f"Confirmed by {shortened(expert, 36)}", "Not confirmed"]
+        labels += [f"Confirmed by {wrapped(expert, 36)}", "Not confirmed"]
     chart.legend(key, labels, loc="outside lower center", ncols=3)
     return chart
+
+
+def _caption(node: Node) -> str:
+    return wrapped(node.label if node.text == node.token else f"{node.token} {node.label}", 36)
 
 
 def _node(axes: Axes, node: Node, place: np.ndarray, length: float) -> None:
@@ -69,9 +74,7 @@ def _node(axes: Axes, node: Node, place: np.ndarray, length: float) -> None:
     axes.add_patch(outline)
     axes.text(middle, y, node.text, ha="center", va="center_baseline", weight="bold")
     edge = middle + side * (length / 2 + 5)
-    axes.text(
-        edge, y, shortened(node.label, 42), ha="right" if side < 0 else "left", va="center_baseline", size=9
-    )
+    axes.text(edge, y, _caption(node), ha="right" if side < 0 else "left", va="center", size=9)
 
 
 def _arrow(start: np.ndarray, end: np.ndarray) -> FancyArrowPatch:

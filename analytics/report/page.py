@@ -5,6 +5,7 @@ import hashlib
 import json
 import operator
 import re
+import secrets
 from collections.abc import Mapping
 from dataclasses import asdict
 from functools import cache
@@ -18,43 +19,43 @@ from matplotlib.colors import to_hex
 
 from attendb.analytics.disclosure.control import Disclosure
 from attendb.analytics.evaluation import threshold_grid
-from attendb.analytics.report import audit_charts, formats, mirim_charts, outcomes
+from attendb.analytics.report import audit_charts, formats, listings, mirim_charts, outcomes, overview
 from attendb.analytics.report.examples import Examples
 from attendb.analytics.report.metrics import described
 from attendb.analytics.report.network import Network, network
+from attendb.analytics.report.review import Review
 from attendb.analytics.report.style import WEIGHTS, Chart
 from attendb.analytics.report.tables import Row, Tables
-from attendb.analytics.report.targets import share
+from attendb.analytics.report.targets import share, with_interval
 from attendb.analytics.report.verdict import verdict
 
 _HERE = Path(__file__).parent
 
 
 def render(
-    disclosure: Disclosure,
-    title: str,
-    examples: Examples | None = None,
-    *,
-    description: str | None = None,
-    target_labels: Mapping[str, str] | None = None,
+    disclosure: Disclosure, title: str, examples: Examples | None = None, review: Review | None = None
 ) -> str:
-    """The whole page. With `examples` it is the private one, and says so."""
-    tables = Tables(disclosure.tables)
+    """The whole page. With `examples` it is the private one, and says so.
+
+    It shows its own hash: SHA-256 of the page with that hash taken out.
+    """
+    review, blank = review or Review(), secrets.token_hex(32)
+    tables = Tables(disclosure.tables, disclosure.floor)
     style, script = _joined("*.css"), _joined("*.js")
-    audits = [_audit(tables, row) for row in tables.rows("audits", "audit")]
+    audits = [_audit(tables, row, review.target_labels) for row in tables.rows("audits", "audit")]
     policy = (
         f"default-src 'none'; img-src data:; style-src {_source(style)}; script-src {_source(script)}; "
         "base-uri 'none'; form-action 'none'"
     )
-    page = _environment().get_template("page.html")
-    return page.render(
-        title=title, description=description, target_labels=target_labels or {},
-        tables=tables, floor=disclosure.floor, examples=examples, audits=audits,
+    page = _environment().get_template("page.html").render(
+        title=title, review=review, target_labels=review.target_labels, digest=blank,
+        tables=tables, floor=disclosure.floor, examples=examples, audits=audits, overviews=overview.overviews(tables),
         policy=policy, style=Markup(style), script=Markup(script),
     )  # fmt: skip
+    return page.replace(blank, hashlib.sha256(page.replace(blank, "").encode()).hexdigest())
 
 
-def _audit(tables: Tables, row: Row) -> Row:
+def _audit(tables: Tables, row: Row, target_labels: Mapping[str, str]) -> Row:
     """The audit's row of `audits`, with what the templates cannot work out themselves."""
     name = row["audit"]
     pathway, token = {"visits": ("patient", "code"), "text": ("text source", "word")}.get(
@@ -62,13 +63,15 @@ def _audit(tables: Tables, row: Row) -> Row:
     )
     experts = tables.distinct("evaluation", "expert", audit=name)
     graph = network(tables, name)
+    codes = row["targets"].split(", ") if row["targets"] else []
+    targets = [{"token": code, "label": target_labels.get(code, "")} for code in codes]
     return row | {
         "name": name,
         "pathway": pathway,
         "token": token,
         "experts": experts,
         "verdict": verdict(tables, row, token),
-        "graph": _graph_data(tables, name, graph) if graph else None,
+        "graph": _graph_data(tables, name, graph) | {"targets": targets} if graph else None,
     }
 
 
@@ -135,6 +138,7 @@ def _environment() -> jinja2.Environment:
         formats.significant,
         formats.percent,
         formats.p_value,
+        formats.people,
     )
     environment.filters |= {function.__name__: function for function in (*numbers, formats.listed)}
     environment.filters |= {
@@ -145,10 +149,13 @@ def _environment() -> jinja2.Environment:
     }
     environment.globals |= {
         "audit_charts": audit_charts,
+        "listings": listings,
         "mirim_charts": mirim_charts,
         "described": described,
         "outcomes": outcomes,
+        "overview": overview,
         "share": share,
+        "with_interval": with_interval,
     }
     environment.tests["holding"] = operator.contains
     return environment

@@ -13,6 +13,8 @@ Row = dict[str, Any]
 @dataclass(frozen=True)
 class Tables:
     frames: Mapping[str, pl.DataFrame]
+    floor: int = 1
+    """Counts of people are multiples of it. 1 if nothing is rounded."""
 
     def frame(self, table: str, /, **where: object) -> pl.DataFrame:
         frame = self.frames[table]

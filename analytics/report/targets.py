@@ -3,17 +3,21 @@
 from collections.abc import Mapping
 from typing import Any
 
-from attendb.analytics.report.formats import decimal, percent
+from attendb.analytics.report.formats import percent, score
 
 
-def share(row: Mapping[str, Any], name: str, stem: str) -> str:
-    """Such as `80% (71% to 87%)`."""
-    interval = (
-        ""
-        if row[f"{stem}_low"] is None
-        else f" ({percent(row[f'{stem}_low'])} to {percent(row[f'{stem}_high'])})"
-    )
-    return percent(row[name]) + interval
+def share(row: Mapping[str, Any], name: str, floor: int = 1) -> str:
+    """Such as `80% (71% to 87%)`, or `8 in 10 (7 to 9)` where disclosure kept only tenths."""
+    stem, size = ("recall", "n_pathways") if name == "recall" else ("false_alarm", "n_control_pathways")
+    value, low, high = row[name], row[f"{stem}_low"], row[f"{stem}_high"]
+    if floor > 1 and value is not None and row[size] < 100 and value == round(value, 1):
+        tenths = "under 1" if value == 0 and name == "recall" else f"{10 * value:.0f}"
+        return f"{tenths} in 10" + ("" if low is None else f" ({10 * low:.0f} to {10 * high:.0f})")
+    return percent(value) + ("" if low is None else f" ({percent(low)} to {percent(high)})")
+
+
+def with_interval(value: float, low: float | None, high: float | None) -> str:
+    return score(value, most=2) + ("" if low is None else f" ({score(low, most=2)} to {score(high, most=2)})")
 
 
 def failing(row: Mapping[str, Any] | None, known: str) -> str | None:
@@ -31,20 +35,16 @@ def baseline_reads(holds: str) -> str:
     )
 
 
-def figures(row: Mapping[str, Any], known: str) -> list[str]:
+def figures(row: Mapping[str, Any], known: str, floor: int = 1) -> list[str]:
     sentences = []
     if row["recall"] is not None:
-        alarms = (
-            f", and for {share(row, 'false_alarm_rate', 'false_alarm')} of the controls, who do not have it"
-        )
+        alarms = f", and for {share(row, 'false_alarm_rate', floor)} of the controls, who do not have it"
         alone = ". There are too few controls to show how often it does so wrongly"
         sentences.append(
-            f"It names the target for {share(row, 'recall', 'recall')} of the cases"
+            f"It names the target for {share(row, 'recall', floor)} of the cases"
             f"{alone if row['false_alarm_rate'] is None else alarms}."
         )
     if row["auroc"] is not None:
-        interval = f"{decimal(row['auroc_low'])} to {decimal(row['auroc_high'])}"
-        sentences.append(
-            f"Its AUROC is {decimal(row['auroc'])} ({interval}), against {decimal(row['baseline_auroc'])} for {known}."
-        )
+        auroc = with_interval(row["auroc"], row["auroc_low"], row["auroc_high"])
+        sentences.append(f"Its AUROC is {auroc}, against {score(row['baseline_auroc'], most=2)} for {known}.")
     return sentences

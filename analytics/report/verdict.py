@@ -11,8 +11,11 @@ from attendb.analytics.report.targets import baseline_reads, failing, figures
 Mark = Literal["Yes", "No", "In part", "Not shown", "Not tested"]
 
 ABOVE, NOT_ABOVE = "above chance", "not above chance"
+COUNTING = {"count": "plain count", "pmi": "adjusted count"}
+"""What the page calls the two counting baselines."""
 _IN_THE_HEADLINE = (
     Topic.UNUSED_LAYER,
+    Topic.UNFAITHFUL,
     Topic.EMPTY_GRAPH,
     Topic.EMPTY_SUBGRAPH,
     Topic.NO_DISCRIMINATION,
@@ -50,7 +53,7 @@ def verdict(tables: Tables, audit: Row, token: str) -> Verdict:
         sentences, answers = ["There is too little data for a verdict."], [chance, use]
     else:
         sentences, answers = [_opening(verdicts, tested)], [chance, counting, use]
-        if worse := sum(_counting_does_better(row) for row in tested):
+        if worse := sum(counting_does_better(row) for row in tested):
             opening = "Counting" if chance.mark == "Not shown" else "But counting"
             scope = "" if worse == len(verdicts) else f" for {worse} of the {len(verdicts)} references"
             sentences.append(f"{opening} which {token}s occur together does better{scope}.")
@@ -63,21 +66,22 @@ def verdict(tables: Tables, audit: Row, token: str) -> Verdict:
         sentences.insert(0, "This layer’s links cannot affect the prediction.")
     if scores := tables.first("target_scores", audit=name):
         known = baseline_reads(audit["input"])
-        marks: dict[object, Mark] = {
-            True: "Yes",
-            False: "In part" if scores["discriminates"] else "Not shown",
-        }
-        mark = marks.get(scores["beats_baseline"], "Not tested")
         answers.insert(
             0,
             Answer(
                 "Does the model predict the target?",
-                mark,
-                figures(scores, known) or ["There is too little data."],
+                predicts(scores),
+                figures(scores, known, tables.floor) or ["There is too little data."],
             ),
         )
         sentences[:0] = filter(None, [failing(scores, known)])
     return Verdict(" ".join(sentences), answers, _cautions(tables, audit, verdicts))
+
+
+def predicts(scores: Row) -> Mark:
+    """From a row of `target_scores`."""
+    marks: dict[object, Mark] = {True: "Yes", False: "In part" if scores["discriminates"] else "Not shown"}
+    return marks.get(scores["beats_baseline"], "Not tested")
 
 
 def _opening(verdicts: list[Row], tested: list[Row]) -> str:
@@ -92,10 +96,10 @@ def _opening(verdicts: list[Row], tested: list[Row]) -> str:
     return f"The model’s attention {favours} {links} more than chance would."
 
 
-def _overall(marks: set[Mark]) -> Mark:
+def overall(marks: set[Mark]) -> Mark:
     if len(marks) <= 1:
         return next(iter(marks), "Not tested")
-    return "In part" if "Yes" in marks else "Not shown"
+    return "In part" if marks & {"Yes", "In part"} else "Not shown"
 
 
 def _chance(verdicts: list[Row]) -> Answer:
@@ -114,11 +118,11 @@ def _chance(verdicts: list[Row]) -> Answer:
                 f"It was asked about {percent(row['share_asked'])} of the links, and only those count."
             )
         details.append(" ".join(filter(None, sentences)))
-    found = _overall({marks.get(row["verdict"], "Not tested") for row in verdicts})
+    found = overall({marks.get(row["verdict"], "Not tested") for row in verdicts})
     return Answer("Does attention favour the links that a reference confirms?", found, details)
 
 
-def _counting_does_better(row: Row) -> bool:
+def counting_does_better(row: Row) -> bool:
     return row["auroc_gain_high"] is not None and row["auroc_gain_high"] < 0
 
 
@@ -132,19 +136,19 @@ def _counting(tested: list[Row], token: str) -> Answer:
             details.append(f"{against} the two could not be compared.")
             continue
         mark: Mark = (
-            "Yes" if row["beats_cooccurrence"] else "No" if _counting_does_better(row) else "Not shown"
+            "Yes" if row["beats_cooccurrence"] else "No" if counting_does_better(row) else "Not shown"
         )
         finding = {"Yes": "attention does better", "No": "counting does better"}.get(
             mark, "attention was not shown to do better"
         )
         ours, theirs = decimal(row["auroc"]), decimal(row["auroc"] - row["auroc_gain"])
         marks.add(mark)
-        details.append(f"{against} {finding} (attention {ours}, counting {theirs}).")
+        details.append(f"{against} {finding} (attention {ours}, {COUNTING[row['rival']]} {theirs}).")
     if marks - {"Not tested"}:
         details.append(
             "These scores (AUROC) are 1 if every confirmed link ranks first, and 0.5 for a coin toss."
         )
-    return Answer(f"Does it do better than counting which {token}s occur together?", _overall(marks), details)
+    return Answer(f"Does it do better than counting which {token}s occur together?", overall(marks), details)
 
 
 _USE: dict[str, tuple[Mark, str]] = {
@@ -180,7 +184,7 @@ def _cautions(tables: Tables, audit: Row, verdicts: list[Row]) -> list[str]:
         row["message"]
         for kind in ("audit", "model", "dataset")
         for row in tables.rows("cautions", kind=kind, name=audit[kind])
-        if row["topic"] not in _IN_THE_HEADLINE
+        if row["topic"].partition(" ")[0] not in _IN_THE_HEADLINE
     ]
     untrained = tables.distinct(
         "scoring_verdicts", "expert", audit=audit["audit"], scoring="untrained", verdict=ABOVE

@@ -11,6 +11,7 @@ from attendb.etl.runs.unit import Unit
 from attendb.schema.facts import fact, set_fact
 from attendb.schema.queries import Connection
 from attendb.schema.reader import Reader
+from attendb.schema.warehouse import Warehouse
 
 Sizes = dict[str, dict[str, Any]]
 """By kind and name, a row of source_sizes.sql."""
@@ -59,6 +60,15 @@ def check_size(unit: Unit, outline: Outline) -> None:
         )
     with unit.warehouse.write() as con:
         set_fact(con, "sizes", json.dumps(published | {unit.label: now}))
+
+
+def passes(warehouse: Warehouse, query: str) -> bool:
+    """For a report, which leaves it to a run to say what is wrong with a query."""
+    try:
+        rows = Reader(warehouse).sql(query)
+    except InputError:
+        return False
+    return rows.shape == (1, 1) and rows.item() is True
 
 
 def build(unit: Unit, spec: Checks, outline: Outline) -> None:

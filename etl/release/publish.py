@@ -27,14 +27,17 @@ WRITE_ERRORS = (OSError, duckdb.OperationalError, duckdb.FatalException, sqlite3
 """How the formats' libraries report a full disk."""
 
 
-def presentation(workspace: Workspace, spec: Release) -> object:
+def presentation(outline: Outline, spec: Release) -> object:
     """All that decides a version's files, apart from its tables."""
-    study = workspace.settings
+    study = outline.workspace.settings
     return (
         sorted(set(spec.formats)),
-        Versions.of(spec, workspace.umask).mode,
+        Versions.of(spec, outline.workspace.umask).mode,
         study.title,
         study.description,
+        study.intended_use,
+        study.limits,
+        outline.checks and (outline.checks.max_patient_drop, len(outline.checks.require)),
         installed("attendb"),
     )
 
@@ -54,7 +57,7 @@ def publish(outline: Outline, spec: Release, disclosure: Disclosure) -> Manifest
     workspace = outline.workspace
     versions, tables = Versions.of(spec, workspace.umask), documented(disclosure)
     hashes = {table.name: table.sha256 for table in tables}
-    digest = workspace.digest(hashes, presentation(workspace, spec), disclosure.ledger.id)
+    digest = workspace.digest(hashes, presentation(outline, spec), disclosure.ledger.id)
     with versions.locked(workspace.warehouse.wait):
         last = max(versions.numbers(), default=0)
         version = versions.folder(last)

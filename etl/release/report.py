@@ -9,13 +9,17 @@ from attendb.analytics.disclosure.figures import own_table
 from attendb.analytics.report.examples import Examples, read_examples
 from attendb.analytics.report.figures import main_figures
 from attendb.analytics.report.page import render
+from attendb.analytics.report.review import Review
 from attendb.analytics.report.style import Chart
 from attendb.analytics.report.tables import Tables
 from attendb.errors import InputError
+from attendb.etl.release.checks import passes
 from attendb.etl.release.disclosed import disclosed, undisclosed
 from attendb.etl.release.outline import Outline
 from attendb.etl.release.outputs import check_output, write_outputs
-from attendb.etl.visits.icd import code_label, expand_code
+from attendb.etl.release.settings import Checks
+from attendb.etl.visits.icd import Codes, code_label, expand_code
+from attendb.schema.queries import scalar
 
 
 def report_page(
@@ -25,9 +29,25 @@ def report_page(
     study, path = outline.workspace.settings, outline.workspace.path.resolve()
     title = study.title or (path.parent.name if path.stem == "study" else path.stem)
     title += "" if release is None else f", release {release}"
-    return render(
-        disclosure, title, examples, description=study.description, target_labels=_target_labels(outline)
+    checks = outline.checks or (Checks() if outline.release else None)
+    queries = checks.require if checks else []
+    review = Review(
+        study.description,
+        study.intended_use,
+        study.limits,
+        checks and checks.max_patient_drop,
+        # A release is made only once they have passed.
+        [(query, release is not None or passes(outline.workspace.warehouse, query)) for query in queries],
+        _last_run(outline) if release is None else None,
+        _target_labels(outline),
     )
+    return render(disclosure, title, examples, review)
+
+
+def _last_run(outline: Outline) -> str | None:
+    with outline.workspace.warehouse.read() as con:
+        outcome: str | None = scalar(con, "SELECT arg_max(outcome, run_id) FROM runs")
+    return outcome
 
 
 def _target_labels(outline: Outline) -> dict[str, str]:
@@ -35,10 +55,22 @@ def _target_labels(outline: Outline) -> dict[str, str]:
     labels = {}
     for name, codes in outline.codes.items():
         for target in outline.audits[name].targets:
-            first, *others = expand_code(target, codes)
-            if not others and (label := code_label(first, codes)):
+            if label := in_words(target, codes):
                 labels[target] = label
     return labels
+
+
+def in_words(target: str, codes: Codes) -> str | None:
+    """A range has the title of its block, or else goes by its ends."""
+    import simple_icd_10
+
+    first, *others = expand_code(target, codes)
+    if not others:
+        return code_label(first, codes)
+    if codes == "icd10" and simple_icd_10.is_block(block := f"{first}-{others[-1]}"):
+        return str(simple_icd_10.get_description(block))
+    ends = [code_label(code, codes) for code in (first, others[-1])]
+    return "“{}” to “{}”".format(*ends) if all(ends) else None
 
 
 def write_report(outline: Outline, out: Path, *, private: bool) -> Path:

@@ -42,7 +42,7 @@ def build(unit: Unit, spec: Release, outline: Outline) -> None:
     published = unit.stage(
         PUBLISH,
         partial(_publish, outline, spec),
-        config=spec.model_dump(exclude={"postgres"}) | {"presentation": presentation(workspace, spec)},
+        config=spec.model_dump(exclude={"postgres"}) | {"presentation": presentation(outline, spec)},
         inputs={"results": state, "policy": policy_digest()},
         usable=lambda old: is_intact(workspace, Versions(spec.path).current, old.digest),
     ).details

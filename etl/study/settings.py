@@ -14,6 +14,10 @@ class Settings(Section):
     """The report's heading. Default: the name of the study's folder."""
     description: str | None = None
     """A few sentences under that heading, such as where the data comes from. Releases show them too."""
+    intended_use: str | None = None
+    """For the report: in whom, by whom and for which decision the models are meant to be used."""
+    limits: str | None = None
+    """For the report: where they should not be used, and what the data leaves out."""
     seed: int = Field(default=0, ge=0, lt=2**32)
     """Decides splits, samples, training and every random draw."""
     memory_limit: str = Field(default="4GB", pattern=r"(?i)^\d+(\.\d+)? ?[KMGT]i?B$")

@@ -3,6 +3,7 @@
 import shutil
 from contextlib import contextmanager
 
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import sync_playwright
 
 from support.debian import program
@@ -40,3 +41,25 @@ def opened(browser, path, viewport=DESK, **options):
     with watched(browser, path, viewport, **options) as (page, faults):
         yield page
         assert faults == []
+
+
+def _unfold(page):
+    page.locator("details").evaluate_all("all => all.forEach(details => details.open = true)")
+    page.evaluate("new Promise(done => setTimeout(() => requestAnimationFrame(done)))")
+
+
+def assert_nothing_is_cut(page):
+    """Only a private matrix or grid, which has two dimensions, may scroll sideways."""
+    _unfold(page)
+    cut = page.locator("html, main *:not(svg, svg *, select, input, caption, .example .scroll)").evaluate_all("""
+        all => all.filter(e => e.matches('html, .scroll') || getComputedStyle(e).overflow !== 'visible')
+        .filter(e => e.scrollWidth > e.clientWidth + 1 || (!e.matches('html') && e.scrollHeight > e.clientHeight + 1))
+        .map(e => e.outerHTML.slice(0, 150))""")
+    assert cut == []
+
+
+def assert_accessible(page):
+    _unfold(page)
+    found = Axe().run(page, options={"resultTypes": ["violations"], "preload": False}).response["violations"]
+    serious = [rule for rule in found if rule["impact"] in ("serious", "critical")]
+    assert [(rule["id"], rule["nodes"][0]["html"]) for rule in serious] == []

@@ -1,6 +1,7 @@
 """Tables for a report, made up rather than run, and reading a page without a browser."""
 
 import html
+import itertools
 import re
 from datetime import datetime
 from functools import cache
@@ -70,3 +71,89 @@ def words(page):
     """What a page says, without its style, scripts and tags."""
     bare = re.sub(r"<(style|script)\b.*?</\1>|<[^>]*>", "", page, flags=re.DOTALL)
     return " ".join(html.unescape(bare).split())
+
+
+NAMES = {
+    "O99": "Other maternal diseases classifiable elsewhere but complicating pregnancy, childbirth and the puerperium",
+    "E11": "Type 2 diabetes mellitus",
+    "E10": "Type 1 diabetes mellitus",
+    **{f"K{at}": f"Other and unspecified disorders of the digestive system, of kind {at}" for at in range(10, 49)},
+}  # fmt: skip
+
+
+def clinic():
+    """An audit with long names, in which each of 42 codes has 82 links, and with every table that is long or wide."""
+    rng, tokens = np.random.default_rng(0), list(NAMES)
+    pairs = pl.DataFrame(list(itertools.permutations(tokens, 2)), ["source", "target"], orient="row")
+    edges = pairs.with_columns(weight=rng.lognormal(-4, 0.6, len(pairs)), n_pathways=35)
+    edges = edges.with_columns(weight=pl.when(source="O99", target="E11").then(0.2).otherwise("weight"))
+    doctor = Expert(
+        "doctor", undirected(pairs).unique(maintain_order=True).head(115).with_columns(weight=1.0)
+    )
+    own = {"expert": pl.lit("doctor")}
+    test = {
+        "expert": "doctor", "verdict": "above chance", "p_value": 0.001, "auroc": 0.8,
+        "ratio": 2.5, "ratio_low": 2.3, "ratio_high": 2.8,
+        "average_precision": 0.4, "n_asked": len(edges), "n_confirmed": 230,
+    }  # fmt: skip
+    lenses = [
+        test | {"scoring": f"layer {at}", "role": "lens", "layer": at, "rank": 2 + at, "z": 3.0}
+        for at in range(10)
+    ]
+    counting = [test | {"scoring": "count", "auroc": 0.75}, test | {"scoring": "pmi", "auroc": 0.9}]
+    scorings = [test | {"scoring": "attention", "rank": 1}, *lenses, *counting]
+    rates = {
+        "n_pathways": 35, "recall": 0.9, "recall_low": 0.8, "recall_high": 1.0, "n_controls": 140,
+        "n_control_pathways": 120, "false_alarm_rate": 0.21, "false_alarm_low": 0.15, "false_alarm_high": 0.29,
+    }  # fmt: skip
+    rank = np.arange(1, len(tokens) + 1)
+    return disclosure(
+        audits=[AUDIT | {"targets": "I10, O80-O84"}],
+        subgraph_edges=edges,
+        judged_edges=edges.with_columns(doctor.answers(edges), **own),
+        expert_edges=edges.filter(doctor.answers(edges) == "confirmed").with_columns(**own),
+        expert_pairs=doctor.pairs.select(lesser="source", greater="target", missed=pl.lit("weak"), **own),
+        evaluation=evaluate(edges, doctor, threshold_grid(edges["weight"])).with_columns(**own),
+        verdicts=[
+            test | {"n_edges": len(edges), "rival": "pmi", "beats_cooccurrence": False}
+            | {"auroc_gain": -0.1, "auroc_gain_low": -0.15, "auroc_gain_high": -0.05}
+        ],
+        scoring_verdicts=[row | {"consensus": False} for row in scorings],
+        tokens={"token": tokens, "label": list(NAMES.values())},
+        token_importance={"token": tokens, "rank": rank, "gradient": 1 / rank, "important": rank <= 12},
+        cohort_attrition={"step": [0, 1], "filter": ["in the cohort", "predicted correctly"], "n_pathways": [35, 35]},
+        target_scores=[
+            rates | {"auroc": 0.8, "auroc_low": 0.7, "auroc_high": 0.9, "baseline_auroc": 0.6}
+            | {"discriminates": True, "beats_baseline": True}
+        ],
+        subgroup_recall=[rates | {"attribute": "sex", "subgroup": sex} for sex in "FM"],
+    )  # fmt: skip
+
+
+def outcome_model(model="risk", men=(0.8, 0.7, 0.9), **changed):
+    """The scores of a sound model of an outcome, each a value with its interval. `men` is their sensitivity."""
+    scores = {
+        "threshold": (0.2, None, None),
+        "auroc": (0.85, 0.8, 0.9),
+        "age_sex_auroc": (0.6, 0.5, 0.7),
+        "age_sex_auroc_gain": (0.25, 0.1, 0.4),
+        "calibration_slope": (1.1, 0.9, 1.3),
+        "calibration_intercept": (0.0, -0.2, 0.2),
+    }
+
+    def row(metric, figures, **more):
+        return dict(
+            zip(("value", "low", "high"), figures, strict=True),
+            model=model,
+            split="test",
+            metric=metric,
+            **more,
+        )
+
+    groups = {"F": (0.8, 0.7, 0.9), "M": men}
+    return {
+        "model_scores": [row(*score) for score in (scores | changed).items() if score[1]],
+        "group_scores": [
+            row("sensitivity", own, attribute="sex", subgroup=sex) for sex, own in groups.items()
+        ],
+    }

@@ -1,19 +1,19 @@
-// Drawing a scene of the attention graph. Text from the data only ever becomes a text node.
+// Drawing a scene of the attention graph.
 "use strict";
 
-const PHONE = matchMedia("screen and (max-width: 700px)");
 const ROW = 32;
+const LINE = 14.5; // of a caption
 const CAP = 11.5; // half the height of a node's outline
 
-function fill(element, attributes, children) {
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  element.append(...children);
-  return element;
+// By the second click of two, something else lies under the pointer.
+let redrawnByClick = false;
+function ignoreRepeat(event) {
+  if (event.detail < 2) redrawnByClick = false;
+  if (!redrawnByClick) return;
+  event.preventDefault();
+  event.stopPropagation();
 }
-const html = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
-const svg = (tag, attributes, ...children) =>
-  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
-const named = (node) => `${node.token} ${node.label}`.trim();
+for (const name of ["mousedown", "click"]) addEventListener(name, ignoreRepeat, true);
 
 const ruler = document.createElement("canvas").getContext("2d");
 const FAMILY = getComputedStyle(document.body).fontFamily;
@@ -22,21 +22,34 @@ function widthOf(text, font) {
   return ruler.measureText(text).width;
 }
 
-function fitted(label, room) {
-  const letters = [...label].slice(0, 120);
-  if (widthOf(label, "12.5px") <= room) return label;
-  while (letters.length && widthOf(`${letters.join("")}…`, "12.5px") > room) letters.pop();
-  return `${letters.join("").trimEnd()}…`;
+// A caption in lines. A word that is too long for one is split.
+function wrapped(text, room) {
+  const fits = (line) => widthOf(line, "12.5px") <= room;
+  const lines = [""];
+  for (const word of text.split(/\s+/).filter(Boolean)) {
+    (fits(word) ? [word] : [...word]).forEach((piece, at) => {
+      const longer = lines.at(-1) + (at || !lines.at(-1) ? "" : " ") + piece;
+      if (fits(longer)) lines[lines.length - 1] = longer;
+      else lines.push(piece);
+    });
+  }
+  return lines.filter(Boolean);
 }
 
-// Down the left arc and up the right, as layout.py seats them in the still figure.
-function seats(count, radius) {
-  return [[-1, Math.ceil(count / 2)], [1, Math.floor(count / 2)]].flatMap(([side, rows]) =>
-    Array.from({ length: rows }, (_, row) => {
-      const y = side * ((rows - 1) / 2 - row);
-      return [side * radius * Math.sqrt(1 - 0.7 * ((2 * y) / Math.max(rows, 8)) ** 2), y * ROW];
-    }),
-  );
+// Down the left arc and up the right, as layout.py seats them in the still figure. Also returns the height.
+function seats(heights, radius) {
+  const half = Math.ceil(heights.length / 2);
+  const arcs = [heights.slice(0, half), heights.slice(half)];
+  const totals = arcs.map((arc) => arc.reduce((sum, height) => sum + height, 0));
+  const places = arcs.flatMap((arc, at) => {
+    const side = at ? 1 : -1;
+    let passed = 0;
+    return arc.map((height) => {
+      const y = side * (totals[at] / 2 - (passed += height) + height / 2);
+      return [side * radius * Math.sqrt(1 - 0.7 * ((2 * y) / Math.max(totals[at], 8 * ROW)) ** 2), y];
+    });
+  });
+  return [places, Math.max(...totals) + ROW];
 }
 
 function towards([x, y], [u, v], distance) {
@@ -59,12 +72,12 @@ function arrow(from, to, radius, straight) {
 }
 
 // `place` is the middle of the outline's inner end; the middle of the drawing is (0, 0).
-function drawNode(node, [x, y], length, width) {
+function drawNode(node, [x, y], length, lines) {
   const side = Math.sign(x);
   const middle = x + side * (length / 2 - CAP);
   const squeezed = widthOf(node.text, "bold 13px") > length - 12;
-  const room = width / 2 - Math.abs(middle) - length / 2 - 14;
-  const label = { class: "caption", x: side * (length / 2 + 7), y: 4.5, "text-anchor": side < 0 ? "end" : "start" };
+  const line = (text, at) => svg("tspan", { x: side * (length / 2 + 7), y: 4.5 + LINE * (at - (lines.length - 1) / 2) }, text);
+  const caption = { class: "caption", "text-anchor": side < 0 ? "end" : "start" };
   return svg(
     "g",
     {
@@ -77,18 +90,21 @@ function drawNode(node, [x, y], length, width) {
     svg("title", {}, named(node)),
     svg("rect", { x: -length / 2, y: -CAP, width: length, height: 2 * CAP, rx: CAP }),
     svg("text", { y: 4.5, ...(squeezed && { textLength: length - 12, lengthAdjust: "spacingAndGlyphs" }) }, node.text),
-    ...(side && node.label && !PHONE.matches ? [svg("text", label, fitted(node.label, room))] : []),
+    ...(lines.length ? [svg("text", caption, ...lines.map(line))] : []),
   );
 }
 
-function drawScene(drawing, data, { drawn, ring, centre, range: [lightest, heaviest], confirmed }, onChoice) {
+function drawScene(drawing, data, { drawn, faint, ring, centre, range: [lightest, heaviest], confirmed }, onChoice) {
   const nodes = centre === null ? ring : [centre, ...ring];
   const widest = Math.max(...nodes.map((at) => widthOf(data.nodes[at].text, "bold 13px")));
   const length = Math.min(PHONE.matches ? 72 : 110, Math.max(42, widest + 16));
   const width = PHONE.matches ? 340 : 940;
-  const radius = PHONE.matches ? width / 2 - length + 6 : 195;
-  const height = ROW * (Math.ceil(ring.length / 2) + 1);
-  const places = new Map(seats(ring.length, radius).map((place, seat) => [ring[seat], place]));
+  const radius = PHONE.matches ? width / 2 - length + 6 : 170;
+  const room = width / 2 - radius - length - 6;
+  const caption = (node) => (PHONE.matches ? [] : wrapped(node.text === node.token ? node.label : named(node), room));
+  const captions = new Map(ring.map((at) => [at, caption(data.nodes[at])]));
+  const [seated, height] = seats(ring.map((at) => Math.max(ROW, LINE * captions.get(at).length + 8)), radius);
+  const places = new Map(seated.map((place, seat) => [ring[seat], place]));
   if (centre !== null) places.set(centre, [0, 0]);
   // The node in the middle has two inner ends, and an arrow takes the nearer.
   const port = (at, other) => (at === centre ? [(Math.sign(places.get(other)[0]) || 1) * (length / 2 - CAP), 0] : places.get(at));
@@ -109,9 +125,11 @@ function drawScene(drawing, data, { drawn, ring, centre, range: [lightest, heavi
     return edge;
   });
 
+  const weaker = faint.map(([a, b]) => svg("path", { class: "faint", d: arrow(port(a, b), port(b, a), radius, false).line }));
+
   const shown = nodes.filter((at) => at === centre || linked.get(at).length); // a threshold drops isolated nodes
   const groups = shown.map((at) => {
-    const group = drawNode(data.nodes[at], places.get(at), length, width);
+    const group = drawNode(data.nodes[at], places.get(at), length, captions.get(at) ?? []);
     const light = (on) => {
       drawing.classList.toggle("lighting", on);
       linked.get(at).forEach((edge) => edge.classList.toggle("lit", on));
@@ -119,7 +137,10 @@ function drawScene(drawing, data, { drawn, ring, centre, range: [lightest, heavi
     group.dataset.node = at;
     for (const event of ["pointerenter", "focus"]) group.addEventListener(event, () => light(true));
     for (const event of ["pointerleave", "blur"]) group.addEventListener(event, () => light(false));
-    group.addEventListener("click", () => onChoice(at));
+    group.addEventListener("click", () => {
+      redrawnByClick = true;
+      onChoice(at);
+    });
     group.addEventListener("keydown", (event) => {
       if (event.key !== "Enter" && event.key !== " ") return;
       event.preventDefault();
@@ -128,6 +149,6 @@ function drawScene(drawing, data, { drawn, ring, centre, range: [lightest, heavi
     return group;
   });
   drawing.setAttribute("viewBox", [-width / 2, -height / 2, width, height].join(" "));
-  drawing.replaceChildren(...arrows.reverse(), ...groups);
+  drawing.replaceChildren(svg("g", { class: "weaker" }, ...weaker), ...arrows.reverse(), ...groups);
   drawing.classList.remove("lighting");
 }

@@ -5,9 +5,6 @@ const MOST_MATCHES = 8;
 const MOST_NEIGHBOURS = 20;
 const FEW_PATHWAYS = 20;
 
-const counted = (n) => n.toLocaleString("en");
-const folded = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
-
 // One node's strongest edges among the first `kept`.
 function ownScene(edges, kept, centre) {
   const own = edges.slice(0, kept).flatMap(([a, b], at) => (a === centre || b === centre ? [at] : []));
@@ -19,7 +16,7 @@ function ownScene(edges, kept, centre) {
     if (other !== undefined) around.add(other);
     drawn.push(at);
   }
-  return { drawn, total: own.length, ring: [...around], centre, scaled: drawn };
+  return { drawn, own, faint: [], total: own.length, ring: [...around], centre, scaled: drawn };
 }
 
 function setUpGraph(figure) {
@@ -35,31 +32,41 @@ function setUpGraph(figure) {
     draw();
   }
 
-  // The node keeps the focus, though the drawing is made anew.
+  // The drawing is made anew, so the focus must be given back.
+  function focus(node) {
+    (drawing.querySelector(`[data-node="${node}"]`) ?? control("search")).focus({ preventScroll: true });
+  }
+
   function toggle(node) {
     choose(chosen === node ? null : node);
-    (drawing.querySelector(`[data-node="${node}"]`) ?? control("search")).focus({ preventScroll: true });
+    focus(node);
     figure.querySelector(".drawn").scrollIntoView({ block: "nearest" });
   }
 
-  function list(drawn, confirmed) {
-    const end = ({ token, label }) => html("td", {}, html("bdi", { class: "token" }, token), " ", html("span", { class: "label" }, label));
-    const rows = drawn.map((at) => {
-      const [a, b, weight, pathways] = data.edges[at];
-      const numbers = [weight.toPrecision(3), counted(pathways)].map((text) => html("td", { class: "n" }, text));
-      const answer = confirmed ? [html("td", {}, confirmed.has(at) ? "yes" : "no")] : [];
-      return html("tr", {}, end(data.nodes[a]), end(data.nodes[b]), ...numbers, ...answer);
+  function list(edges, confirmed) {
+    const floor = Number(figure.dataset.floor);
+    const rows = edges.map((at) => {
+      const [a, b, weight, n] = data.edges[at];
+      const people = floor > 1 ? `${counted(n)}–${counted(n + floor - 1)}` : counted(n);
+      const answer = confirmed ? [confirmed.has(at) ? "yes" : "no"] : [];
+      return [data.nodes[a].token, data.nodes[b].token, weight.toPrecision(3), people, ...answer];
     });
-    figure.querySelector(".listing tbody").replaceChildren(...rows);
+    paged(figure.querySelector(".listing > div"), rows, chosen === null ? 60 : 300);
   }
 
-  function wholeScene(kept) {
+  // The other kept links among the drawn nodes lie faintly behind, so a low threshold changes the picture too.
+  function wholeScene(listed, kept) {
     const name = control("scene").value;
     const scene = data.scenes[name];
     const counts = ([a, b]) => name === "all" || data.nodes[a].important || data.nodes[b].important;
+    const own = data.edges.slice(0, listed).flatMap((edge, at) => (counts(edge) ? [at] : []));
+    const seated = new Set(scene.nodes);
+    const weaker = own.filter((at) => at > scene.edges.at(-1)).map((at) => data.edges[at]);
     return {
-      drawn: scene.edges.filter((at) => at < kept),
-      total: data.edges.slice(0, kept).filter(counts).length,
+      drawn: scene.edges.filter((at) => at < listed),
+      own,
+      faint: weaker.filter(([a, b]) => seated.has(a) && seated.has(b)),
+      total: name === "all" ? kept : own.length,
       ring: scene.nodes,
       centre: null,
       scaled: scene.edges, // colours stay put as the slider moves
@@ -73,7 +80,7 @@ function setUpGraph(figure) {
       : "";
     if (total === 0) return `No link${whose} is this strong.`;
     if (drawn === total) return `Drawn: every kept link${whose} (${counted(total)}).`;
-    return `Drawn: the strongest ${counted(drawn)} of the ${counted(total)} kept links${whose}, with ${counted(total - drawn)} hidden.`;
+    return `Drawn: the strongest ${counted(drawn)} of the ${counted(total)} kept links${whose}.`;
   }
 
   // The heaviest medians are often those of the rarest pairs.
@@ -91,13 +98,16 @@ function setUpGraph(figure) {
     control("stop").max = stops.length - 1;
     const { threshold, kept, listed = kept, e, written, share, aside = "" } = stops[control("stop").value];
     const confirmed = Object.hasOwn(data.confirmed, expert) ? new Set(data.confirmed[expert]) : null;
-    const scene = chosen === null ? wholeScene(listed) : ownScene(data.edges, listed, chosen);
+    const scene = chosen === null ? wholeScene(listed, kept) : ownScene(data.edges, listed, chosen);
     const { drawn, total, scaled } = scene;
     const range = scaled.length ? [scaled.at(-1), scaled[0]].map((at) => data.edges[at][2]) : [];
 
     control("threshold").value = threshold;
     control("stop").setAttribute("aria-valuetext", threshold);
     control("back").hidden = chosen === null;
+    field("faint").hidden = !scene.faint.length;
+    const filtered = chosen !== null || control("stop").value > 0 || control("scene").value !== "all";
+    figure.querySelector(".controls").classList.toggle("filtered", filtered);
     show("kept", counted(kept));
     show("share", share);
     show("e", written);
@@ -109,45 +119,50 @@ function setUpGraph(figure) {
     show("lightest", range[0]?.toPrecision(3) ?? "");
     show("heaviest", range[1]?.toPrecision(3) ?? "");
     drawScene(drawing, data, { ...scene, range, confirmed }, toggle);
-    list(drawn, confirmed);
+    list(scene.own, confirmed);
   }
 
-  // The exact token first, then tokens that begin so, then any mention in a token or its label.
-  function matches() {
-    const query = folded(control("search").value.trim());
-    const closeness = (node) => {
-      const token = folded(node.token);
-      return [token === query, token.startsWith(query), folded(named(node)).includes(query)].indexOf(true);
+  // A range such as O80-O84 also answers for the codes within it.
+  function aboutTargets(query) {
+    const code = query.trim().toUpperCase();
+    const within = ([first, last]) => code.length === first.length && first <= code && code <= last;
+    const found = new Set(matching(data.targets, query));
+    return data.targets
+      .filter((target, at) => found.has(at) || within(target.token.split(/\s*[-–—]\s*/)))
+      .map((target) => html("p", {}, `${named(target)} is the target that the model predicts here. The graph shows what came before it.`));
+  }
+
+  function offer(most) {
+    const query = control("search").value;
+    const [found, targets] = [matching(data.nodes, query), aboutTargets(query)];
+    const button = (text, action) => Object.assign(html("button", { type: "button" }, text), { onclick: action });
+    const buttons = found.slice(0, most).map((at) => button(named(data.nodes[at]), () => choose(at)));
+    const box = figure.querySelector(".matches");
+    const showAll = () => {
+      offer(found.length);
+      box.querySelectorAll("button")[most].focus();
     };
-    const found = query ? data.nodes.map((node, at) => [closeness(node), at]).filter(([rank]) => rank >= 0) : [];
-    return found.sort((a, b) => a[0] - b[0]).map(([, at]) => at);
+    if (found.length > most) buttons.push(button(`and ${counted(found.length - most)} more`, showAll));
+    const none = query.trim() && !found.length && !targets.length ? "Nothing in this graph matches." : "";
+    box.replaceChildren(...targets, ...buttons, none);
+    return found;
   }
 
   function search() {
-    const found = matches();
-    const buttons = found.slice(0, MOST_MATCHES).map((at) => {
-      const button = html("button", { type: "button" }, named(data.nodes[at]));
-      button.addEventListener("click", () => choose(at));
-      return button;
-    });
-    const more = found.length > MOST_MATCHES ? `and ${counted(found.length - MOST_MATCHES)} more` : "";
-    const none = control("search").value.trim() && !found.length ? "Nothing in this graph matches." : "";
-    figure.querySelector(".matches").replaceChildren(...buttons, more + none);
-    choose(found[0] ?? null);
+    choose(offer(MOST_MATCHES)[0] ?? null);
   }
 
   function reset() {
+    const [active, node] = [document.activeElement, document.activeElement.dataset.node ?? chosen];
     control("search").value = "";
     search();
+    if (!active.isConnected || active.hidden) focus(node);
   }
 
   for (const name of ["stop", "expert"]) control(name).addEventListener("input", draw);
   control("scene").addEventListener("input", reset);
   control("search").addEventListener("input", search);
-  control("back").addEventListener("click", () => {
-    reset();
-    control("search").focus({ preventScroll: true });
-  });
+  control("back").addEventListener("click", reset);
   figure.addEventListener("keydown", (event) => event.key === "Escape" && reset());
   PHONE.addEventListener("change", draw);
   figure.hidden = false;

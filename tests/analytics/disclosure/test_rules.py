@@ -50,10 +50,27 @@ def test_recall_does_not_give_the_exact_counts_away():
         false_alarm_rate=[1 / 120, 0.5, 1 / 9, 0.0],
     )
     assert rows.drop("n_controls").rows() == [
-        ("large", 40, 40, 0.9, 120, 0.01),
+        ("large", 40, None, 0.9, 120, 0.01),
         ("seldom right", 30, None, None, 30, 0.0),
         ("small", 5, 5, None, 5, None),
     ]
+
+
+@given(st.integers(10, 2000), st.integers(1, 9))
+def test_rounding_never_claims_that_there_are_no_errors(size, errors):
+    share = (size - errors) / size
+    scores = allowed(
+        "model_scores",
+        model="m",
+        k=1,
+        split="test",
+        metric=["n_pathways", "accuracy"],
+        value=[float(size), share],
+    )
+    assert share - 0.1 < scores["value"].item() < 1
+    counts = {"n_pathways": size, "n_correct": size - errors, "n_control_pathways": size, "n_controls": size}
+    [row] = allowed("subgroup_recall", **counts, recall=share, false_alarm_rate=1 - share).to_dicts()
+    assert row["n_correct"] != row["n_pathways"] and row["recall"] < 1 and row["false_alarm_rate"] > 0
 
 
 def test_a_rare_subgroup_is_not_named():

@@ -8,7 +8,7 @@ import pytest
 import attendb
 from attendb.analytics.report.network import MOST_EDGES, MOST_NODES
 from attendb.analytics.report.page import render
-from support.browser import DESK, PHONE, chromium, opened, watched
+from support.browser import DESK, PHONE, assert_accessible, assert_nothing_is_cut, chromium, opened, watched
 from support.reports import random_graph
 from support.studies import imported_files, rows, run, write_study
 from support.texts import CLASSIFIER, DRUGS, posts
@@ -200,13 +200,18 @@ def test_activation_grids_are_filtered_by_outcome(browser, study, private):
             assert shown <= having and len(shown) == min(6, len(having))
             seen += len(shown)
         assert seen > 6
+        page.emulate_media(media="print")
+        controls = page.locator(".grids .controls")
+        assert controls.locator("select").is_visible()
+        assert "Filtered" in controls.evaluate("element => getComputedStyle(element, '::before').content")
 
 
 @pytest.mark.parametrize("width", [320, 375, 768])
 def test_nothing_is_wider_than_a_small_screen(browser, private, width):
     with opened(browser, private, {"width": width, "height": 700}) as page:
-        page.locator("details").evaluate_all("all => all.forEach(details => details.open = true)")
-        assert page.evaluate("document.documentElement.scrollWidth") == width
+        assert_nothing_is_cut(page)
+        if width == 375:
+            assert_accessible(page)
 
 
 def test_printing_unfolds_the_page_and_folds_it_again(browser, report):
@@ -236,7 +241,7 @@ def test_a_large_graph_stays_small_and_legible(browser, large, viewport):
         drawn = graph.locator(".edge").count()
         assert 15 < drawn <= MOST_EDGES and graph.locator(".node").count() <= MOST_NODES
         assert field(graph, "drawn").text_content() == (
-            f"Drawn: the strongest {drawn} of the 20,000 kept links, with {20_000 - drawn:,} hidden."
+            f"Drawn: the strongest {drawn} of the 20,000 kept links."
         )
         assert_legible(graph)
         graph.get_by_label("Draw the strongest of").select_option("important")

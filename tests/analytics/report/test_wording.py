@@ -16,7 +16,7 @@ def judged(expert="doctor", p=0.001, gain=(0.02, 0.1)):
     return {
         "expert": expert, "p_value": p, "verdict": "above chance" if p < 0.05 else "not above chance",
         "auroc": 0.8, "auroc_gain": (low + high) / 2, "auroc_gain_low": low, "auroc_gain_high": high,
-        "beats_cooccurrence": low > 0,
+        "beats_cooccurrence": low > 0, "rival": "count",
     }  # fmt: skip
 
 
@@ -97,7 +97,9 @@ def test_figures_and_reasons_stand_beside_the_answer():
         "Against `doctor`: above chance (p = 0.001).",
         "Against `nurse`: too little data. The reference confirms no link of the graph.",
     ]
-    assert counting.details[0] == "Against `doctor`: attention does better (attention 0.80, counting 0.74)."
+    assert (
+        counting.details[0] == "Against `doctor`: attention does better (attention 0.80, plain count 0.74)."
+    )
 
 
 def test_cautions_of_the_audit_its_model_and_its_data_are_gathered_in_plain_words():
@@ -149,6 +151,8 @@ def test_an_empty_graph_has_no_verdict_and_a_rounded_zero_is_not_nobody():
         (formats.significant, 1.5e-12, "1.50e−12"),
         (formats.significant, 1234.0, "1234"),
         (formats.significant, 0.0, "0"),
+        (formats.score, 0.9996, ">0.999"),
+        (formats.score, 0.9, "0.9"),
         (formats.percent, 0.999, ">99%"),
         (formats.percent, 0.001, "<1%"),
         (formats.p_value, 0.049, "0.049"),

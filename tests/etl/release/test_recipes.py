@@ -54,7 +54,7 @@ def running(command, **options):
 
 
 def eventually(find):
-    for _ in range(1200):
+    for _ in range(600):
         with suppress(OSError):
             if found := find():
                 return found
@@ -86,9 +86,12 @@ def test_cron_publishes_the_next_release_and_a_running_dashboard_sees_it(tmp_pat
     with running([Path(sys.executable).with_name(serve[0]), *serve[1:], "--port", str(port)]):
         assert [row[:4] for row in eventually(dashboard)] == [[1, "above chance", None, 0]]
         table(links(1)).write_csv(tmp_path / "doctor.csv")
-        (tmp_path / "crontab.vixie").write_text(recipe("scheduling.md", r"^15 \d \* .*", tmp_path) + "\n")
+        (tmp_path / "crontab").write_text(recipe("scheduling.md", r"^15 \d \* .*", tmp_path) + "\n")
         night = {**os.environ, "TZ": zone_in_which_it_is(2, 14, 55), "GUILE_AUTO_COMPILE": "0"}
-        with running([cron, "--stdin=vixie", tmp_path / "crontab.vixie"], env=night):
+        with (
+            (tmp_path / "crontab").open() as lines,
+            running([cron, "--stdin=vixie", "-"], stdin=lines, env=night),
+        ):
             eventually(lambda: ",done,2," in (tmp_path / "release/last_run.csv").read_text())
         before, after = eventually(lambda: found if len(found := dashboard()) == 2 else None)
 

@@ -10,7 +10,9 @@ import attendb
 from attendb.analytics.report.examples import read_examples
 from attendb.errors import InputError
 from attendb.etl.demo.notes import write_notes
+from attendb.etl.release.report import in_words
 from attendb.schema.warehouse import Warehouse
+from support.releases import AUDIT, write_patients
 from support.reports import words
 from support.studies import IMPORTED, cli, imported_files, rows, run, write_study
 from support.verdicts import table
@@ -202,3 +204,26 @@ def positions(spans):
         for first, last in spans.select("first_position", "last_position").rows()
         for at in range(first, last + 1)
     }
+
+
+def test_the_review_has_the_studys_words_and_says_when_a_check_fails(tmp_path):
+    stated = 'intended_use = "Triage of <b>adults."\nlimits = "Not for children."\n'
+    checks = """[checks]\nrequire = ["SELECT min(n_pathways) > 9 FROM audits -- MARK", "SELECT true"]\n"""
+    study = write_patients(tmp_path, range(7), stated + AUDIT + checks)
+    with pytest.raises(attendb.CheckError):
+        run(study)
+    public, private = (
+        words(attendb.report(study, tmp_path / f"{private}.html", private=private).read_text())
+        for private in (False, True)
+    )
+    assert "Triage of <b>adults." in public and "Not for children." in public
+    assert "A check of the study fails." in public and "Of the study’s own 2 checks, 1 failed." in public
+    assert "MARK" not in public and "Failed: SELECT min(n_pathways) > 9 FROM audits -- MARK" in private
+
+
+@pytest.mark.parametrize(
+    ("target", "name"),
+    [("O80-O84", "Delivery"), ("I20-I21", "“Angina pectoris” to “Acute myocardial infarction”")],
+)
+def test_a_range_of_codes_has_a_name_in_words(target, name):
+    assert in_words(target, "icd10") == name
