@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from attendb.analytics.cautions import Topic
+from attendb.analytics.report import sources
 from attendb.analytics.report.formats import count, listed, score
 from attendb.analytics.report.outcomes import shown_split
 from attendb.analytics.report.tables import Row, Tables
@@ -43,7 +44,7 @@ def overviews(tables: Tables) -> list[Overview]:
     found = [Overview(model, tables.rows("audits", "audit", model=model)) for model in sorted(models)]
     found += [Overview(None, [audit]) for audit in tables.rows("audits", "audit", model=None)]
     for own in found:
-        for add in (_scores, _targets, _cautions, _attention, _calibration, _groups):
+        for add in (_scores, _targets, _sources, _cautions, _attention, _calibration, _groups):
             add(tables, own)
         if own.marks and own.mark in ("Not shown", "No"):
             own.steps.insert(0, "Do not rely on it until it is shown to predict.")
@@ -91,6 +92,26 @@ def _targets(tables: Tables, own: Overview) -> None:
             )
     if said and "threshold" not in scores_of(tables, own.model):
         own.predicts = [f"AUROC {listed(said)}."]
+
+
+def _sources(tables: Tables, own: Overview) -> None:
+    if own.model and (said := sources.rests_on(tables, own.model)):
+        own.rests_on.append(said[0])
+        [ablation, *_] = tables.distinct("ablation_summary", "ablation", model=own.model)
+        rows = sources.values(tables, ablation)
+        if harmful := {
+            f"“{row['module']}”" for row in rows if row["finding"] == "misleading" or row["worth"] == "harms"
+        }:
+            own.unsupported.append(f"It does better without {listed(sorted(harmful))}.")
+            own.steps.append("Mend or remove the sources that mislead it.")
+        if idle := {row["module"] for row in rows} - {
+            row["module"] for row in rows if row["finding"] != "not shown"
+        }:
+            own.unsupported.append(
+                f"It was not shown to rely on {listed(f'“{module}”' for module in sorted(idle))}."
+            )
+    elif "f1" in scores_of(tables, own.model):
+        own.steps.append("Add an ablation, to see which sources it relies on.")
 
 
 def _cautions(tables: Tables, own: Overview) -> None:

@@ -52,7 +52,7 @@ def test_recall_does_not_give_the_exact_counts_away():
     assert rows.drop("n_controls").rows() == [
         ("large", 40, None, 0.9, 120, 0.01),
         ("seldom right", 30, None, None, 30, 0.0),
-        ("small", 5, 5, None, 5, None),
+        ("small", 5, None, None, 5, None),
     ]
 
 

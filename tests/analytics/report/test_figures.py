@@ -42,7 +42,7 @@ def test_the_curve_draws_the_views_and_sets_thin_evidence_apart():
     score, edges = chart.axes
     assert lines(score)["The model’s attention"] == [[0, -0.5], [0.1, 0.25]]
     assert lines(score)["…on under 10 links"] == [[0.1, 0.25], [0.2, 1]]
-    assert lines(score)["Counting pairs"] == [[0, -0.4], [0.1, 0.5]]
+    assert lines(score)["Plain count"] == [[0, -0.4], [0.1, 0.5]]
     [band] = score.collections
     assert {*map(tuple, band.get_paths()[0].vertices)} == {(0, -0.8), (0, -0.6), (0.1, -0.9), (0.1, 0.1)}
     assert edges.lines[0].get_ydata().tolist() == [90, 10, 9]

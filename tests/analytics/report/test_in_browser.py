@@ -228,7 +228,7 @@ def test_printing_unfolds_the_page_and_folds_it_again(browser, report):
 
 def test_all_but_the_graph_reads_without_javascript(browser, report):
     with opened(browser, report, java_script_enabled=False) as page:
-        assert page.locator(".verdict h3:visible").count() == 3
+        assert page.locator(".verdict h3:visible").count() == 2
         assert page.locator("img.chart:visible").count() == 3
         assert page.locator(".graph:visible").count() == 0
 

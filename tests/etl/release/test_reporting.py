@@ -51,7 +51,7 @@ def test_the_default_page_passes_disclosure_control_without_a_release(study):
     assert not re.search("RARE|PERSON|RECORD", unquote(html))
     assert str(study.parent) not in html
     text = words(html)
-    assert "heart study" in text and "imported attention · 10 pathways" in text
+    assert "heart study" in text and "Imported attention · 10–14 pathways" in text
     assert "There is too little data for a verdict." in text
     assert "Private" not in text
 
@@ -67,7 +67,7 @@ def test_a_small_change_is_held_back_and_a_large_one_shows_as_drift(study):
     page(study)
     run(write_study(study.parent, JUDGED, **cohort(15)))
     html = page(study)
-    assert "These are earlier figures." in words(html) and "· 10 pathways" in words(html)
+    assert "These are earlier figures." in words(html) and "· 10–14 pathways" in words(html)
     assert "0.23," in html and "0.25," not in html
     assert "What changed since before" not in html
     run(write_study(study.parent, JUDGED, **cohort(21)))
@@ -92,7 +92,7 @@ def test_a_dataset_alone_an_empty_graph_and_a_part_not_yet_run(tmp_path):
         tmp_path, dataset, visits_csv="patient_id,date,code\np1,2020-01-01,I10\n", **cohort(13)
     )
     run(study)
-    assert_both_say(study, "This study has no audit and no ablation")
+    assert_both_say(study, "This study has no model and no audit")
     study.write_text(dataset + IMPORTED + "min_pathways = 50\n")
     assert_both_say(study, "Nothing is shown of the audit imported. It has no result yet.")
     run(study)
