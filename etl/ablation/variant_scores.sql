@@ -123,7 +123,7 @@ SELECT
     r.n_train,
     c.subset,
     nullif(c.label, '') AS label,
-    $n_seeds,
+    $n_seeds::INTEGER AS n_seeds,
     m.precision,
     m.recall,
     m.f1,
