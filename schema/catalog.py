@@ -35,7 +35,6 @@ LEADING = {
     "cautions": "What should I know before I trust all this?",
 }
 """The views to start from, each with the question that it answers. All are in a release too."""
-LEADING = {name: question for name, question in LEADING.items() if (FOLDER / f"{name}.sql").exists()}
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,7 @@ class View:
 
 def _parse(path: Path) -> View:
     text = path.read_text(encoding="utf-8")
-    header = r"(.*?)^-- rows: (aggregate|person-level)\n(?:-- key: ([\w ]+)\n)?((?:--[^\n]*\n)+)(.*)"
+    header = r"(.*?)^-- rows: (aggregate|person-level)\n-- key: ([\w ]+)\n((?:--[^\n]*\n)+)(.*)"
     match = re.fullmatch(header, text, re.S | re.M)
     if match is None:
         raise ValueError(f"{path.name} lacks the header that {__name__} describes")
@@ -62,9 +61,7 @@ def _parse(path: Path) -> View:
     parts = re.split(r"(?m)^-- column (\w+):", columns)
     comments = {name: unwrap(comment) for name, comment in zip(parts[1::2], parts[2::2], strict=True)}
     select = select.strip().rstrip(";")
-    return View(
-        path.stem, unwrap(description), rows == "person-level", (*(key or "").split(),), comments, select
-    )
+    return View(path.stem, unwrap(description), rows == "person-level", tuple(key.split()), comments, select)
 
 
 @cache

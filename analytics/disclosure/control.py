@@ -10,7 +10,7 @@ from pathlib import Path
 import polars as pl
 
 from attendb.analytics.disclosure.cohorts import most_records
-from attendb.analytics.disclosure.derived import Tables, derive, history
+from attendb.analytics.disclosure.derived import Tables, derive, edges_with_effects, history
 from attendb.analytics.disclosure.figures import Key, allowed_rows, cohorts_of, exact_rows, own_table, shapes
 from attendb.analytics.disclosure.ledger import FILE, Figures, Ledger, Mark, open_ledger
 from attendb.analytics.disclosure.policy import ALLOWED, COHORTS, DERIVED, HISTORY
@@ -128,6 +128,7 @@ def _joined(empty: Tables, shown: Sequence[Tables]) -> Tables:
     for name, shape in {**{name: own_table(name, []) for name in OWN_TABLES}, **empty}.items():
         parts = [own[name] for own in shown if name in own]
         tables[name] = pl.concat([shape, *parts], how="diagonal_relaxed").select(shape.columns)
+    tables["subgraph_edges"] = edges_with_effects(tables)
     return dict(sorted((tables | derive(DERIVED, tables)).items()))
 
 

@@ -26,6 +26,24 @@ def derive(names: Iterable[str], tables: Tables) -> dict[str, pl.DataFrame]:
     return derived
 
 
+def edges_with_effects(tables: Tables) -> pl.DataFrame:
+    """`subgraph_edges`, whose effects come from `links` as the view's own do."""
+    paired = (
+        tables["audits"]
+        .join(tables["analyses"], ["model", "dataset"])
+        .group_by("audit")
+        .agg(pl.min("analysis"))
+    )
+    effects = paired.join(tables["links"], "analysis").select(
+        "audit", source="target", target="source", effect="model_effect"
+    )
+    return (
+        tables["subgraph_edges"]
+        .drop("effect")
+        .join(effects, ["audit", "source", "target"], "left", maintain_order="left")
+    )
+
+
 def _version(tables: Tables) -> dict[str, pl.DataFrame]:
     """An audit's figures in the shape of the warehouse's history tables."""
     stored = {

@@ -12,7 +12,7 @@ def merged(stored: Mapping[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:
     old = dict(stored)
     if "audit_tokens" not in old:
         return old
-    own = {"scoring": pl.lit("attention"), "consensus": True, "expert": "rule"}
+    own = {"scoring": pl.lit("attention"), "consensus": pl.lit(True), "expert": pl.col("rule")}
     labels = old.pop("audit_tokens")
     votes = (
         old["judged_edges"]

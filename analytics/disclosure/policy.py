@@ -61,6 +61,7 @@ _OF_AUDITS = {
     "global_attention": Rule("audit", medians="weight", tokens=_PAIR, support="n_pathways"),
     "subgraph_edges": Rule(
         "audit source_label target_label n_asked n_confirming",
+        borrowed="effect",
         medians="weight lift",
         tokens=_PAIR,
         support="n_pathways",

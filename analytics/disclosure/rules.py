@@ -32,6 +32,8 @@ class Rule:
     """Whether those medians stand for both directions of a pair."""
     sums: str = ""
     """Figures that add up such medians. NULL where they are few, and one of them may be NULL."""
+    borrowed: str = ""
+    """Another unit's figures. They are NULL here, and are filled in from what that unit disclosed."""
     adjust: Callable[[pl.DataFrame, int], pl.DataFrame] | None = None
     """What else the view needs, given its rows with the counts rounded, and the floor."""
     note: str = ""
@@ -44,7 +46,7 @@ class Rule:
     @property
     def columns(self) -> set[str]:
         return {
-            *" ".join([self.keep, self.tokens, self.scores, self.medians, self.sums]).split(),
+            *" ".join([self.keep, self.tokens, self.scores, self.medians, self.sums, self.borrowed]).split(),
             *self.counts,
         }
 
@@ -52,6 +54,7 @@ class Rule:
 def apply_rule(rule: Rule, rows: pl.DataFrame, floor: int, cleared: pl.Series) -> pl.DataFrame:
     """What may leave of `rows`, given the `cleared` tokens."""
     rows = rows.select(name for name in rows.columns if name in rule.columns)
+    rows = rows.with_columns(pl.lit(None, pl.Float64).alias(name) for name in rule.borrowed.split())
     rows = rows.filter(
         True,
         *(pl.col(name).is_null() | pl.col(name).is_in(cleared.implode()) for name in rule.tokens.split()),

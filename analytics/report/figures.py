@@ -1,6 +1,8 @@
 """The report's main figures by name, for a notebook, a slide or a paper."""
 
 from attendb.analytics.report.audit_charts import curve_chart, heads_chart, tokens_chart
+from attendb.analytics.report.effect_charts import agreement_chart, forest_chart
+from attendb.analytics.report.effects import has_few_targets
 from attendb.analytics.report.mirim_charts import ablation_chart, scores_chart
 from attendb.analytics.report.network import network
 from attendb.analytics.report.network_chart import network_chart
@@ -11,6 +13,11 @@ from attendb.analytics.report.tables import Tables
 
 def main_figures(tables: Tables) -> dict[str, Chart]:
     charts: dict[str, Chart | None] = {}
+    for row in tables.rows("analyses", "analysis"):
+        analysis = row["analysis"]
+        charts[f"{analysis}.effects"] = agreement_chart(tables, analysis)
+        for target in tables.distinct("links", "target", analysis=analysis) if has_few_targets(row) else ():
+            charts[f"{analysis}.forest.{target}"] = forest_chart(tables, analysis, target)
     for audit in tables.distinct("audits", "audit"):
         graph = network(tables, audit)
         experts = tables.distinct("evaluation", "expert", audit=audit)

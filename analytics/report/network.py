@@ -62,14 +62,14 @@ def network(tables: Tables, audit: str) -> Network | None:
         confirmed[expert] = [at for at, row in enumerate(rows) if (row["source"], row["target"]) in both_ways]
 
     touching = [at for at, (a, b) in enumerate(pairs) if nodes[a].important or nodes[b].important]
-    scenes = {"all": _scene(pairs, range(len(pairs)))}
-    if touching and (own := _scene(pairs, touching)) != scenes["all"]:
+    scenes = {"all": scene(pairs, range(len(pairs)))}
+    if touching and (own := scene(pairs, touching)) != scenes["all"]:
         scenes["important"] = own
     edges = [(*pair, row["weight"], row["n_pathways"]) for pair, row in zip(pairs, rows, strict=True)]
     return Network(nodes, edges, confirmed, scenes, len(every) - len(rows))
 
 
-def _scene(pairs: Sequence[tuple[int, int]], candidates: Iterable[int]) -> Scene:
+def scene(pairs: Sequence[tuple[int, int]], candidates: Iterable[int]) -> Scene:
     """Stop at the first edge that does not fit, so that no hidden edge is stronger than a drawn one."""
     nodes: set[int] = set()
     drawn: list[int] = []

@@ -2,8 +2,12 @@
 
 from dataclasses import dataclass, field
 
+import polars as pl
+
 from attendb.analytics.cautions import Topic
+from attendb.analytics.effects.sentences import ratio, telling
 from attendb.analytics.report import sources
+from attendb.analytics.report.effects import named_links
 from attendb.analytics.report.formats import count, listed, score
 from attendb.analytics.report.outcomes import shown_split
 from attendb.analytics.report.tables import Row, Tables
@@ -44,7 +48,7 @@ def overviews(tables: Tables) -> list[Overview]:
     found = [Overview(model, tables.rows("audits", "audit", model=model)) for model in sorted(models)]
     found += [Overview(None, [audit]) for audit in tables.rows("audits", "audit", model=None)]
     for own in found:
-        for add in (_scores, _targets, _sources, _cautions, _attention, _calibration, _groups):
+        for add in (_scores, _targets, _effects, _sources, _cautions, _attention, _calibration, _groups):
             add(tables, own)
         if own.marks and own.mark in ("Not shown", "No"):
             own.steps.insert(0, "Do not rely on it until it is shown to predict.")
@@ -94,6 +98,62 @@ def _targets(tables: Tables, own: Overview) -> None:
         own.predicts = [f"AUROC {listed(said)}."]
 
 
+def _effects(tables: Tables, own: Overview) -> None:
+    for analysis in tables.rows("analyses", "analysis", model=own.model):
+        links = named_links(tables, analysis["analysis"])
+        where = f"In `{analysis['analysis']}`: " * (len(tables.rows("analyses", model=own.model)) > 1)
+        own.rests_on.append(where + _drivers(analysis, links))
+        topics = tables.distinct("cautions", "topic", kind="effect", name=analysis["analysis"])
+        if {Topic.DECIDING_SOURCE, Topic.LATE_SOURCE} & {*topics}:
+            leaks = (
+                tables.frame("links", analysis=analysis["analysis"]).drop_nulls("shortcut").head(2).to_dicts()
+            )
+            names = listed(_name(link, "source") for link in leaks) or "a source"
+            own.unsupported.insert(0, f"{where}The outcome may leak through {names}.")
+            own.steps.insert(0, "Check what is truly known at the time of the prediction.")
+        wrong, missed = analysis["n_reversed"] + analysis["n_unsupported"], analysis["n_missed"]
+        if wrong:
+            own.unsupported.append(f"{where}The data contradicts {wrong:,} of its links.")
+            own.steps.append("Show the contradicted links to a clinician.")
+        if missed:
+            own.unsupported.append(f"{where}It misses {count(missed, 'link')} that the data shows.")
+            own.steps.append("Train it longer or on more data, for the missed links.")
+        if analysis["n_unclear"] > analysis["n_learned"] + wrong or not analysis["n_links"]:
+            own.steps.append("Check its links on more people; most cannot be judged yet.")
+
+
+def _drivers(analysis: Row, links: pl.DataFrame) -> str:
+    if analysis["input"] != "outcome":
+        surest = telling(links, "learned").head(1).to_dicts()
+        such = "".join(
+            f", such as {_name(x, 'source')} → {_name(x, 'target')} ({ratio(x['model_effect'])} times)"
+            for x in surest
+        )
+        learned = analysis["n_learned"]
+        return (
+            f"{count(learned, 'link')} that the data bears out{such}."
+            if learned
+            else "No link that the data bears out."
+        )
+    said, effect = links.filter(pl.col("finding") != "missed"), pl.col("model_effect")
+    parts = [
+        f"{verb} by "
+        + listed(f"{_name(x, 'source')} ({ratio(x['model_effect'])} times)" for x in own.to_dicts())
+        for verb, own in (
+            ("raised", said.filter(effect > 0).head(2)),
+            ("lowered", said.filter(effect < 0).head(1)),
+        )
+        if len(own)
+    ]
+    return f"The odds are {'; '.join(parts)}." if parts else "No source that can be shown moves the odds much."
+
+
+def _name(link: Row, end: str) -> str:
+    """A long name would push other models off the screen, and the section has it."""
+    label = link[f"{end}_label"]
+    return f"“{label}”" if label and len(label) <= 45 else f"`{link[end]}`"
+
+
 def _sources(tables: Tables, own: Overview) -> None:
     if own.model and (said := sources.rests_on(tables, own.model)):
         own.rests_on.append(said[0])
@@ -120,7 +180,7 @@ def _cautions(tables: Tables, own: Overview) -> None:
         ("effect", "analyses", "analysis"),
         ("ablation", "ablation_summary", "ablation"),
     ):
-        if own.model and view in tables.frames:
+        if own.model:
             units |= {(kind, name) for name in tables.distinct(view, column, model=own.model)}
     topics = {row["topic"] for row in tables.rows("cautions") if (row["kind"], row["name"]) in units}
     own.steps += [step for topic, step in _STEPS.items() if topic in topics]

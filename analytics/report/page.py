@@ -18,8 +18,18 @@ from markupsafe import Markup, escape
 from matplotlib.colors import to_hex
 
 from attendb.analytics.disclosure.control import Disclosure
+from attendb.analytics.effects import sentences
 from attendb.analytics.evaluation import threshold_grid
-from attendb.analytics.report import audit_charts, formats, listings, mirim_charts, outcomes, overview
+from attendb.analytics.report import (
+    audit_charts,
+    effect_charts,
+    effects,
+    formats,
+    listings,
+    mirim_charts,
+    outcomes,
+    overview,
+)
 from attendb.analytics.report.examples import Examples
 from attendb.analytics.report.metrics import described
 from attendb.analytics.report.network import Network, network
@@ -149,6 +159,9 @@ def _environment() -> jinja2.Environment:
     }
     environment.globals |= {
         "audit_charts": audit_charts,
+        "effect_charts": effect_charts,
+        "effects": effects,
+        "sentences": sentences,
         "listings": listings,
         "mirim_charts": mirim_charts,
         "described": described,

@@ -14,6 +14,14 @@ _FINDINGS = {
         FROM verdicts AS v JOIN audits USING (audit) LEFT JOIN verdict_history USING (audit, expert, version)
         WHERE audit = ? ORDER BY expert""",
     ),
+    "effect": (
+        "{n_learned} links learned, {n_reversed} reversed, {n_unsupported} unsupported, {n_missed} missed",
+        "SELECT n_learned, n_reversed, n_unsupported, n_unclear, n_missed FROM analyses WHERE analysis = ?",
+    ),
+    "ablation": (
+        "{module} at k = {k} on {split}: {finding}",
+        "SELECT k, split, module, finding, delta_f1, low, high FROM source_value WHERE ablation = ? ORDER BY ALL",
+    ),
 }
 """For each kind of unit, a message and the query that gives its rows."""
 

@@ -1,5 +1,6 @@
 -- One mention that a dataset marks in a document.
 -- rows: person-level
+-- key: dataset document_id start_char end_char label alternative
 -- column dataset: The dataset's name in the study.
 -- column document_id: The document, as in `documents`.
 -- column start_char: Where it begins in the document's text, in characters from 0.

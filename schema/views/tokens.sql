@@ -1,10 +1,11 @@
--- One token that passed the pathway filter of any audit. `token` is unique, so a BI tool can relate any
--- token, source or target column to it. Where datasets give it different meanings, " / " stands between them.
+-- One token that passed the pathway filter of any audit or effect graph. `token` is unique, so a BI tool can
+-- relate any token, source or target column to it. Where datasets give it different meanings, " / " stands
+-- between them.
 -- rows: aggregate
 -- key: token
 -- column token: The token.
 -- column label: Its name in ICD, or in the source. NULL for words and imported tokens.
--- column chapter: The title of its ICD chapter.
+-- column chapter: The title of its ICD chapter, if an audit has the token.
 WITH named AS (
     SELECT
         token,
@@ -13,6 +14,11 @@ WITH named AS (
     FROM token_importance
     UNION ALL BY NAME
     SELECT unnest([source, target]) AS token FROM global_attention
+    UNION ALL BY NAME
+    SELECT DISTINCT
+        unnest([source, target]) AS token,
+        unnest([source_label, target_label]) AS label
+    FROM links
 )
 
 SELECT

@@ -1,5 +1,6 @@
 -- One measurement at the end of one training epoch.
 -- rows: aggregate
+-- key: model k phase epoch metric
 -- column model: The model's name in the study.
 -- column k: Active modules, for mi-RIM. NULL for other models.
 -- column phase: The phase of training.

@@ -1,5 +1,6 @@
 -- One code of one visit of one patient.
 -- rows: person-level
+-- key: dataset patient_id visit_index code known_at value
 -- column dataset: The dataset's name in the study.
 -- column patient_id: The patient's id, as in the source.
 -- column visit_index: The visit's place in the patient's history, from 0.

@@ -157,3 +157,93 @@ def outcome_model(model="risk", men=(0.8, 0.7, 0.9), **changed):
             row("sensitivity", own, attribute="sex", subgroup=sex) for sex, own in groups.items()
         ],
     }
+
+
+def three_models():
+    """A model of the next visit and one of an outcome, each with an effect graph, and a mi-RIM."""
+
+    def link(analysis, source, target, model, data, finding, **more):
+        ends = {
+            "source": source,
+            "source_label": NAMES[source],
+            "target": target,
+            "target_label": NAMES.get(target),
+        }
+        effects = {
+            "model_effect": model,
+            "data_effect": data,
+            "data_low": data - 0.3,
+            "data_high": data + 0.3,
+        }
+        return (
+            {"analysis": analysis, "finding": finding, "n_pathways": 120, "shortcut": None}
+            | ends
+            | effects
+            | more
+        )
+
+    links = [
+        link("next", "E11", "O99", 1.6, 1.6, "learned"),
+        link("next", "E10", "O99", -1.1, -1.1, "learned"),
+        link("next", "O99", "K10", 0.0, 0.9, "missed"),
+        link("next", "K11", "O99", 0.8, 0.0, "unsupported"),
+        link("next", "K12", "K13", 0.0, 0.0, "none"),
+        *(link("next", "E11", f"K{at}", 0.5 + at / 100, 0.7, "learned") for at in range(14, 44)),
+        link("death", "O99", "death", 2.5, 2.4, "learned", shortcut="late"),
+        link("death", "E11", "death", 0.7, 0.6, "learned"),
+        link("death", "E10", "death", -0.7, 0.5, "reversed"),
+    ]
+    analyses = [
+        {
+            "analysis": name,
+            "model": model,
+            "dataset": "stays",
+            "input": holds,
+            "scale": "odds",
+            "n_pathways": 2000,
+        }
+        | {"n_links": 99}
+        | {
+            f"n_{finding}": sum((row["analysis"], row["finding"]) == (name, finding) for row in links)
+            for finding in ("learned", "reversed", "unsupported", "unclear", "missed")
+        }
+        for name, model, holds in (("next", "next_visit", "visits"), ("death", "risk", "outcome"))
+    ]
+    scores = outcome_model(calibration_slope=(0.6, 0.5, 0.7), men=(0.4, 0.3, 0.5))
+    for model, metric, value in (
+        ("next_visit", "aps", 0.31),
+        ("next_visit", "baseline_aps", 0.12),
+        ("drugs", "f1", 0.8),
+    ):
+        scores["model_scores"].append({"model": model, "split": "test", "metric": metric, "value": value})
+    pair = {"analysis": "next", "source": "E11", "target": "O99", "attribute": "sex"}
+    return disclosure(
+        audits=[],
+        analyses=analyses,
+        links=links,
+        link_subgroups=[
+            pair | {"subgroup": "F", "model_effect": 2.0},
+            pair | {"subgroup": "M", "model_effect": 0.0},
+        ],
+        link_comparisons=[
+            {
+                "comparison": "years",
+                "analysis_a": "next",
+                "analysis_b": "later",
+                "source": "E11",
+                "target": "O99",
+            }
+            | {
+                "effect_a": 1.6,
+                "effect_b": 1.6,
+                "difference": 0.0,
+                "finding_a": "learned",
+                "finding_b": "unsupported",
+            }
+        ],
+        cautions=[
+            {"kind": "effect", "name": "death", "topic": "late_source", "message": "It suggests a leak."}
+        ],
+        tokens={"token": list(NAMES), "label": list(NAMES.values())},
+        **scores,
+    )

@@ -1,4 +1,4 @@
-// Drawing a scene of the attention graph.
+// Drawing a scene of a graph.
 "use strict";
 
 const ROW = 32;
@@ -58,7 +58,7 @@ function towards([x, y], [u, v], distance) {
 }
 
 // Within one arc it bows inwards. It also keeps to its right, so that the two directions of a pair lie apart.
-function arrow(from, to, radius, straight) {
+function arrow(from, to, radius, straight, blunt = false) {
   if (from[0] === to[0] && from[1] === to[1]) [from, to] = [-6, 6].map((dy) => [from[0], from[1] + dy]);
   const [dx, dy] = [to[0] - from[0], to[1] - from[1]];
   const length = Math.hypot(dx, dy);
@@ -68,7 +68,8 @@ function arrow(from, to, radius, straight) {
   const [start, end] = [from, to].map((point) => towards(point, bend, CAP + 2));
   const angle = Math.atan2(end[1] - bend[1], end[0] - bend[0]);
   const back = (size, turn) => [end[0] - size * Math.cos(angle + turn), end[1] - size * Math.sin(angle + turn)];
-  return { line: `M${start} Q${bend} ${back(6, 0)}`, head: `M${end} L${back(9, 0.36)} L${back(9, -0.36)}Z` };
+  const corners = blunt ? [back(5.5, 1.5), back(6.2, 1.1), back(6.2, -1.1), back(5.5, -1.5)] : [end, back(9, 0.36), back(9, -0.36)];
+  return { line: `M${start} Q${bend} ${back(blunt ? 2 : 6, 0)}`, head: `M${corners.join(" L")}Z` };
 }
 
 // `place` is the middle of the outline's inner end; the middle of the drawing is (0, 0).
@@ -94,7 +95,8 @@ function drawNode(node, [x, y], length, lines) {
   );
 }
 
-function drawScene(drawing, data, { drawn, faint, ring, centre, range: [lightest, heaviest], confirmed }, onChoice) {
+// `look` gives an edge's colour and figure, and whether it is dashed or ends in a bar.
+function drawScene(drawing, data, { drawn, faint = [], ring, centre }, look, onChoice) {
   const nodes = centre === null ? ring : [centre, ...ring];
   const widest = Math.max(...nodes.map((at) => widthOf(data.nodes[at].text, "bold 13px")));
   const length = Math.min(PHONE.matches ? 72 : 110, Math.max(42, widest + 16));
@@ -111,14 +113,14 @@ function drawScene(drawing, data, { drawn, faint, ring, centre, range: [lightest
 
   const linked = new Map(nodes.map((at) => [at, []]));
   const arrows = drawn.map((at) => {
-    const [a, b, weight] = data.edges[at];
-    const shade = heaviest > lightest ? (weight - lightest) / (heaviest - lightest) : 1;
-    const { line, head } = arrow(port(a, b), port(b, a), radius, centre !== null);
+    const [a, b] = data.edges[at];
+    const { colour, figure, dashed, blunt } = look(at);
+    const { line, head } = arrow(port(a, b), port(b, a), radius, centre !== null, blunt);
     const edge = svg(
       "g",
-      { class: "edge", color: data.colours[Math.round(shade * (data.colours.length - 1))] },
-      svg("title", {}, `${data.nodes[a].token} → ${data.nodes[b].token}: ${weight}`),
-      svg("path", { class: !confirmed || confirmed.has(at) ? "line" : "line unconfirmed", d: line }),
+      { class: "edge", color: colour },
+      svg("title", {}, `${data.nodes[a].token} → ${data.nodes[b].token}: ${figure}`),
+      svg("path", { class: dashed ? "line unconfirmed" : "line", d: line }),
       svg("path", { class: "head", d: head }),
     );
     for (const end of [a, b]) linked.get(end).push(edge);

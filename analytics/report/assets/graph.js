@@ -1,23 +1,7 @@
 // The attention graph's controls: what to draw, and the figures that go with it.
 "use strict";
 
-const MOST_MATCHES = 8;
-const MOST_NEIGHBOURS = 20;
 const FEW_PATHWAYS = 20;
-
-// One node's strongest edges among the first `kept`.
-function ownScene(edges, kept, centre) {
-  const own = edges.slice(0, kept).flatMap(([a, b], at) => (a === centre || b === centre ? [at] : []));
-  const around = new Set();
-  const drawn = [];
-  for (const at of own) {
-    const other = edges[at].slice(0, 2).find((node) => node !== centre);
-    if (other !== undefined && !around.has(other) && around.size === MOST_NEIGHBOURS) break;
-    if (other !== undefined) around.add(other);
-    drawn.push(at);
-  }
-  return { drawn, own, faint: [], total: own.length, ring: [...around], centre, scaled: drawn };
-}
 
 function setUpGraph(figure) {
   const data = JSON.parse(figure.querySelector("script").textContent);
@@ -26,22 +10,6 @@ function setUpGraph(figure) {
   const show = (name, text) => field(name)?.replaceChildren(text);
   const drawing = figure.querySelector(".drawing");
   let chosen = null;
-
-  function choose(node) {
-    chosen = node;
-    draw();
-  }
-
-  // The drawing is made anew, so the focus must be given back.
-  function focus(node) {
-    (drawing.querySelector(`[data-node="${node}"]`) ?? control("search")).focus({ preventScroll: true });
-  }
-
-  function toggle(node) {
-    choose(chosen === node ? null : node);
-    focus(node);
-    figure.querySelector(".drawn").scrollIntoView({ block: "nearest" });
-  }
 
   function list(edges, confirmed) {
     const floor = Number(figure.dataset.floor);
@@ -104,7 +72,6 @@ function setUpGraph(figure) {
 
     control("threshold").value = threshold;
     control("stop").setAttribute("aria-valuetext", threshold);
-    control("back").hidden = chosen === null;
     field("faint").hidden = !scene.faint.length;
     const filtered = chosen !== null || control("stop").value > 0 || control("scene").value !== "all";
     figure.querySelector(".controls").classList.toggle("filtered", filtered);
@@ -118,7 +85,13 @@ function setUpGraph(figure) {
     show("support", support(drawn));
     show("lightest", range[0]?.toPrecision(3) ?? "");
     show("heaviest", range[1]?.toPrecision(3) ?? "");
-    drawScene(drawing, data, { ...scene, range, confirmed }, toggle);
+    const look = (at) => {
+      const [weight, [lightest, heaviest]] = [data.edges[at][2], range];
+      const shade = heaviest > lightest ? (weight - lightest) / (heaviest - lightest) : 1;
+      const colour = data.colours[Math.round(shade * (data.colours.length - 1))];
+      return { colour, figure: weight, dashed: confirmed && !confirmed.has(at) };
+    };
+    drawScene(drawing, data, scene, look, toggle);
     list(scene.own, confirmed);
   }
 
@@ -132,40 +105,8 @@ function setUpGraph(figure) {
       .map((target) => html("p", {}, `${named(target)} is the target that the model predicts here. The graph shows what came before it.`));
   }
 
-  function offer(most) {
-    const query = control("search").value;
-    const [found, targets] = [matching(data.nodes, query), aboutTargets(query)];
-    const button = (text, action) => Object.assign(html("button", { type: "button" }, text), { onclick: action });
-    const buttons = found.slice(0, most).map((at) => button(named(data.nodes[at]), () => choose(at)));
-    const box = figure.querySelector(".matches");
-    const showAll = () => {
-      offer(found.length);
-      box.querySelectorAll("button")[most].focus();
-    };
-    if (found.length > most) buttons.push(button(`and ${counted(found.length - most)} more`, showAll));
-    const none = query.trim() && !found.length && !targets.length ? "Nothing in this graph matches." : "";
-    box.replaceChildren(...targets, ...buttons, none);
-    return found;
-  }
-
-  function search() {
-    choose(offer(MOST_MATCHES)[0] ?? null);
-  }
-
-  function reset() {
-    const [active, node] = [document.activeElement, document.activeElement.dataset.node ?? chosen];
-    control("search").value = "";
-    search();
-    if (!active.isConnected || active.hidden) focus(node);
-  }
-
   for (const name of ["stop", "expert"]) control(name).addEventListener("input", draw);
-  control("scene").addEventListener("input", reset);
-  control("search").addEventListener("input", search);
-  control("back").addEventListener("click", reset);
-  figure.addEventListener("keydown", (event) => event.key === "Escape" && reset());
-  PHONE.addEventListener("change", draw);
-  figure.hidden = false;
+  const toggle = explore(figure, data.nodes, (node) => ((chosen = node), draw()), aboutTargets);
   draw();
 }
 

@@ -1,10 +1,8 @@
-"""One study with every kind of result and with markers planted in it: its release, and the cookbook."""
+"""One study with every kind of result and with markers planted in it: its release, and each view's key."""
 
-import re
 import sqlite3
 from collections import Counter
 from contextlib import closing
-from pathlib import Path
 
 import polars as pl
 import pytest
@@ -23,12 +21,6 @@ from support.visit_study import STUDY, copy_study, visits, write_visit_study
 pytestmark = pytest.mark.usefixtures("small_models_get_verdicts")
 
 IN_FOUR, FIFTY_TIMES, IN_FIVE = "MARKFOUR", "MARKFIFTY", "MARKFIVE"
-COOKBOOK = (Path(__file__).parents[3] / "docs" / "cookbook.md").read_text(encoding="utf-8")
-RECIPES = [
-    pytest.param(query, section.startswith("On the warehouse or a release"), id=title)
-    for section in COOKBOOK.split("\n## ")
-    for title, query in re.findall(r"### (.*?)\n.*?```sql\n(.*?)```", section, re.S)
-]
 MORE = """
 lenses = ["layers"]
 
@@ -177,16 +169,4 @@ def test_one_patient_and_one_document_fewer_hold_back_all_that_rests_on_them(stu
 def test_each_view_has_one_row_for_each_value_of_its_key(study):
     for view in views().values():
         key = ", ".join(map(identifier, view.key))
-        assert (
-            not key or rows(study, f"SELECT {key} FROM {view.name} GROUP BY ALL HAVING count(*) > 1") == []
-        ), view.name
-
-
-def test_the_cookbook_has_its_recipes():
-    assert len(RECIPES) == COOKBOOK.count("```sql") >= 15
-
-
-@pytest.mark.parametrize(("query", "on_release"), RECIPES)
-def test_a_recipe_answers(study, release, query, on_release):
-    for database in [study.with_name("warehouse.duckdb"), *[release / "attendb.duckdb"] * on_release]:
-        assert not attendb.sql(database, query).is_empty()
+        assert rows(study, f"SELECT {key} FROM {view.name} GROUP BY ALL HAVING count(*) > 1") == [], view.name

@@ -1,0 +1,49 @@
+// The effect graph: the links of one finding, or all those of one code.
+"use strict";
+
+function setUpEffects(figure) {
+  const data = JSON.parse(figure.querySelector("script").textContent);
+  const select = figure.querySelector("[name=scene]");
+  const palette = (name) => getComputedStyle(figure.querySelector(name)).color;
+  const [raises, lowers] = [".raises", ".lowers"].map(palette);
+
+  function look(at) {
+    const [, , size, finding] = data.edges[at];
+    const [, , model, records, , said] = data.rows[at];
+    const text = `${model} times in the model, ${records} in the data; ${said}`;
+    return { colour: size > 0 ? raises : lowers, blunt: size < 0, dashed: finding !== "learned", figure: text };
+  }
+
+  function tables(chosen, own) {
+    if (chosen === null) return [[`${select.value}, largest first`, own], ["", []]];
+    const name = named(data.nodes[chosen]);
+    return [
+      [`What raises or lowers ${name}`, own.filter((at) => data.edges[at][1] === chosen)],
+      [`What ${name} raises or lowers`, own.filter((at) => data.edges[at][0] === chosen)],
+    ];
+  }
+
+  function draw(chosen) {
+    const whole = data.scenes[select.value];
+    const scene = chosen === null ? { ...whole, drawn: whole.edges, ring: whole.nodes, centre: null } : ownScene(data.edges, data.edges.length, chosen);
+    const [drawn, total] = [scene.drawn.length, scene.own.length];
+    const whose = chosen === null ? "" : ` of ${named(data.nodes[chosen])}, whatever their finding`;
+    figure.querySelector("[data-field=drawn]").textContent =
+      !total ? `No link of ${named(data.nodes[chosen])} is said by the model or shown by the data.`
+      : drawn === total ? `Drawn: all the links${whose} (${counted(total)}).`
+      : `Drawn: the largest ${counted(drawn)} of the ${counted(total)} links${whose}.`;
+    figure.querySelector(".controls").classList.toggle("filtered", chosen !== null || select.selectedIndex > 0);
+    drawScene(figure.querySelector(".drawing"), data, scene, look, toggle);
+    tables(chosen, scene.own).forEach(([caption, edges], at) => {
+      const box = figure.querySelectorAll(".links")[at];
+      box.hidden = !edges.length;
+      box.querySelector("caption").textContent = box.querySelector(".scroll").ariaLabel = caption;
+      paged(box, edges.map((edge) => data.rows[edge]), chosen === null ? 10 : 300);
+    });
+  }
+
+  const toggle = explore(figure, data.nodes, draw);
+  draw(null);
+}
+
+document.querySelectorAll("figure.effects").forEach(setUpEffects);

@@ -1,0 +1,97 @@
+"""An effect graph's figures: the model's effect against the data's, and a forest plot for one target."""
+
+import math
+
+import numpy as np
+import polars as pl
+from matplotlib.axis import Axis
+
+from attendb.analytics.report import style
+from attendb.analytics.report.effects import FINDINGS, named_links
+from attendb.analytics.report.formats import wrapped
+from attendb.analytics.report.style import COLUMN, Chart, house_style
+from attendb.analytics.report.tables import Tables
+
+MOST_SOURCES = 25
+_LOOKS = {
+    "unclear": ("#9aa3ae", "."),
+    "learned": (style.BLUE, "o"),
+    "missed": (style.GREEN, "^"),
+    "unsupported": (style.ORANGE, "s"),
+    "reversed": (style.VERMILION, "X"),
+}
+
+
+def _in_ratios(axis: Axis, reach: float) -> None:
+    """Effects are logarithms, and are read as ratios."""
+    base = (
+        2 if reach < math.log(12) else 4 if reach < math.log(100) else 10 ** math.ceil(reach / math.log(1000))
+    )
+    powers = range(-int(reach / math.log(base)), int(reach / math.log(base)) + 1)
+    axis.set_ticks(
+        [n * math.log(base) for n in powers], [f"{'1/' * (n < 0)}{base ** abs(n):g}" for n in powers]
+    )
+
+
+def _reach(effects: pl.DataFrame) -> float:
+    return 1.1 * max(math.log(2), float(np.nanmax(np.abs(effects.to_numpy()))))
+
+
+@house_style()
+def agreement_chart(tables: Tables, analysis: str) -> Chart | None:
+    links = named_links(tables, analysis).drop_nulls("data_effect")
+    if links.is_empty():
+        return None
+    chart = Chart(COLUMN, 4.6)
+    axes = chart.subplots()
+    reach = _reach(links.select("model_effect", "data_effect"))
+    axes.axhspan(-math.log(1.5), math.log(1.5), color=style.BAND, alpha=0.6, lw=0)
+    axes.axvline(0, color=style.MUTED, lw=0.6)
+    axes.axline((0, 0), slope=1, color=style.MUTED, lw=1, ls="--")
+    for finding, (colour, marker) in _LOOKS.items():
+        if len(own := links.filter(finding=finding)):
+            label = f"{FINDINGS[finding].capitalize()} ({len(own):,})"
+            look = {"color": colour, "marker": marker, "ms": 5, "mew": 0, "alpha": 0.75, "ls": ""}
+            axes.plot(own["data_effect"], own["model_effect"], label=label, **look)
+    axes.set(title="The model against the data", xlim=(-reach, reach), ylim=(-reach, reach))
+    axes.set(xlabel="Times, in the data", ylabel="Times, in the model")
+    for axis in (axes.xaxis, axes.yaxis):
+        _in_ratios(axis, reach)
+    chart.legend(loc="outside lower center", ncols=2)
+    return chart
+
+
+@house_style()
+def forest_chart(tables: Tables, analysis: str, target: str) -> Chart | None:
+    every = named_links(tables, analysis).filter(target=target)
+    links = every.head(MOST_SOURCES).sort("size", descending=True, maintain_order=True)
+    if links.is_empty():
+        return None
+    names = [
+        wrapped(f"{token} {label or ''}", 38)
+        for token, label in links.select("source", "source_label").rows()
+    ]
+    heights = np.array([1.6 + name.count("\n") for name in names])
+    y = heights.cumsum() - heights / 2
+    chart = Chart(1.65 * COLUMN, 1.5 + 0.16 * heights.sum())
+    axes = chart.subplots()
+    reach = _reach(links.select("model_effect", "data_effect"))
+    model, data, low, high = links.select("model_effect", "data_effect", "data_low", "data_high").to_numpy().T
+    reach = min(_reach(links.select("model_effect", "data_low", "data_high")), 2 * reach)
+    axes.axvline(0, color=style.MUTED, lw=0.8)
+    axes.hlines(y, low, high, color=style.INK, lw=1)
+    axes.plot(data, y, "s", color=style.INK, ms=4, label="The data, with its 95% interval")
+    axes.plot(model, y, "o", mfc="none", mec=style.BLUE, mew=1.6, ms=8, label="The model")
+    part = f": the {len(links)} largest of {len(every):,}" if len(links) < len(every) else ""
+    axes.set(xlim=(-reach, reach), ylim=(heights.sum(), 0), xlabel="Times")
+    chart.suptitle(wrapped(f"What moves {target}{part}", 70), weight="bold", size=10.5)
+    axes.set_yticks(y, names)
+    findings = axes.secondary_yaxis("right")
+    findings.set_yticks(y, [FINDINGS[finding] for finding in links["finding"]])
+    for side in (axes, findings):
+        side.tick_params(axis="y", length=0)
+    findings.spines[:].set_visible(False)
+    axes.grid(axis="y", color=style.BAND)
+    _in_ratios(axes.xaxis, reach)
+    chart.legend(loc="outside lower center", ncols=2)
+    return chart

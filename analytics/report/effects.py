@@ -1,0 +1,122 @@
+"""An effect graph as the page shows it: rows of text, and what effects.js draws."""
+
+import math
+from dataclasses import asdict
+from typing import Any
+
+import polars as pl
+
+from attendb.analytics.effects.sentences import ratio
+from attendb.analytics.report.formats import people, shortened
+from attendb.analytics.report.network import Node, scene
+from attendb.analytics.report.tables import Row, Tables
+
+FINDINGS = {
+    "learned": "learned",
+    "reversed": "backwards",
+    "unsupported": "not borne out",
+    "missed": "missed",
+    "unclear": "too little data",
+}
+"""What the page calls each."""
+SHORTCUTS = {
+    "decides": "nearly decides the outcome alone",
+    "late": "mostly appears just before the prediction",
+}
+_SCENES = {
+    "Links that the data bears out": ["learned"],
+    "Links that the data contradicts": ["reversed", "unsupported"],
+    "Links that the model misses": ["missed"],
+    "Links with too little data": ["unclear"],
+}
+_MUCH = math.log(1.5)
+
+
+def named_links(tables: Tables, analysis: str) -> pl.DataFrame:
+    """Those that the model says or misses, the largest first. `size` is the data's effect for a missed one."""
+    links = tables.frame("links", analysis=analysis).filter(pl.col("finding") != "none")
+    size = pl.when(finding="missed").then("data_effect").otherwise("model_effect")
+    return links.with_columns(size=size).sort(-pl.col("size").abs(), "source", "target")
+
+
+def has_few_targets(analysis: Row) -> bool:
+    """Then a forest plot for each says more than a graph."""
+    return bool(analysis["input"] != "visits")
+
+
+def rows(tables: Tables, analysis: str) -> list[list[str]]:
+    return [
+        [
+            link["source"],
+            link["target"],
+            ratio(link["model_effect"]),
+            _in_the_data(link),
+            people(link["n_pathways"], tables.floor),
+            FINDINGS[link["finding"]] + (f", against {link['reference']}" if link["reference"] else ""),
+        ]
+        for link in named_links(tables, analysis).iter_rows(named=True)
+    ]
+
+
+def _in_the_data(link: Row) -> str:
+    interval = (
+        "" if link["data_low"] is None else f" ({ratio(link['data_low'])} to {ratio(link['data_high'])})"
+    )
+    return ratio(link["data_effect"]) + interval
+
+
+def graph(tables: Tables, analysis: str) -> dict[str, Any]:
+    """Each edge is its source, target, signed size and finding; `rows` has the same links in the same order."""
+    links = named_links(tables, analysis)
+    every = tables.frame("links", analysis=analysis)
+    tokens = sorted({*every["source"], *every["target"]})
+    number = {token: at for at, token in enumerate(tokens)}
+    pairs = [(number[a], number[b]) for a, b in links.select("source", "target").iter_rows()]
+    chosen = {
+        name: links["finding"].is_in(findings).arg_true().to_list() for name, findings in _SCENES.items()
+    }
+    return {
+        "nodes": [
+            asdict(Node(token, tables.labels.get(token, ""), False, shortened(token, 12))) for token in tokens
+        ],
+        "edges": [
+            (*pair, *rest) for pair, rest in zip(pairs, links.select("size", "finding").rows(), strict=True)
+        ],
+        "rows": rows(tables, analysis),
+        "scenes": {name: asdict(scene(pairs, own)) | {"own": own} for name, own in chosen.items() if own},
+    }
+
+
+def by_group(tables: Tables, analysis: str) -> list[list[str]]:
+    """The links that the model says, and whose effect differs by half or more between two groups of one kind."""
+    said = named_links(tables, analysis).filter(pl.col("finding") != "missed")
+    groups = tables.frame("link_subgroups", analysis=analysis).join(said, ["source", "target"], "semi")
+    effect = pl.col("model_effect")
+    spread = (
+        groups.sort("model_effect", "subgroup")
+        .group_by("source", "target", "attribute")
+        .agg(low=pl.first("subgroup"), least=effect.first(), high=pl.last("subgroup"), most=effect.last())
+        .filter(pl.col("most") - pl.col("least") >= _MUCH)
+        .sort(pl.col("least") - pl.col("most"), "source", "target", "attribute")
+    )
+    return [
+        [source, target, f"{ratio(least)} for {attribute} {low}", f"{ratio(most)} for {attribute} {high}"]
+        for source, target, attribute, low, least, high, most in spread.iter_rows()
+    ]
+
+
+def compared(tables: Tables, comparison: str) -> list[list[str]]:
+    """The links whose effects differ by half or more, or whose findings differ."""
+    links = tables.frame("link_comparisons", comparison=comparison)
+    gap = pl.col("difference").abs()
+    links = links.filter((gap >= _MUCH) | (pl.col("finding_a") != pl.col("finding_b"))).sort(
+        -gap, "source", "target"
+    )
+    return [
+        [link["source"], link["target"]]
+        + [
+            f"{ratio(link[f'effect_{side}'])}, {FINDINGS.get(link[f'finding_{side}'], 'no link')}"
+            for side in "ab"
+        ]
+        for link in links.iter_rows(named=True)
+    ]
