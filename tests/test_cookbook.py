@@ -44,7 +44,7 @@ def study(tmp_path_factory):
     """Two nights. On the first the expert's file is wrong, 7 patients are there who leave, and 3 lack a visit."""
     folder, objects = tmp_path_factory.mktemp("clinic"), {"mine": Believer()}
     files = {"notes_csv": notes(), "drugs_txt": "paxil\n", "tea_txt": "tea\n"}
-    earlier = patients(range(1400)).filter(
+    earlier = patients(range(300)).filter(
         ~(pl.col("patient_id").is_in(["p0010", "p0011", "p0012"]) & (pl.col("age_days") == 18_000))
     )
     wrong = [(a, b) for one, other in zip(GROUPS, GROUPS[2:], strict=False) for a in one for b in other]
@@ -91,6 +91,7 @@ def _(found, exact):
     assert set(pairs(found, ("finding", "source", "target"))) == {
         ("unsupported", "J45", "I10"),
         ("missed", "N18", "I10"),
+        ("unsupported", "E11", "E78"),
     }
 
 
@@ -182,7 +183,7 @@ def _(found, exact):
 
 @answer("How many patients were added, changed and removed?")
 def _(found, exact):
-    assert found.filter(name="stays").drop("started_at", "name").rows() == [(100, 3, 7), (1400, 0, 0)]
+    assert found.filter(name="stays").drop("started_at", "name").rows() == [(1200, 3, 7), (300, 0, 0)]
 
 
 def behind_the_edge():
@@ -223,6 +224,16 @@ def _(found, exact):
 @answer("On which words did a module matter most?")
 def _(found, exact):
     assert found.filter(module="drug")["token"][0] == "paxil"
+
+
+def test_an_edge_has_the_effect_of_the_code_attended_to_on_the_one_that_attends(study):
+    query = "SELECT DISTINCT source, target, round(effect, 1) FROM subgraph_edges WHERE abs(effect) > 0.01"
+    for database in ("warehouse.duckdb", "release/current/attendb.duckdb"):
+        assert attendb.sql(study.parent / database, query).rows() == [("E78", "E11", -0.9)]
+    released = attendb.sql(
+        study.parent / database, "SELECT effect FROM subgraph_edges WHERE effect IS NOT NULL"
+    )["effect"]
+    assert released.equals(released.round(1))
 
 
 def test_every_recipe_has_a_planted_answer():

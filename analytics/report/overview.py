@@ -145,7 +145,9 @@ def _drivers(analysis: Row, links: pl.DataFrame) -> str:
         )
         if len(own)
     ]
-    return f"The odds are {'; '.join(parts)}." if parts else "No source that can be shown moves the odds much."
+    return (
+        f"The odds are {'; '.join(parts)}." if parts else "No source that can be shown moves the odds much."
+    )
 
 
 def _name(link: Row, end: str) -> str:

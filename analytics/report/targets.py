@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from attendb.analytics.report.formats import percent, score
+from attendb.analytics.report.formats import decimal, percent, score
 
 
 def share(row: Mapping[str, Any], name: str, floor: int = 1) -> str:
@@ -17,7 +17,11 @@ def share(row: Mapping[str, Any], name: str, floor: int = 1) -> str:
 
 
 def with_interval(value: float, low: float | None, high: float | None) -> str:
-    return score(value, most=2) + ("" if low is None else f" ({score(low, most=2)} to {score(high, most=2)})")
+    """All three with one decimal if disclosure kept no more, and else with two."""
+    figures = [x for x in (value, low, high) if x is not None]
+    places = 1 if all(x == round(x, 1) for x in figures) else 2
+    first, *ends = (">0.99" if 0.995 <= x < 1 else decimal(x, places) for x in figures)
+    return f"{first} ({' to '.join(ends)})" if ends else first
 
 
 def failing(row: Mapping[str, Any] | None, known: str) -> str | None:

@@ -9,18 +9,18 @@ from PIL import Image
 sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))
 from support.browser import chromium, opened
 
-# All but the heading, and the hypertension audit's verdict and graph.
+# All but the first screen, and the effect graph's drawing.
 _HIDDEN = """
-    nav, #summary > :not(.verdict:nth-of-type(2)), main > :not(#summary, #audit-2),
-    #audit-2 > :not(:has(.graph)), #audit-2 .block > p, .graph details, .hint
+    nav, #summary > .note, main > :not(#summary, #effects-1), #effects-1 > :not(.effects),
+    .effects > :not(.drawing, figcaption), .hint
 """
 
 with (
     chromium() as browser,
-    opened(browser, Path(sys.argv[1]), {"width": 1000, "height": 900}, device_scale_factor=1.5) as page,
+    opened(browser, Path(sys.argv[1]), {"width": 1100, "height": 600}, device_scale_factor=1.5) as page,
 ):
     page.locator(_HIDDEN).evaluate_all("all => all.forEach(part => part.hidden = true)")
-    page.locator("#audit-2").evaluate("section => section.className = ''")
+    page.locator("#effects-1").evaluate("section => section.className = ''")
     picture = Image.open(io.BytesIO(page.screenshot(full_page=True))).convert("RGB")
 picture.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=3).save(
     Path(__file__).with_suffix(".png"), optimize=True

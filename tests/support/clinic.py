@@ -55,6 +55,7 @@ select = "all"
 top_k = 1
 min_history = 2
 layer = 1
+sample = 100
 faithfulness = 0
 
 [comparisons.use_cases]
@@ -108,7 +109,10 @@ def notes(count=200):
 
 
 class Believer(AuditedModel):
-    """It multiplies the odds of I10 by BELIEF, and ranks I10 first from four times its usual odds."""
+    """It multiplies the odds of I10 by BELIEF, and ranks I10 first from four times its usual odds.
+
+    It also believes that E11 lowers the odds of E78.
+    """
 
     labels, n_layers, multi_label = CODES, 2, True
 
@@ -130,4 +134,10 @@ class Believer(AuditedModel):
         for layer, scores in enumerate(self.scores):
             probe.softmax(layer, (x @ scores @ x.mT).masked_fill(~mask[:, None], -torch.inf)[:, None])
         logit = math.log(0.06) + x.amax(1) @ self.beliefs
-        return torch.nn.functional.pad(logit[:, None], (len(CODES) - 1, 0), value=math.log(0.24))
+        logits = torch.nn.functional.pad(logit[:, None], (len(CODES) - 1, 0), value=math.log(0.24))
+        return (
+            logits
+            + math.log(0.4)
+            * x[..., CODES.index("E11")].amax(1, keepdim=True)
+            * self.table[CODES.index("E78")]
+        )

@@ -34,7 +34,7 @@ def test_a_model_predicts_only_if_it_is_shown_to_beat_chance_and_age_and_sex(sco
 
 def test_a_sound_model_has_its_figures_and_nothing_against_it():
     own = only(audits=[], **outcome_model())
-    assert own.predicts == ["AUROC 0.85 (0.8 to 0.9); age and sex alone give 0.6."]
+    assert own.predicts == ["AUROC 0.85 (0.80 to 0.90); age and sex alone give 0.6."]
     assert (own.unsupported, own.steps[-1]) == ([], "Test it on data from another place or time.")
 
 

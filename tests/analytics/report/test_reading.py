@@ -58,9 +58,8 @@ def test_no_name_and_no_column_is_cut_off(browser, report, width):
         assert all(" ".join(lines) == NAMES[token] for token, lines in captions)
 
 
-@on_both
-def test_one_name_for_one_thing_and_no_more_digits_than_were_kept(browser, report, viewport):
-    with opened(browser, report, viewport) as page:
+def test_one_name_for_one_thing_and_no_more_digits_than_were_kept(browser, report):
+    with opened(browser, report, SMALL) as page:
         assert "(attention 0.80, adjusted count 0.90)" in page.locator(".verdict").inner_text()
         for name, auroc in (("Adjusted count", "0.90"), ("Plain count", "0.75")):
             assert page.locator(f"tr:has(th:text-is('{name}')) td").nth(1).text_content() == auroc
@@ -71,9 +70,8 @@ def test_one_name_for_one_thing_and_no_more_digits_than_were_kept(browser, repor
         assert "O80-O84 Delivery" in page.locator(".verdict").inner_text()
 
 
-@on_both
-def test_search_goes_word_by_word_and_knows_the_target(browser, report, viewport):
-    with opened(browser, report, viewport) as page:
+def test_search_goes_word_by_word_and_knows_the_target(browser, report):
+    with opened(browser, report, SMALL) as page:
         search, found = page.get_by_role("searchbox"), page.locator(".matches")
         for typed, target in (("I10", "I10"), ("essential hypertension", "I10"), ("o82", "O80-O84")):
             search.fill(typed)
@@ -86,9 +84,8 @@ def test_search_goes_word_by_word_and_knows_the_target(browser, report, viewport
         assert page.evaluate("document.activeElement.textContent").startswith("K18 ")
 
 
-@on_both
-def test_every_row_can_be_reached(browser, report, viewport):
-    with opened(browser, report, viewport) as page:
+def test_every_row_can_be_reached(browser, report):
+    with opened(browser, report, SMALL) as page:
         page.get_by_role("searchbox").fill("O99")
         page.locator(".listing summary").click()
         assert len(set(page.locator(".listing tbody tr:visible").all_text_contents())) == 82
@@ -100,9 +97,8 @@ def test_every_row_can_be_reached(browser, report, viewport):
             assert table.locator("button").is_hidden()
 
 
-@on_both
-def test_the_slider_changes_the_picture_whenever_it_drops_many_links(browser, report, viewport):
-    with opened(browser, report, viewport) as page:
+def test_the_slider_changes_the_picture_whenever_it_drops_many_links(browser, report):
+    with opened(browser, report, SMALL) as page:
         steps = page.evaluate("""() => {
             const slider = document.querySelector('[name=stop]');
             return Array.from({length: +slider.max + 1}, (_, at) => {

@@ -72,7 +72,9 @@ def test_a_small_change_is_held_back_and_a_large_one_shows_as_drift(study):
     assert "What changed since before" not in html
     run(write_study(study.parent, JUDGED, **cohort(21)))
     text = words(page(study))
-    assert "earlier figures" not in text and "· 20–24 pathways" in text and "What changed since before" in text
+    assert (
+        "earlier figures" not in text and "· 20–24 pathways" in text and "What changed since before" in text
+    )
 
 
 def test_an_audit_under_the_floor_shows_only_in_private(study):
