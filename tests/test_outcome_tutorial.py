@@ -60,12 +60,12 @@ def test_the_tutorial(tmp_path, shell):
 
 
 def test_the_meds_example_says_that_there_is_too_little_data(shared_data, tmp_path, shell):
+    sample = Path("ehr/mimic-iv-demo-meds/mimic_iv_demo_meds_events.parquet")
+    events = pl.read_parquet(shared_data / sample)
+    common = pl.col("code").str.contains("^(LAB|MEDICATION)//") & (pl.len().over("code") > 100)
+    events.filter(~common).write_parquet(tmp_path / "data" / sample, mkdir=True)  # a tenth, to be quick
     for name in ("study.toml", "labels.sql"):
-        text = (
-            (ROOT / "examples/mimic-meds" / name)
-            .read_text()
-            .replace("../../../shared/data", str(shared_data))
-        )
+        text = (ROOT / "examples/mimic-meds" / name).read_text().replace("../../../shared/data", "data")
         quick = 'kind = "behrt"\nmax_tokens = 12\npretrain_epochs = 0\nepochs = 1'
         (tmp_path / name).write_text(text.replace('kind = "behrt"', quick).partition("[audits")[0])
     study = tmp_path / "study.toml"
@@ -77,4 +77,4 @@ def test_the_meds_example_says_that_there_is_too_little_data(shared_data, tmp_pa
     assert sorted(rows(study, kinds))[1:] == [(kind, True) for kind in ("drugs", "labs", "procedures")]
     counts = dict(rows(study, "SELECT item, n FROM load_counts"))
     assert counts["diagnoses read"] == 4506
-    assert counts["labs with a value"] > 340_000
+    assert counts["labs with a value"] > 5000

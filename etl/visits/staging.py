@@ -60,7 +60,13 @@ def spilling_database(folder: str, memory_limit: str) -> duckdb.DuckDBPyConnecti
 
 def _clock(frame: pl.DataFrame, date: str, timed: bool) -> pl.DataFrame:
     def split(cells: pl.Series) -> pl.DataFrame:
-        return split_clock(cells).with_columns(micros=microseconds(cells) if timed else None)
+        texts = cells.unique()  # the events of one moment are many
+        clocks = split_clock(texts).with_columns(text=texts, micros=microseconds(texts) if timed else None)
+        return (
+            cells.to_frame("text")
+            .join(clocks, "text", "left", nulls_equal=True, maintain_order="left")
+            .drop("text")
+        )
 
     clock, moment = split(frame[date]), f"{date}time"
     if moment in frame and frame[moment].count():
