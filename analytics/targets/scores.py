@@ -18,7 +18,7 @@ FEWEST_TO_FIT = 20
 
 def wilson(share: pl.Expr, n: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
     middle, half = share + Z**2 / (2 * n), Z * (share * (1 - share) / n + Z**2 / (4 * n**2)).sqrt()
-    low, high = ((end / (1 + Z**2 / n)).clip(0, 1) for end in (middle - half, middle + half))
+    low, high = ((end / (1 + Z**2 / n)).round(12).clip(0, 1) for end in (middle - half, middle + half))
     return low, high
 
 

@@ -103,6 +103,13 @@ class NextVisit(PatientTask):
 
     def with_descriptions(self, answers: pl.DataFrame) -> pl.DataFrame:
         names = {code: code_label(code, self.codes) for code in answers["label"].unique()}
+        if self.spec.other_kinds:
+            dataset, query = (
+                self.dataset,
+                "SELECT code, label FROM code_facts WHERE result_id = ? AND kind <> 'diagnoses'",
+            )
+            with self.workspace.warehouse.read() as con:
+                names |= dict(con.execute(query, [dataset.id]).fetchall())
         described = answers["label"].replace_strict(names, return_dtype=pl.String)
         return answers.insert_column(3, described.alias("description"))
 

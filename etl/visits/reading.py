@@ -76,6 +76,9 @@ def _histories(staging: Staging, tokens: pl.DataFrame) -> Iterator[tuple[Part, p
         )
         if "value" in visits:
             valued = visits.filter(pl.col("value").is_not_null(), kind="labs")["code"]
+            staging.counts["other events repeated"] += (
+                len(rows) - read - len(visits) + stored.get("diagnoses", 0)
+            )
             staging.counts["labs with a value"] += len(valued)
             measured.update(valued.unique())
         held = visits.group_by("code").agg(n_patients=pl.col("patient_id").n_unique())

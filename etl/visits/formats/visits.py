@@ -118,10 +118,17 @@ def _table(frame: pl.DataFrame, source: Source, staging: Staging) -> Staged:
     return "encounters"
 
 
-def _diagnoses(frame: pl.DataFrame, source: Source, dataset: VisitsDataset, staging: Staging) -> pl.DataFrame:
-    """Stage the events of other kinds, which a column tells or else the file's name, and return the rest."""
+def _kind_of(source: Source, dataset: VisitsDataset) -> str:
+    """Of the rows that give none: the one kind that is asked of a lone table, or else what the file's name says."""
+    if len(dataset.events) == 1 and source in (dataset.path, "the query"):
+        return dataset.events[0]
     name = re.split(r"[\W_]*[\d.]", source.name)[0] if isinstance(source, Path) else ""
-    kind = pl.lit(pl.select(kind_named(pl.lit(name))).item() or "diagnoses")
+    return pl.select(kind_named(pl.lit(name))).item() or "diagnoses"
+
+
+def _diagnoses(frame: pl.DataFrame, source: Source, dataset: VisitsDataset, staging: Staging) -> pl.DataFrame:
+    """Stage the events of other kinds, and return the rest."""
+    kind = pl.lit(_kind_of(source, dataset))
     if "kind" in frame and dataset.other_kinds:
         reason = "`kind` is not diagnosis, procedure, drug or lab. Correct it"
         frame = staging.bad_rows.sift(frame, kind_named(pl.col("kind")).is_null(), source, reason)

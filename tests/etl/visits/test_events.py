@@ -177,6 +177,9 @@ def test_a_file_name_tells_the_kind_and_a_result_in_words_has_no_value(tmp_path)
     assert load(tmp_path).visits["code"].to_list() == ["I10"]
     loaded = load(tmp_path, events=["diagnoses", "labs"])
     assert loaded.visits.select("code", "value").rows() == [("I10", None), ("LAB//E11", None), ("LAB//K", 4)]
+    assert loaded.counts["other events repeated"] == 1
+    lone = write(tmp_path / "meds.csv", "patient_id,age_days,code\n1,5,I10")
+    assert [load(lone, events=[kind]).visits["code"].item() for kind in ALL[::3]] == ["I10", "LAB//I10"]
 
 
 @pytest.mark.parametrize(
