@@ -21,7 +21,7 @@ CELLS = 2_000_000  # of weights in memory at a time
 BASELINES = ("age_sex", "code_counts")
 FEWEST = 5
 """Patients with the outcome and without, under which there are only counts."""
-RISK_GROUPS, FEWEST_IN_A_RISK_GROUP = 10, 10
+RISK_GROUPS, FEWEST_IN_A_RISK_GROUP = 10, (100, 10, 10)  # as _SIZES
 
 _SHARES = {"auroc", "average_precision", "sensitivity", "specificity", "ppv", "prevalence"}
 _SIZES = ("n_pathways", "n_case_pathways", "n_control_pathways")
@@ -142,7 +142,7 @@ def _with_intervals(
 
 
 def _risk_groups(rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    """Tenths by probability, the lowest first. One with too few of either label is joined to the next."""
+    """Tenths by probability, the lowest first. One with too few patients, or of either label, is joined to the next."""
     tenth = (pl.col("probability").rank("min") - 1).cast(pl.Int64) * RISK_GROUPS // pl.len()
     rows, start = rows.with_columns(tenth=tenth), 0
     for stop in range(1, RISK_GROUPS + 1):
@@ -150,7 +150,8 @@ def _risk_groups(rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
             rows.filter(pl.col("tenth").is_between(start, stop, "left")),
             rows.filter(pl.col("tenth") >= stop),
         )
-        if rest.is_empty() or min(*_sizes(own).values(), *_sizes(rest).values()) >= FEWEST_IN_A_RISK_GROUP:
+        sizes = np.array([list(_sizes(part).values()) for part in (own, rest)])
+        if rest.is_empty() or (sizes >= FEWEST_IN_A_RISK_GROUP).all():
             yield own
             start = stop
         if rest.is_empty():

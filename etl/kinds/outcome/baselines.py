@@ -25,69 +25,63 @@ Array = NDArray[Any]
 def with_baselines(task: Outcome, training: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
     """`rows` with the probabilities `age_sex` and `code_counts`, unless there is too little to fit them.
 
-    They are fitted on `training` or, for want of that, on the other four fifths of the patients in `rows`.
+    For want of `training`, the first is fitted on `rows`, to its gain, and the second on their other four fifths.
     """
-    crossed = not _enough(training["label"].to_numpy())
-    fitted = (rows if crossed else training).filter(pl.col("draw").rank("ordinal") <= MOST_FITTED)
-    y, own_fold, fold = fitted["label"].to_numpy(), _folds(fitted), _folds(rows)
+    crossed, rows = not _enough(training["label"].to_numpy()), _with_folds(rows)
+    fitted = (rows if crossed else _with_folds(training)).filter(
+        pl.col("draw").rank("ordinal") <= MOST_FITTED
+    )
+    y, own_fold, fold = fitted["label"].to_numpy(), fitted["fold"].to_numpy(), rows["fold"].to_numpy()
     parts = [(own_fold != n, fold == n) for n in range(FOLDS)] if crossed else [(own_fold >= 0, fold >= 0)]
     if not all(_enough(y[used]) for used, _ in parts):
-        return rows
-    features = _Features(task, fitted)
+        return rows.drop("fold")
+    features, tried = _Features(task, fitted), own_fold == own_fold.max()
     [x] = features.of(fitted, learn=True)
-    widths = {"age_sex": features.demographics, "code_counts": x.shape[1]}
-    models = {
-        name: [_fit(x[used][:, :width], y[used], own_fold[used]) for used, _ in parts]
-        for name, width in widths.items()
-    }
-    found, start = {name: np.zeros(len(rows)) for name in widths}, 0
-    for batch in features.of(rows):
+
+    def loss(penalty: float) -> float:
+        said = _fit(x[~tried], y[~tried], penalty).predict_proba(x[tried])
+        return float(log_loss(y[tried], said, labels=[False, True]))
+
+    penalty = min(PENALTIES, key=loss) if len(set(y[~tried])) == 2 else PENALTIES[1]
+    models, counts, start = [(_fit(x[used], y[used], penalty), asked) for used, asked in parts], [], 0
+    for batch in [x] if crossed and len(fitted) == len(rows) else features.of(rows):
         own = slice(start, start := start + batch.shape[0])
-        for name, width in widths.items():
-            for model, (_, asked) in zip(models[name], parts, strict=True):
-                found[name][own] += asked[own] * model.predict_proba(batch[:, :width])[:, 1]
-    return rows.with_columns(**found)
+        counts.append(sum(asked[own] * model.predict_proba(batch)[:, 1] for model, asked in models))
+    age_sex = _fit(features.people(fitted), y, PENALTIES[1]).predict_proba(features.people(rows))[:, 1]
+    return rows.drop("fold").with_columns(age_sex=age_sex, code_counts=np.concatenate(counts))
 
 
 def _enough(labels: Array) -> bool:
     return bool(min(labels.sum(), (~labels).sum()) >= FEWEST_FITTED)
 
 
-def _folds(rows: pl.DataFrame) -> Array:
-    return (rows["patient_draw"] * FOLDS).floor().to_numpy()
+def _with_folds(rows: pl.DataFrame) -> pl.DataFrame:
+    """Patients are dealt out by their share of true labels, or a fold with many would be scored by a fit to few."""
+    order = pl.struct(share=pl.col("label").mean().over("pathway_id"), draw="patient_draw")
+    return rows.with_columns(fold=order.rank("dense") % FOLDS)
 
 
-def _fit(x: Any, y: Array, fold: Array) -> LogisticRegression:
-    """With the penalty that does best on one fold of the patients, when fitted on the others."""
-
-    def fit(c: float, used: Array) -> LogisticRegression:
-        return LogisticRegression(C=c, solver="newton-cg", max_iter=500).fit(x[used], y[used])
-
-    def loss(c: float) -> float:
-        return float(log_loss(y[tried], fit(c, ~tried).predict_proba(x[tried]), labels=[False, True]))
-
-    tried = fold == fold.max()
-    return fit(min(PENALTIES, key=loss) if len(set(y[~tried])) == 2 else PENALTIES[1], fold >= 0)
+def _fit(x: Any, y: Array, penalty: float) -> LogisticRegression:
+    return LogisticRegression(C=penalty, solver="newton-cg", max_iter=500).fit(x, y)
 
 
 class _Features:
     """Age and sex, and then the log of one more than each token's count. A lab counts as its bin."""
-
-    demographics = 5
 
     def __init__(self, task: Outcome, fitted: pl.DataFrame) -> None:
         self.task, self.bins = task, task.bins(fitted.group_by("pathway_id").agg(pl.col("now").max()))
         self.middle_age = fitted["age_days"].median() or 0
         self.columns: dict[str, int] = {}
 
-    def of(self, rows: pl.DataFrame, learn: bool = False) -> Iterator[Any]:
-        """Sparse batches. With `learn`, one batch, whose tokens become the columns."""
+    def people(self, rows: pl.DataFrame) -> Array:
+        """These terms are few, so they are scaled up to where the penalty on the counts hardly shrinks them."""
         decades = ((pl.col("age_days") - self.middle_age) / 3652.5).fill_null(0)
         male, female = ((pl.col("sex") == sex).fill_null(False).cast(pl.Float64) for sex in "MF")
-        # They are few, so they are scaled up to where the penalty on the counts hardly shrinks them.
-        people = (
-            5 * rows.select(a=decades, b=decades**2 / 4, c=male, d=female, e=male * decades / 2).to_numpy()
-        )
+        return 5 * rows.select(a=decades, b=decades**2 / 4, c=male, d=female, e=male * decades / 2).to_numpy()
+
+    def of(self, rows: pl.DataFrame, learn: bool = False) -> Iterator[Any]:
+        """Sparse batches. With `learn`, one batch, whose tokens become the columns."""
+        people = self.people(rows)
         size = len(rows) if learn else 2048
         with self.task.cases(rows) as cases:
             each = iter(cases)
