@@ -72,12 +72,12 @@ def _scores(patients: int, rng: np.random.Generator) -> pl.DataFrame:
 
 def measure(quick: bool) -> dict[str, float]:
     rng, figures = np.random.default_rng(0), {}
-    truth = _scores(2000 if quick else 100_000, rng).select("metric", truth="value")
+    truth = _scores(2000 if quick else 30_000, rng).select("metric", truth="value")
     for patients in (50, 300):
         found = pl.concat(_scores(patients, rng) for _ in range(5 if quick else 300)).join(truth, "metric")
         covered = found.group_by("metric").agg(pl.col("truth").is_between("low", "high").mean())
         figures |= {f"covered_{patients}_{metric}": share for metric, share in covered.sort("metric").rows()}
-    for patients in (60,) if quick else (300, 1500):
+    for patients in (60,) if quick else (300, 1200):
         peak, seconds = _long_histories(patients)
         figures |= {f"peak_mb_{patients}_patients": peak, f"cpu_seconds_{patients}_patients": seconds}
     return figures

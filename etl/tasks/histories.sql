@@ -48,9 +48,10 @@ events AS (
     INNER JOIN visit_facts AS v ON r.pathway_id = v.patient_id
     INNER JOIN patient_facts AS p ON v.result_id = p.result_id AND v.patient_id = p.patient_id
     WHERE v.result_id = $dataset AND coalesce(v.known_at <= r.latest, TRUE)
+    -- Only so that a slice is quick to read. DuckDB runs out of memory when it sorts the union.
+    ORDER BY r.ordinal
 )
 
 FROM asked
 UNION ALL BY NAME
-FROM events
-ORDER BY ordinal, turn, visit_index, code_index;
+FROM events;

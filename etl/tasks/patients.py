@@ -72,7 +72,7 @@ class PatientTask(Task, ABC):
 
 def parse_histories(outcome: str, midnight_is_a_date: bool, rows: pl.DataFrame) -> Iterator[Case]:
     """The rows of histories.sql. An event with only a date may lie after any time of that day."""
-    is_event = pl.col("code").is_not_null()
+    rows, is_event = rows.sort("ordinal", "turn", "visit_index", "code_index"), pl.col("code").is_not_null()
     histories = Histories(rows.filter(is_event))
     asked = rows.filter(~is_event).select(
         pl.col("ordinal").rle_id(), "now", "label", "sequence_id", "pathway_id", "content"
