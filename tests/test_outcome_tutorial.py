@@ -49,7 +49,7 @@ def test_the_tutorial(tmp_path, shell):
             more = table.select(block.splitlines()[0].split(",")).write_csv(include_header=False)
             (folder / f"{name}.csv").write_text(block + more)
         elif language == "toml":
-            (folder / "study.toml").write_text(block + "faithfulness = 4")
+            (folder / "study.toml").write_text(block + "faithfulness = 0")
         else:
             printed += "".join(map(shell, block.splitlines()))
     for words in ("Drug: heparin", "of 101 patients", "from a probability of 0.3", "north", "Audit risk"):
