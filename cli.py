@@ -124,7 +124,7 @@ def status(
 def sql(
     database: Database,
     query: Annotated[
-        str | None, typer.Argument(metavar="[QUERY]", help="The query, or - to read it from standard input.")
+        str | None, typer.Argument(metavar="QUERY", help="The query, or - to read it from standard input.")
     ] = None,
     shape: Shape = Format.table,
     wait: Annotated[float, typer.Option(min=0, help="Seconds to wait for a busy warehouse.")] = 30.0,

@@ -10,7 +10,7 @@ import pytest
 
 import attendb
 from support.clinic import BELIEF, EXPERT, FAVOURED, GROUPS, OVERLOOKED, STUDY, Believer, notes, patients
-from support.studies import run, write_study
+from support.studies import assert_keys_hold, run, write_study
 from support.verdicts import table
 
 COOKBOOK = (Path(__file__).parents[1] / "docs" / "cookbook.md").read_text(encoding="utf-8")
@@ -234,6 +234,16 @@ def test_an_edge_has_the_effect_of_the_code_attended_to_on_the_one_that_attends(
         study.parent / database, "SELECT effect FROM subgraph_edges WHERE effect IS NOT NULL"
     )["effect"]
     assert released.equals(released.round(1))
+
+
+def test_each_view_has_one_row_for_each_value_of_its_key(study):
+    assert assert_keys_hold(study) >= {
+        "links",
+        "link_subgroups",
+        "sequence_effects",
+        "verdict_history",
+        "edge_drift",
+    }
 
 
 def test_every_recipe_has_a_planted_answer():

@@ -65,9 +65,9 @@ def scores_of(tables: Tables, model: str | None) -> dict[str, Row]:
 def _scores(tables: Tables, own: Overview) -> None:
     scores = scores_of(tables, own.model)
     if "threshold" in scores:
-        if auroc := scores.get("auroc"):
+        if (auroc := scores.get("auroc")) and auroc["low"] is not None:
             gain = scores.get("age_sex_auroc_gain")
-            beats = gain is None or gain["low"] > 0
+            beats = gain is None or (gain["low"] or 0) > 0
             own.marks.add("Not shown" if auroc["low"] <= 0.5 else "Yes" if beats else "In part")
             rival = (
                 f"; age and sex alone give {score(scores['age_sex_auroc']['value'], most=2)}" if gain else ""

@@ -12,6 +12,8 @@ from pathlib import Path
 import polars as pl
 
 import attendb
+from attendb.schema.catalog import views
+from attendb.schema.queries import identifier, scalar
 from attendb.schema.warehouse import Warehouse
 
 IMPORTED = """
@@ -78,3 +80,14 @@ def imported_files(sequences, weight, gradient):
         "triplets_csv": pl.DataFrame(triplets, [*ids, "source", "target", "weight"], orient="row"),
         "gradients_csv": pl.DataFrame(gradients, [*ids, "token", "gradient"], orient="row"),
     }
+
+
+def assert_keys_hold(study):
+    """Each view has one row for each value of its key. Returns the names of those that have rows."""
+    with Warehouse(study.with_name("warehouse.duckdb")).read() as con:
+        most = {}
+        for name, view in views().items():
+            groups = f"SELECT count(*) AS n FROM {name} GROUP BY {', '.join(map(identifier, view.key))}"
+            most[name] = scalar(con, f"SELECT max(n) FROM ({groups})")
+    assert [name for name, count in most.items() if count and count > 1] == []
+    return {name for name, count in most.items() if count}

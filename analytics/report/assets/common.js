@@ -54,7 +54,7 @@ function paged(box, rows, shown = 10) {
 
   const [status, button] = box.querySelector(".more").children;
   const next = Math.min(rows.length, Math.max(300, 10 * shown));
-  status.textContent = shown < rows.length ? `The first ${counted(shown)} of ${counted(rows.length)} rows.` : `All ${counted(rows.length)} rows.`;
+  status.textContent = shown < rows.length ? `The first ${counted(shown)} of ${counted(rows.length)} rows.` : `Rows: ${counted(rows.length)}.`;
   button.textContent = next < rows.length ? `Show ${counted(next)}` : "Show all";
   button.hidden = shown >= rows.length;
   button.onclick = () => {

@@ -12,10 +12,8 @@ from attendb.analytics.disclosure.policy import ALLOWED
 from attendb.etl.demo.notes import write_notes
 from attendb.etl.pipeline.project import Project
 from attendb.etl.release.disclosed import disclosed
-from attendb.schema.catalog import views
-from attendb.schema.queries import identifier
 from support.releases import contents
-from support.studies import frame, rows, run
+from support.studies import assert_keys_hold, frame, rows, run
 from support.visit_study import STUDY, copy_study, visits, write_visit_study
 
 pytestmark = pytest.mark.usefixtures("small_models_get_verdicts")
@@ -167,6 +165,4 @@ def test_one_patient_and_one_document_fewer_hold_back_all_that_rests_on_them(stu
 
 
 def test_each_view_has_one_row_for_each_value_of_its_key(study):
-    for view in views().values():
-        key = ", ".join(map(identifier, view.key))
-        assert rows(study, f"SELECT {key} FROM {view.name} GROUP BY ALL HAVING count(*) > 1") == [], view.name
+    assert len(assert_keys_hold(study)) > 45
