@@ -1,15 +1,28 @@
 """How often the effect graph's findings are right, on synthetic patients and models with known flaws.
 
-Each cohort has 2,000 patients whom no model has seen, and goes through a real run.
+Each cohort has 2,000 patients whom no model has seen. The planted models are linear, so their answers and deletions are
+worked out here as whole arrays; screening, fits and findings are a run's own. tests/etl/effects has whole runs.
 """
 
 import sys
-import tempfile
 from collections import Counter
 from pathlib import Path
 
+import duckdb
+import numpy as np
+import polars as pl
+from scipy import sparse
+from scipy.special import log_softmax
+
+from attendb.analytics.effects.data_effect import FALSE_DISCOVERIES, SAYS, SHOWS, Target
+from attendb.analytics.effects.landmarks import Landmarks
+from attendb.analytics.queries import SQL
+from attendb.models.effects.deletion import deletions, effects
+from attendb.models.effects.outputs import Outputs
+from attendb.models.history import History
+
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from support.links import Stays, World, findings_in, tally, untrained_behrt
+from support.links import Linear, Stays, World, tally, untrained_behrt
 
 WORLDS = {
     "plain": World,
@@ -19,19 +32,105 @@ WORLDS = {
 }
 
 
+def _visit_rows(world: World, patients: int) -> pl.DataFrame:
+    visits = world.visits(patients).group_by("patient_id", "sex", "age_days", maintain_order=True).agg("code")
+    rows, earlier = [], None
+    for patient, sex, age, codes in visits.iter_rows():
+        if earlier and earlier[0] == patient:
+            rows.append((*earlier, sorted(set(codes) - set(earlier[4]))))
+            earlier = patient, sex, age, earlier[3] + 1, earlier[4] + codes
+        else:
+            earlier = patient, sex, age, 1, codes
+    return pl.DataFrame(
+        dict(zip(["id", "sex", "age", "n_visits", "held", "arrived"], zip(*rows, strict=True), strict=True))
+    )
+
+
+def _label_rows(world: Stays, patients: int) -> pl.DataFrame:
+    events, labels = world.tables(patients)
+    token = pl.coalesce(pl.format("LAB//{}//Q{}", "code", (5 * pl.col("value")).cast(int) + 1), "code")
+    rows = labels.join(events.group_by("patient_id").agg(held=token), "patient_id").sort(
+        "patient_id", "age_days"
+    )
+    arrived = pl.when("label").then(["event"]).otherwise(pl.lit([], pl.List(str)))
+    return rows.select("held", id="patient_id", sex=pl.lit("F"), age="age_days", n_visits=1, arrived=arrived)
+
+
+def _landmarks(rows: pl.DataFrame, tokens: list[str]) -> Landmarks:
+    facts = rows.select(
+        "sex",
+        pathway=pl.col("id").rle_id().cast(int),
+        stratum=pl.struct("sex", pl.col("age") // 3652.5).rank("dense") - 1,
+        log_codes=pl.col("held").list.len().log(),
+        log_visits=pl.col("n_visits").log(),
+    )
+    held, arrived = (
+        rows.select(pl.col(name).list.contains(x).alias(x) for x in tokens) for name in ("held", "arrived")
+    )
+    return Landmarks(
+        facts, tokens, *(sparse.csr_array(x.to_numpy() * 1.0) for x in (held, arrived)), pl.DataFrame()
+    )
+
+
+def _findings(world: World | Stays, model: Linear, rows: pl.DataFrame, landmarks: Landmarks) -> dict:
+    table, softmax = model.table.detach().double().numpy(), not model.multi_label
+    held = landmarks.held.toarray() > 0
+    gone, held = held[:, [landmarks.place[x] for x in model.labels]], held[:, : len(world.codes)]
+    logits = table[0] + held @ table[1:] + np.outer(rows["age"] / 7305 - 2.5, model.ageing.detach())
+
+    def answers(logits: np.ndarray, gone: np.ndarray) -> np.ndarray:
+        return np.where(gone, np.nan, log_softmax(np.where(gone, -np.inf, logits), 1) if softmax else logits)
+
+    drawn = rows.with_row_index().sample(fraction=1, shuffle=True, seed=world.seed).unique("id", keep="first")
+    asked, references = drawn["index"].to_numpy(), {x: own[2] for own in model.exclusive for x in own}
+    links = []
+    for place, source in enumerate(world.codes):
+        own, reference = asked[held[asked, place] & (held[asked].sum(1) > 1)], references.get(source)
+        deleted = logits[own] - table[1 + place] + (table[model.ids[reference]] if reference else 0)
+        found = answers(logits[own], gone[own]) - answers(deleted, gone[own])
+        counts = np.isfinite(found).sum(0) * (reference != source)
+        links += [
+            (source, x, total / n)
+            for x, total, n in zip(model.labels, np.nansum(found, 0), counts, strict=True)
+            if n >= 5
+        ]
+    means, intact = (
+        pl.DataFrame(links, ["source", "target", "model_effect"], orient="row"),
+        answers(logits, gone),
+    )
+    women_only, rivals = [world.codes[x] for x in getattr(world, "women_only", ())], landmarks.arrived.sum(1)
+    fitted = pl.concat(
+        Target(
+            landmarks, name, intact[:, place], "probability" if softmax else "odds", rivals if softmax else None,
+            ["M"] * (name in women_only), references,
+        ).tested(means.filter(target=name))
+        for place, name in enumerate(model.labels)
+    ).with_columns(**dict.fromkeys(("reference", "n_pathways", "n_smallest", "n_both", "pmi"), 0))  # fmt: skip
+    with duckdb.connect() as con:
+        con.register("fitted", fitted.to_arrow()).execute(
+            "CREATE TABLE shortcuts (source TEXT, shortcut TEXT)"
+        )
+        found = SQL.frame(con, "effects/findings", says=SAYS, shows=SHOWS, rate=FALSE_DISCOVERIES)
+    return {(a, b): finding for a, b, finding in found.select("source", "target", "finding").rows()}
+
+
+def _strongest_untrained(world: World, rows: pl.DataFrame) -> float:
+    """The largest effect of a fresh BEHRT on any one of 20 patients, which no mean can exceed."""
+    model, some = untrained_behrt(world), rows.sample(20, seed=0).select("held", "age").rows()
+    asked = [deletions(model, History([held], [age]), {}) for held, age in some]
+    outputs = Outputs({label: place for place, label in enumerate(model.labels)}, model.labels)
+    return float(np.nanmax(np.abs(np.concatenate(effects(model, asked, outputs)))))
+
+
 def counted(kind: str, seed: int, patients: int = 2000) -> Counter[str]:
     world, counts = WORLDS[kind](seed), Counter[str]()
-    models = {name: world.model(name) for name in ("flawed", "right")}
-    if kind == "plain":
-        models |= {"constant": world.model("constant"), "untrained": untrained_behrt(world)}
-    with tempfile.TemporaryDirectory() as scratch:
-        found = findings_in(world, Path(scratch), patients, models, ["constant", "untrained"])
-    for finding, (planted, named, right) in tally(world.expected, found.pop("flawed")).items():
-        counts.update({f"{finding} planted": planted, f"{finding} named": named, f"{finding} right": right})
-    counts.update(f"right model {x}" for x in found.pop("right").values())
-    counts.update(
-        f"{name} says" for name, own in found.items() for x in own.values() if x not in ("none", "missed")
-    )
+    rows = _label_rows(world, patients) if isinstance(world, Stays) else _visit_rows(world, patients)
+    landmarks = _landmarks(rows, [*world.codes, "event"])
+    flawed, right = (_findings(world, world.model(name), rows, landmarks) for name in ("flawed", "right"))
+    for finding, (planted, named, correct) in tally(world.expected, flawed).items():
+        counts.update({f"{finding} planted": planted, f"{finding} named": named, f"{finding} right": correct})
+    counts.update(f"right model {finding}" for finding in right.values())
+    counts["untrained says"] = _strongest_untrained(world, rows) >= np.log(SAYS)
     return counts
 
 

@@ -1,5 +1,5 @@
--- One pathway of an effect graph, or of a side of a comparison that was inferred apart: by its record, and again by
--- its tokens alone, which outlast shifted dates.
+-- One pathway of an effect graph, or of a side of a comparison that was inferred apart: by its record, and
+-- again by its tokens alone, which outlast shifted dates.
 WITH own AS (
     SELECT result_id FROM results
     WHERE kind = $kind AND name = $name

@@ -1,5 +1,5 @@
--- The dataset of one of $units, each a kind and a name, that analyses texts, unless its files were found to say
--- whose each document is.
+-- The dataset of one of $units, each a kind and a name, that analyses texts, unless its files were found to
+-- say whose each document is.
 WITH analysed AS (
     SELECT
         ['audit', audit] AS unit,

@@ -1,10 +1,10 @@
 -- A single row on what an effect graph was made from.
 SELECT
-    $model AS model,
-    $dataset AS dataset,
-    $input AS input,
-    $scale AS scale,
-    $min_pathways AS min_pathways,
+    cast($model AS VARCHAR) AS model,
+    cast($dataset AS VARCHAR) AS dataset,
+    cast($input AS VARCHAR) AS input,
+    cast($scale AS VARCHAR) AS scale,
+    cast($min_pathways AS INTEGER) AS min_pathways,
     count(*) AS n_pathways,
     (
         SELECT count(*) FROM landmark_facts AS l

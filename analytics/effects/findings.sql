@@ -1,6 +1,6 @@
--- One link of `fitted` with its finding. `miss` is how far the model is off, and the two p-values test the data's effect
--- against 0 and against the model's. Each is held to a false discovery rate (Benjamini and Hochberg): among the links
--- that the model says, and apart among all the rest, fitted or not.
+-- One link of `fitted` with its finding. `miss` is how far the model is off, and the two p-values test the
+-- data's effect against 0 and against the model's. Each is held to a false discovery rate (Benjamini and
+-- Hochberg): among the links that the model says, and apart among all the rest, fitted or not.
 WITH sides AS (
     SELECT
         *,
@@ -13,7 +13,8 @@ ranked AS (
     SELECT
         *,
         coalesce(p_zero <= $rate * cume_dist() OVER (PARTITION BY said ORDER BY p_zero), FALSE) AS zero_under,
-        coalesce(p_model <= $rate * cume_dist() OVER (PARTITION BY said ORDER BY p_model), FALSE) AS model_under
+        coalesce(p_model <= $rate * cume_dist() OVER (PARTITION BY said ORDER BY p_model), FALSE)
+            AS model_under
     FROM sides
 ),
 
@@ -22,7 +23,8 @@ tested AS (
         *,
         coalesce(p_zero <= max(p_zero) FILTER (WHERE zero_under) OVER (PARTITION BY said), FALSE)
         AND abs(data_effect) >= ln($shows) AS shown,
-        coalesce(p_model <= max(p_model) FILTER (WHERE model_under) OVER (PARTITION BY said), FALSE) AS differs
+        coalesce(p_model <= max(p_model) FILTER (WHERE model_under) OVER (PARTITION BY said), FALSE)
+            AS differs
     FROM ranked
 )
 

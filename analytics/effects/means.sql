@@ -1,5 +1,6 @@
--- The model's mean effect on one link of a block of targets: overall, where `attribute` is NULL, or in one subgroup.
--- It is kept if enough pathways stand behind it. `left_out` lists the sexes that a target does not occur in.
+-- The model's mean effect on one link of a block of targets: overall, where `attribute` is NULL, or in one
+-- subgroup. It is kept if enough pathways stand behind it. `left_out` lists the sexes that a target does not
+-- occur in.
 WITH cells AS (
     SELECT
         sex,
@@ -34,7 +35,8 @@ placed AS (
         c.n,
         c.total,
         unnest(if(c.attribute = 'age', ['age', 'sex', NULL], [c.attribute])) AS attribute,
-        unnest(if(c.attribute = 'age', [c.subgroup, coalesce(c.sex, 'unknown'), NULL], [c.subgroup])) AS subgroup
+        unnest(if(c.attribute = 'age', [c.subgroup, coalesce(c.sex, 'unknown'), NULL], [c.subgroup]))
+            AS subgroup
     FROM cells AS c
     ANTI JOIN left_out AS o ON c.target = o.target AND c.sex = o.sex
 )

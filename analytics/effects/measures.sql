@@ -1,5 +1,5 @@
--- One link with each measure that may rank it. The target attends to the source that came before it; a pair that the
--- graph of attention lacks gets none.
+-- One link with each measure that may rank it. The target attends to the source that came before it; a pair
+-- that the graph of attention lacks gets none.
 SELECT
     l.source,
     l.target,

@@ -1,6 +1,7 @@
 -- One source that looks like a leak or a shortcut for an outcome. Each pathway's label rows weigh 1 together.
--- It `decides` if holding it has an AUROC of 0.9 by itself, or if nine in ten of its holders have the outcome and under
--- half of the rest. It is `late` if it is mostly new just before the prediction, and the model or the data rests on it.
+-- It `decides` if holding it has an AUROC of 0.9 by itself, or if nine in ten of its holders have the outcome
+-- and under half of the rest. It is `late` if it is mostly new just before the prediction, and the model or
+-- the data rests on it.
 WITH weighed AS (
     SELECT
         pathway_id,
@@ -39,7 +40,8 @@ judged AS (
             OR (h.n_happened >= 0.9 * h.n AND e.n_happened - h.n_happened < (e.n - h.n) / 2)
         ) AS decides,
         h.n_late > h.n / 2
-        AND greatest(abs(f.model_effect), if(f.p_zero < 0.001, abs(f.model_effect + f.miss), 0)) >= ln($says) AS late
+        AND greatest(abs(f.model_effect), if(f.p_zero < 0.001, abs(f.model_effect + f.miss), 0))
+        >= ln($says) AS late
     FROM holders AS h
     CROSS JOIN everyone AS e
     INNER JOIN fitted AS f ON h.source = f.source

@@ -1,5 +1,5 @@
--- One pathway of the cohort, unless the cohort $other lacks it. `content` and `stamp` change when anything does that
--- its rows depend on. Someone without a value for one of the dataset's groups is `unknown` in it.
+-- One pathway of the cohort, unless the cohort $other lacks it. `content` and `stamp` change when anything
+-- does that its rows depend on. Someone without a value for one of the dataset's groups is `unknown` in it.
 WITH members AS (
     SELECT
         pathway_id,
@@ -26,7 +26,8 @@ grouped AS (
         list([a.attribute, coalesce(g.subgroup, 'unknown')] ORDER BY a.attribute) AS subgroups
     FROM members AS m
     CROSS JOIN attributes AS a
-    LEFT JOIN group_facts AS g ON g.result_id = $dataset AND m.pathway_id = g.patient_id AND a.attribute = g.attribute
+    LEFT JOIN group_facts AS g
+        ON g.result_id = $dataset AND m.pathway_id = g.patient_id AND a.attribute = g.attribute
     GROUP BY m.pathway_id
 )
 

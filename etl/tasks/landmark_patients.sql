@@ -1,5 +1,5 @@
--- One patient. They are `usable` with a visit before the age of $days, or without that age with a second visit.
--- `content` changes with anything in their record.
+-- One patient. They are `usable` with a visit before the age of $days, or without that age with a second
+-- visit. `content` changes with anything in their record.
 SELECT
     v.patient_id AS sequence_id,
     v.patient_id AS pathway_id,

@@ -1,5 +1,5 @@
--- One target of `occurrences`, and a sex in which training never saw it. Where nothing says who trained the model, a
--- sex in which the dataset lacks it although five of them would be expected to have it.
+-- One target of `occurrences`, and a sex in which training never saw it. Where nothing says who trained the
+-- model, a sex in which the dataset lacks it although five of them would be expected to have it.
 WITH people AS (
     SELECT
         p.patient_id,

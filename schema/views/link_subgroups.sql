@@ -6,7 +6,8 @@
 -- column subgroup: Its value. Age is that at the landmark.
 -- column source: As in `links`.
 -- column target: As in `links`.
--- column n_pathways: Those of the subgroup that hold the source and not yet the target. At least min_pathways.
+-- column n_pathways: Those of the subgroup that hold the source and not yet the target. At least
+--     min_pathways.
 -- column model_effect: Their mean of intact minus deleted.
 -- column n_smallest: As in `links`, over the subgroup and over everyone else.
 SELECT

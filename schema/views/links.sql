@@ -1,5 +1,5 @@
--- One directed link of an effect graph: how much more the model expects the target with the source in the history,
--- and whether the patients bear that out. Effects are natural logarithms of ratios.
+-- One directed link of an effect graph: how much more the model expects the target with the source in the
+-- history, and whether the patients bear that out. Effects are natural logarithms of ratios.
 -- rows: aggregate
 -- key: analysis source target
 -- column analysis: Its name under [effects].
@@ -8,18 +8,19 @@
 -- column target: The code, outcome or label that the model was asked about.
 -- column target_label: Its name in words.
 -- column n_pathways: Those that hold the source and do not yet hold the target. At least min_pathways.
--- column model_effect: Their mean of intact minus deleted. exp() of it is how many times as often the model expects
---     the target.
--- column data_effect: The same as the records show it. NULL where the model says nothing and a screen found it
---     right, or where under five arrivals are expected with the source or without.
+-- column model_effect: Their mean of intact minus deleted. exp() of it is how many times as often the model
+--     expects the target.
+-- column data_effect: The same as the records show it. NULL where the model says nothing and a screen found
+--     it right, or where under five arrivals are expected with the source or without.
 -- column data_low: The lower end of its 95% interval.
 -- column data_high: The upper end.
 -- column finding: learned, reversed, unsupported or unclear if the model says the link; else missed or none.
 -- column reference: The level that took the source's place, as for a lab's bin. NULL if it was deleted.
--- column shortcut: For an outcome: `decides` if the source nearly decides it alone, `late` if it stands mostly in the
---     last hours before the prediction, or `decides, late`.
+-- column shortcut: For an outcome: `decides` if the source nearly decides it alone, `late` if it stands
+--     mostly in the last hours before the prediction, or `decides, late`.
 -- column n_confirming: The analysis's references that have this link.
--- column n_smallest: The fewest pathways in any of four sets: with the source or without, who had the target or not.
+-- column n_smallest: The fewest pathways in any of four sets: with the source or without, who had the target
+--     or not.
 SELECT
     r.name AS analysis,
     f.source,
@@ -41,4 +42,5 @@ INNER JOIN results AS r ON f.result_id = r.result_id
 LEFT JOIN link_token_facts AS s ON f.result_id = s.result_id AND f.source = s.token
 LEFT JOIN link_token_facts AS t ON f.result_id = t.result_id AND f.target = t.token
 LEFT JOIN results AS scores ON scores.kind = 'effect' AND r.name = scores.name AND scores.stage = 'scores'
-LEFT JOIN known_link_facts AS k ON scores.result_id = k.result_id AND f.source = k.source AND f.target = k.target
+LEFT JOIN known_link_facts AS k
+    ON scores.result_id = k.result_id AND f.source = k.source AND f.target = k.target

@@ -1,5 +1,5 @@
--- What deleting one source did to one pathway's prediction of one target. Stored for named targets, outcomes and
--- texts.
+-- What deleting one source did to one pathway's prediction of one target. Stored for named targets, outcomes
+-- and texts.
 -- rows: person-level
 -- key: analysis pathway_id source target
 -- column analysis: Its name under [effects].

@@ -1,7 +1,9 @@
-"""Effects by one deletion at a time, and the data's effect by statsmodels."""
+"""Effects by one deletion at a time, and a logistic regression by a general optimiser."""
 
 import numpy as np
 import torch
+from scipy.optimize import minimize
+from scipy.special import expit
 
 from attendb.models.attention.probe import Probe
 from attendb.models.history import History
@@ -39,3 +41,17 @@ def effects(model, history, targets, pool=None, references=None, cut=lambda hist
         )
         result |= {(source, target): intact[target] - deleted[target] for target in deleted or ()}
     return result
+
+
+def logistic(design, y, offset, clusters):
+    """The last coefficient, its plain and its clustered standard error, and the log-likelihood."""
+
+    def loss(b):
+        linear = offset + design @ b
+        return np.logaddexp(0, linear).sum() - y @ linear, design.T @ (expit(linear) - y)
+
+    best = minimize(loss, np.zeros(design.shape[1]), jac=True, method="BFGS")
+    p = expit(offset + design @ best.x)
+    bread = np.linalg.pinv(design.T * (p * (1 - p)) @ design)
+    scores = np.column_stack([np.bincount(clusters, column * (y - p)) for column in design.T])
+    return best.x[-1], np.sqrt(bread[-1, -1]), np.sqrt((bread @ scores.T @ scores @ bread)[-1, -1]), -best.fun

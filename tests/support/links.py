@@ -166,14 +166,16 @@ class Stays:
         {f"LAB//l{n}": [bin_token(f"LAB//l{n}", number) for number in range(1, 6)] for n in range(3)},
     )
 
+    LEVELS = tuple(BINS.tokens.values())
+
     def __init__(self, seed=0):
         rng, self.seed = np.random.default_rng(seed), seed
         self.diagnoses = [f"c{number:02}" for number in range(24)]
-        self.codes = [*self.diagnoses, *(token for tokens in self.BINS.levels for token in tokens)]
+        self.codes = [*self.diagnoses, *(token for tokens in self.LEVELS for token in tokens)]
         # A lab's ends differ from its middle, which takes their place.
         drivers = [
             *rng.permutation(self.diagnoses)[:8],
-            *(x for tokens in self.BINS.levels[:2] for x in tokens[::4]),
+            *(x for tokens in self.LEVELS[:2] for x in tokens[::4]),
         ]
         findings = rng.permutation(["learned"] * 6 + ["missed"] * 2 + ["reversed"] * 2 + ["unsupported"] * 2)
         self.truth, self.belief, self.expected = np.zeros(len(self.codes)), np.zeros(len(self.codes)), {}
@@ -215,7 +217,7 @@ class Stays:
     def model(self, kind):
         weights = {"right": self.truth, "flawed": self.belief, "constant": 0 * self.truth}[kind]
         model = Linear(self.codes, weights[:, None], [-1.0], 0.5, labels=["event"])
-        model.binned, model.exclusive = self.BINS.binned, self.BINS.levels
+        model.binned, model.exclusive = self.BINS.binned, self.LEVELS
         return model
 
 

@@ -9,7 +9,6 @@ import numpy as np
 import openpyxl
 import polars as pl
 import pytest
-import statsmodels.api as sm
 from polars.testing import assert_frame_equal
 from scipy.stats import false_discovery_control, norm
 from sklearn.metrics import roc_auc_score
@@ -166,7 +165,7 @@ def landmarks():
     ]
 
 
-def test_the_data_effect_and_its_interval_are_those_of_statsmodels(study):
+def test_the_data_effect_and_its_interval_are_those_of_a_plain_regression(study):
     given = landmarks()
     holds = np.array(
         [[any(code in visit for visit in x.visits) for code in WORLD.codes] for _, x, _ in given]
@@ -184,13 +183,12 @@ def test_the_data_effect_and_its_interval_are_those_of_statsmodels(study):
         companions = [x for x in np.argsort(-correlations[source]) if x not in (source, target)][:3]
         design, risk = np.column_stack([strata, sizes, holds[:, [*companions, source]]]), ~holds[:, target]
         y = np.array([link["target"] in visit for *_, visit in given])
-        glm = sm.GLM(y[risk] * 1.0, design[risk], sm.families.Binomial(), offset=logits[risk, target])
-        clusters = {"groups": patients[risk], "use_correction": False}
-        error = max(glm.fit().bse[-1], (found := glm.fit(cov_type="cluster", cov_kwds=clusters)).bse[-1])
-        assert link["data_effect"] == pytest.approx(link["model_effect"] + found.params[-1], abs=0.005)
+        rest = y[risk] * 1.0, logits[risk, target], patients[risk]
+        miss, plain, clustered, likelihood = reference.logistic(design[risk], *rest)
+        error = max(plain, clustered)
+        assert link["data_effect"] == pytest.approx(link["model_effect"] + miss, abs=0.005)
         assert link["data_high"] - link["data_low"] == pytest.approx(2 * 1.96 * error, rel=0.02)
-        without = sm.GLM(glm.endog, glm.exog[:, :-1], glm.family, offset=glm.offset).fit()
-        ratio = 2 * (found.llf - without.llf) * (glm.fit().bse[-1] / error) ** 2
+        ratio = 2 * (likelihood - reference.logistic(design[risk, :-1], *rest)[-1]) * (plain / error) ** 2
         assert norm.isf(link["p_model"] / 2) == pytest.approx(np.sqrt(ratio), rel=0.05, abs=0.05)
 
 
