@@ -72,16 +72,19 @@ def run(
     `only` names one dataset, model, audit or ablation. `force` names those to redo although they are up to date.
     `objects` supplies models built in Python, by name.
     """
-    from attendb.etl.pipeline.project import Project
-    from attendb.etl.pipeline.run import run_study
-    from attendb.etl.terminal.console import console
+    from attendb.etl.runs.threads import working_on
 
-    project = Project.open(study, wait)
-    workspace = project.workspace
-    workspace.accept_drop, workspace.new_ledger = accept_drop, new_ledger
-    with console(log) as progress:
-        workspace.progress, workspace.objects = progress, objects or {}
-        return run_study(project, only, [force] if isinstance(force, str) else force)
+    with working_on(Path(study)):
+        from attendb.etl.pipeline.project import Project
+        from attendb.etl.pipeline.run import run_study
+        from attendb.etl.terminal.console import console
+
+        project = Project.open(study, wait)
+        workspace = project.workspace
+        workspace.accept_drop, workspace.new_ledger = accept_drop, new_ledger
+        with console(log) as progress:
+            workspace.progress, workspace.objects = progress, objects or {}
+            return run_study(project, only, [force] if isinstance(force, str) else force)
 
 
 def status(study: StrPath) -> dict[str, Any]:
@@ -144,11 +147,14 @@ def predict(
 
     With `label`, each input gets that label's probability and signed effects, however the model ranks it.
     """
-    from attendb.etl.pipeline.project import Project
+    from attendb.etl.runs.threads import working_on
 
-    project = Project.open(study)
-    project.workspace.objects = objects or {}
-    return project.predict(model, Path(input), label)
+    with working_on(Path(study)):
+        from attendb.etl.pipeline.project import Project
+
+        project = Project.open(study)
+        project.workspace.objects = objects or {}
+        return project.predict(model, Path(input), label)
 
 
 def migrate(database: StrPath, *, wait: float = 30.0) -> tuple[str | None, str]:

@@ -130,11 +130,15 @@ def sql(
     wait: Annotated[float, typer.Option(min=0, help="Seconds to wait for a busy warehouse.")] = 30.0,
 ) -> None:
     """Run a read-only query. Without one, list the views to start from."""
-    from attendb.etl.terminal.printing import print_rows
+    from attendb.etl.terminal.printing import COUNTED_ROWS, print_table
 
-    reader = attendb.connect(database, wait=wait)
-    rows = reader.guide() if query is None else reader.sql(sys.stdin.read() if query == "-" else query)
-    print_rows(rows, shape.value)
+    reader, query = attendb.connect(database, wait=wait), sys.stdin.read() if query == "-" else query
+    if query is not None and shape is Format.table:
+        print_table(*reader.first(query, COUNTED_ROWS + 1))
+    else:
+        from attendb.etl.terminal.frames import print_rows
+
+        print_rows(reader.guide() if query is None else reader.sql(query), shape.value)
 
 
 @app.command()
@@ -180,7 +184,7 @@ def predict(
     shape: Shape = Format.table,
 ) -> None:
     """Predict for new histories or texts, and show what each prediction rested on."""
-    from attendb.etl.terminal.printing import print_rows
+    from attendb.etl.terminal.frames import print_rows
 
     print_rows(attendb.predict(study, model, input, label=label), shape.value)
 

@@ -4,11 +4,13 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import duckdb
-import polars as pl
-import pyarrow as pa
+
+if TYPE_CHECKING:  # `attendb sql` starts in half the time without them
+    import polars as pl
+    import pyarrow as pa
 
 Connection = duckdb.DuckDBPyConnection
 
@@ -47,12 +49,14 @@ def scalar(con: Connection, query: str, **parameters: object) -> Any:
     return execute(con, query, parameters).fetchall()[0][0]
 
 
-def append(con: Connection, table: str, rows: pl.DataFrame | pa.Table, result_id: int | None = None) -> None:
+def append(
+    con: Connection, table: str, rows: "pl.DataFrame | pa.Table", result_id: int | None = None
+) -> None:
     """Append an Arrow batch, matching columns by name."""
     if len(rows) == 0:
         return
     columns = "*" if result_id is None else "*, $result_id AS result_id"
-    con.register("appended", rows.to_arrow() if isinstance(rows, pl.DataFrame) else rows)
+    con.register("appended", rows.to_arrow() if hasattr(rows, "to_arrow") else rows)
     execute(
         con,
         f"INSERT INTO {identifier(table)} BY NAME SELECT {columns} FROM appended",
@@ -78,7 +82,7 @@ class Queries:
     def run(self, con: Connection, name: str, /, **parameters: object) -> Connection:
         return execute(con, self.text(name), parameters)
 
-    def frame(self, con: Connection, name: str, /, **parameters: object) -> pl.DataFrame:
+    def frame(self, con: Connection, name: str, /, **parameters: object) -> "pl.DataFrame":
         return self.run(con, name, **parameters).pl()
 
     def store(self, con: Connection, name: str, table: str, result_id: int, /, **parameters: object) -> None:

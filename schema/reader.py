@@ -2,17 +2,22 @@
 
 import re
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import duckdb
-import polars as pl
 
 from attendb.errors import InputError
 from attendb.schema import migration
 from attendb.schema.catalog import LEADING, views
 from attendb.schema.queries import Connection, literal
 from attendb.schema.warehouse import Warehouse
+
+if TYPE_CHECKING:
+    import polars as pl
+
+T = TypeVar("T")
 
 _EXPLAIN = re.compile(r"(?:\s|--[^\n]*|/\*.*?\*/)*explain\s*(?:analy[sz]e\b|\([\w\s,']*\))?(.*)", re.I | re.S)
 _WRITES_A_FILE = re.compile(r"\bpersistent\s+secret\b|\benable_(logging|profiling)\W*\(", re.I)
@@ -34,7 +39,9 @@ def _only_reads(con: Connection, query: str) -> bool:
     return not _WRITES_A_FILE.search(query)
 
 
-def _frame(result: Connection) -> pl.DataFrame:
+def _frame(result: Connection) -> "pl.DataFrame":
+    import polars as pl
+
     if not any("INTERVAL" in str(kind) for _, kind, *_ in result.description):
         return result.pl()
     # polars cannot take Arrow's intervals, but it takes the timedeltas that DuckDB makes of them.
@@ -48,8 +55,23 @@ class Reader:
 
     warehouse: Warehouse
 
-    def sql(self, query: str, parameters: list[Any] | dict[str, Any] | None = None) -> pl.DataFrame:
+    def sql(self, query: str, parameters: list[Any] | dict[str, Any] | None = None) -> "pl.DataFrame":
         """The rows of `query`. Values for `?` or `$name` go in `parameters`."""
+        return self._run(query, parameters, _frame)
+
+    def first(self, query: str, count: int) -> tuple[list[str], list[tuple[Any, ...]]]:
+        """The columns of `query`, and its first rows."""
+
+        def read(result: Connection) -> tuple[list[str], list[tuple[Any, ...]]]:
+            names = [name for name, *_ in result.description]
+            zoned = any(
+                "TIME ZONE" in str(kind) for _, kind, *_ in result.description
+            )  # DuckDB would need pytz
+            return names, _frame(result).head(count).rows() if zoned else result.fetchmany(count)
+
+        return self._run(query, None, read)
+
+    def _run(self, query: str, parameters: object, read: Callable[[Connection], T]) -> T:
         with tempfile.TemporaryDirectory() as spill, self.warehouse.read() as con:
             try:
                 if not con.extract_statements(query):
@@ -60,15 +82,17 @@ class Reader:
                     )
                 self._refuse_newer(con)
                 con.execute(f"SET temp_directory = {literal(spill)}")
-                return _frame(con.execute(query, parameters))
+                return read(con.execute(query, parameters))
             except duckdb.Error as error:
                 cause = str(error)
                 if "Table with name" in cause:  # DuckDB would suggest an internal table
                     cause = f"{cause.splitlines()[0]} Start from: {', '.join(LEADING)}."
                 raise InputError(f"The query failed on {self.warehouse.path}: {cause}") from error
 
-    def guide(self) -> pl.DataFrame:
+    def guide(self) -> "pl.DataFrame":
         """The views to start from: the question that each answers, its number of rows and its key."""
+        import polars as pl
+
         counts = ", ".join(f"(SELECT count(*) FROM {name}) AS {name}" for name in LEADING)
         rows = [
             (name, LEADING[name], count, ", ".join(views()[name].key))

@@ -44,6 +44,7 @@ class Warehouse:
     path: Path
     memory_limit: str | None = None
     wait: float = DEFAULT_WAIT
+    threads: int | None = None
     _linger: Linger = field(default_factory=Linger, init=False, repr=False, compare=False)
 
     @property
@@ -135,7 +136,10 @@ class Warehouse:
         con = self._when_free(
             lambda: duckdb.connect(self.path, read_only=read_only, config={**self.settings})
         )
-        return con.execute("SET enable_progress_bar = false")
+        # Not among `settings`, which must be the same for every opening in a process.
+        return con.execute(
+            f"SET enable_progress_bar = false; {f'SET threads = {self.threads}' if self.threads else ''}"
+        )
 
     def _when_free(self, attempt: Callable[[], T]) -> T:
         self.let_go()

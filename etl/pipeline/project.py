@@ -44,7 +44,9 @@ class Project:
     @classmethod
     def open(cls, path: str | os.PathLike[str], wait: float | None = None) -> Self:
         study = load_study(Path(path))
-        warehouse = Warehouse(study.warehouse, study.memory_limit, study.wait if wait is None else wait)
+        warehouse = Warehouse(
+            study.warehouse, study.memory_limit, study.wait if wait is None else wait, study.threads
+        )
         check_owner(Path(path).absolute(), warehouse)
         return cls(study, Workspace(Path(path).absolute(), study, warehouse))
 

@@ -19,7 +19,7 @@ MAX_DEPTH = 100
 
 
 def read_study(path: Path, layout: type[S]) -> S:
-    data = _parse(path)
+    data = read_keys(path)
     try:
         return layout.model_validate(data, context={"folder": path.absolute().parent})
     except ValidationError as error:
@@ -27,7 +27,7 @@ def read_study(path: Path, layout: type[S]) -> S:
         raise StudyError("\n".join(f"{path}: {problem}" for problem in problems)) from None
 
 
-def _parse(path: Path) -> dict[str, Any]:
+def read_keys(path: Path) -> dict[str, Any]:
     try:
         raw = path.read_bytes()
     except OSError as error:

@@ -6,6 +6,8 @@ from pydantic import Field
 
 from attendb.etl.study.base import Section, StudyPath
 
+MOST_THREADS = 4096
+
 
 class Settings(Section):
     warehouse: StudyPath = Field(default=Path("warehouse.duckdb"), validate_default=True)
@@ -22,6 +24,8 @@ class Settings(Section):
     """Decides splits, samples, training and every random draw."""
     memory_limit: str = Field(default="4GB", pattern=r"(?i)^\d+(\.\d+)? ?[KMGT]i?B$")
     """How much memory DuckDB may use before it spills to disk, such as `512MB`."""
+    threads: int | None = Field(default=None, ge=1, le=MOST_THREADS)
+    """How many cores to work on. Default: those that this process may use, within its container's CPU quota."""
     device: str = Field(default="auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
     """Where models run: `auto` (CUDA where present), `cpu`, `cuda` or `cuda:1`."""
     wait: float = Field(default=30.0, ge=0)

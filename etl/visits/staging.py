@@ -52,7 +52,7 @@ def spilling_database(folder: str, memory_limit: str) -> duckdb.DuckDBPyConnecti
     connection = duckdb.connect(config={"temp_directory": folder, "autoinstall_known_extensions": False})
     limit = scalar(connection, "SELECT parse_formatted_bytes($limit)", limit=memory_limit)
     share = max(limit - _OUTSIDE_DUCKDB, _LEAST_FOR_DUCKDB)
-    threads = min(scalar(connection, "SELECT current_setting('threads')"), share // _A_THREAD)
+    threads = min(pl.thread_pool_size(), share // _A_THREAD)
     return connection.execute(
         f"SET memory_limit = '{share}B'; SET threads = {threads}; SET enable_progress_bar = false"
     )

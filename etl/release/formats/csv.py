@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from attendb.etl.release.tables import Table
-from attendb.etl.terminal.printing import inert_cells
+from attendb.etl.terminal.frames import inert_cells
 
 
 def write(tables: Sequence[Table], folder: Path) -> None:
