@@ -9,7 +9,9 @@ from contextlib import redirect_stdout
 from multiprocessing import get_context
 
 RATIO_BENCHMARKS = ["audit", "effects", "medians", "mirim"]
-OTHER_BENCHMARKS = ["commands", "verdict", "findings", "loading", "outcomes", "report", "scale"]
+OTHER_BENCHMARKS = [
+    "commands", "verdict", "findings", "planted_links", "loading", "outcomes", "report", "scale",
+]  # fmt: skip
 RATIOS = [
     "audit_vs_loop", "audit_vs_captum", "audit_of_limit", "medians_vs_python", "ablation_vs_rerun", "mirim_vs_lstm",
     "effects_vs_captum_causal", "effects_vs_captum_behrt",

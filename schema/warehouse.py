@@ -136,10 +136,9 @@ class Warehouse:
         con = self._when_free(
             lambda: duckdb.connect(self.path, read_only=read_only, config={**self.settings})
         )
-        # Not among `settings`, which must be the same for every opening in a process.
-        return con.execute(
-            f"SET enable_progress_bar = false; {f'SET threads = {self.threads}' if self.threads else ''}"
-        )
+        if self.threads:  # not among `settings`, which must be the same for every opening in a process
+            con.execute(f"SET threads = {self.threads}")
+        return con.execute("SET enable_progress_bar = false")
 
     def _when_free(self, attempt: Callable[[], T]) -> T:
         self.let_go()

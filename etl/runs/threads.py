@@ -19,15 +19,11 @@ SPINS = "1000"
 
 @contextmanager
 def working_on(study: Path) -> Iterator[None]:
-    """Enter it before torch and polars are imported, which is when they read the environment."""
+    """Enter it before torch and polars are imported, since they read the environment then."""
     typed, stated = read_keys(study).get("threads"), os.environ.get("OMP_NUM_THREADS", "")
-    threads = (
-        typed
-        if isinstance(typed, int) and 0 < typed <= MOST_THREADS
-        else int(stated)
-        if stated.isdecimal()
-        else 0
-    )
+    threads = int(stated) if stated.isdecimal() else 0
+    if isinstance(typed, int) and 0 < typed <= MOST_THREADS:  # any other is refused when the study is read
+        threads = typed
     if not threads:
         from joblib import cpu_count
 

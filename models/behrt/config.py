@@ -16,7 +16,7 @@ class BehrtConfig:
     pretrain_epochs: int = 20
     mask_rate: float = 0.25
     epochs: int = 8
-    visits_per_patient: int = 2
+    visits_per_patient: int = 5
     batch_size: int = 64
     learning_rate: float = 2e-3
     weight_decay: float = 0.01
