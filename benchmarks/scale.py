@@ -25,6 +25,8 @@ from attendb.etl.demo.cohort import synthetic_reference, synthetic_visits
 from attendb.schema.warehouse import Warehouse
 from benchmarks.triplets import RESULT, write_triplets
 
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+
 MEMORY_LIMIT = "512MB"
 HEAVY_TOKENS = (
     10  # of 27. With the commonest code's own draws, its pair with itself is a fifth of all triplets
@@ -42,6 +44,12 @@ dataset = "stays"
 split = "all"
 targets = ["I10"]
 experts = {{ synthetic = "reference.csv" }}
+"""
+EFFECTS = f"""
+memory_limit = "{MEMORY_LIMIT}"
+datasets.stays = {{ format = "visits", path = "visits.parquet", codes = "verbatim" }}
+models.m = {{ kind = "python", dataset = "stays" }}
+effects.links = {{ model = "m" }}
 """
 
 
@@ -151,6 +159,25 @@ def _increment(folder: Path, visits: pl.DataFrame, patients: int, preset: str) -
     }
 
 
+def _effect_graph(study: Path) -> None:
+    from support.links import World
+
+    attendb.run(study, log="none", objects={"m": World().model("flawed")})
+
+
+def _effects_growth(folder: Path, patients: int) -> dict[str, float]:
+    from support.links import World
+
+    costs = []
+    for count in (patients // 10, patients):
+        (own := folder / f"effects {count}").mkdir()
+        World().visits(count).write_parquet(own / "visits.parquet")
+        (own / "study.toml").write_text(EFFECTS)
+        costs.append(_alone(_effect_graph, own / "study.toml"))
+    few, many = costs
+    return {"effects_memory_for_10x": many.peak_mb / few.peak_mb, "effects_peak_mb": many.peak_mb}
+
+
 def measure(quick: bool) -> dict[str, float]:
     patients = 2000 if quick else 100_000
     visits = synthetic_visits(patients + patients // 100, seed=0)
@@ -159,6 +186,7 @@ def measure(quick: bool) -> dict[str, float]:
         return {
             **_medians(folder, 2_000_000 if quick else 200_000_000),
             **_growth(folder, visits, patients),
+            **_effects_growth(folder, patients // 10),
             **_increment(folder, visits, patients, "small"),
             **_increment(folder, visits, patients, "paper"),
         }

@@ -74,7 +74,7 @@ class Target:
         pathways = self.landmarks.pathway[self.y > 0]
         return len(pathways) / len(np.unique(pathways))
 
-    def _places(self, sources: pl.Series) -> tuple[Rows, Rows]:
+    def places(self, sources: pl.Series) -> tuple[Rows, Rows]:
         """Each source's column, and its reference level's. -1 stands for none, and for a token that nobody holds."""
         levels = sources.replace_strict(self.references, default=None, return_dtype=pl.String)
         own, reference = (x.cast(self.landmarks.kind, strict=False).to_physical() for x in (sources, levels))
@@ -85,7 +85,7 @@ class Target:
         figures = np.full((len(links), 5), nan)
         effects, landmarks = links["model_effect"].to_numpy(), self.landmarks
         if self.y.any():
-            sources, references = self._places(links["source"])
+            sources, references = self.places(links["source"])
             mean, variance = expected(self._offset + landmarks.levelled(self._level), self.scale == "odds")
             columns = np.column_stack([self.y, mean, variance]) * self.at_risk[:, None]
             sums = np.vstack([landmarks.held.T @ columns, np.zeros(3)])
@@ -145,40 +145,3 @@ class Target:
             deviance(shift, *fitted, self.scale == "odds") / variance for shift in (effect + miss, miss)
         )
         return miss, sqrt(variance), *(erfc(sqrt(square / 2)) for square in squares)
-
-    def counted(self, links: pl.DataFrame) -> pl.DataFrame:
-        """`links` has source, attribute and subgroup. They gain n_smallest, n_both and pmi."""
-        landmarks, rows = self.landmarks, np.flatnonzero(self.at_risk)
-        # A pathway stands for itself by a landmark at which the target arrives, or else by its last.
-        rows = rows[np.lexsort((self.y[rows] > 0, landmarks.pathway[rows]))]
-        rows = rows[np.diff(landmarks.pathway[rows], append=-1) != 0]
-        inside = np.column_stack([landmarks.members[landmarks.pathway[rows]], np.ones(len(rows))])
-        had, held = self.y[rows] > 0, landmarks.held[rows]
-        sources, references = self._places(links["source"])
-        numbered = landmarks.subgroups.select("attribute", "subgroup").with_row_index()
-        column = links.join(numbered, ["attribute", "subgroup"], "left", maintain_order="left")["index"]
-        whole, groups = (
-            links["attribute"].is_null().to_numpy(),
-            column.cast(pl.Int64).fill_null(-1).to_numpy(),
-        )
-        cells = []
-        for side in (had, ~had):
-            holders = np.vstack([held[side].T @ inside[side], np.zeros(inside.shape[1])])
-            everyone = inside[side].sum(0)
-            own, all_ = (
-                np.array(
-                    [
-                        holders[sources, at],
-                        np.where(
-                            references < 0, everyone[at] - holders[sources, at], holders[references, at]
-                        ),
-                    ]
-                )
-                for at in (groups, -1)
-            )
-            cells += [*own, *np.where(whole, own, all_ - own)]
-        ever = landmarks.ever
-        target = ever[:, [landmarks.place[self.name]]].toarray()[:, 0]
-        both, alone = (np.append(x, 0)[sources] for x in (target @ ever, np.diff(ever.indptr)))
-        pmi = np.log((both + 0.5) / (alone * target.sum() / max(len(target), 1) + 0.5))
-        return links.with_columns(n_smallest=np.min(cells, 0).astype(int), n_both=both.astype(int), pmi=pmi)

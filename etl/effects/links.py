@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from attendb.analytics.cautions import Topic
+from attendb.analytics.effects.counts import counted
 from attendb.analytics.effects.data_effect import FALSE_DISCOVERIES, SAYS, SHOWS, Target
 from attendb.analytics.effects.landmarks import Landmarks
 from attendb.analytics.effects.regression import Floats
@@ -110,9 +111,9 @@ def _fit(unit: Unit, analysis: Analysis, asked: ResultOf[Asked], folder: Path, d
             target = Target(
                 landmarks, name, column, details.scale, rivals.get(name), sexes, details.references
             )
-            counted = target.counted(found.filter(target=name))
+            own = counted(target, found.filter(target=name))
             overall = pl.col("attribute").is_null()
-            yield target.tested(counted.filter(overall)), counted.filter(~overall).select(_SUBGROUP)
+            yield target.tested(own.filter(overall)), own.filter(~overall).select(_SUBGROUP)
             unit.workspace.progress(label, block * len(details.blocks[0]) + place + 1, len(details.targets))
 
     for block in range(len(details.blocks)):

@@ -6,6 +6,8 @@ from attendb.errors import InputError
 from attendb.etl.experts.groups import read_grouping
 from attendb.etl.experts.pairs import read_pairs
 from attendb.etl.experts.settings import ExpertSource
+from attendb.etl.experts.step import read_expert
+from attendb.etl.runs.stage import Draft
 
 
 def read(path, codes="icd10", **settings):
@@ -109,3 +111,12 @@ def test_the_public_reference_files(shared_data):
         read(edges / "groups/ccs_multi_dx.csv.gz", format="ccs", level=level).keys() for level in (1, 2, 3)
     ]
     assert len(ccs[0]) > len(ccs[1]) > len(ccs[2]) > 1000
+
+
+def test_the_danish_pairs_load_as_they_are_one_way_and_from_their_least_risk(shared_data):
+    path = shared_data / "edges" / "denmark" / "event_pairs_for_validation.tsv.gz"
+    spec = ExpertSource.model_construct(path=path, min_weight=2)
+    pairs, _, asked = read_expert("effects.e", "denmark", spec, "icd10", Draft(0, "", ""), directed=True)
+    weights = {(a, b): weight for a, b, weight, _ in pairs.rows()}
+    assert (len(weights), asked) == (4232, None)
+    assert weights["B91", "G14"] == 354.331 != weights.get(("G14", "B91"))
