@@ -24,7 +24,7 @@ def build(unit: Unit, graphs: Mapping[str, Analysis]) -> None:
         query = "SELECT DISTINCT pathway_id FROM cohort_facts WHERE result_id = ?"
         pathways = [con.execute(query, [x.cohort.id]).pl().to_series() for x in (a, b)]
     shared = pathways[0].is_in(pathways[1].implode()).sum()
-    on_both = a.task.name == b.task.name and shared > 0
+    on_both = (a.task.name, a.spec.outcome) == (b.task.name, b.spec.outcome) and shared > 0
     asked = [
         own.infer(unit, replace(INFERENCE, name=f"inference {side}"), other.cohort)
         if on_both and len(ids) > shared

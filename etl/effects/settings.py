@@ -21,6 +21,8 @@ class Effects(Section):
     """The model to ask."""
     dataset: str | None = None
     """The dataset to draw the pathways from, such as another hospital's. Default: the model's."""
+    outcome: str | None = None
+    """For a model of an outcome on another `dataset`: the table under [outcomes] that has its labels there."""
     split: Literal["train", "dev", "test", "all"] = "test"
     """Which of its pathways to use."""
     targets: list[str] = []

@@ -23,7 +23,9 @@ def plan(study: Study, only: str | None = None) -> Plan:
     }
     for kind, sections in (("audit", study.audits), ("effect", study.effects), ("ablation", study.ablations)):
         units |= {
-            (kind, name): _needs(model=spec.model, dataset=study.dataset_of(spec))
+            (kind, name): _needs(
+                model=spec.model, dataset=study.dataset_of(spec), outcome=getattr(spec, "outcome", None)
+            )
             for name, spec in sections.items()
         }
     for name, comparison in study.comparisons.items():

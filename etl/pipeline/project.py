@@ -56,7 +56,7 @@ class Project:
             migrate_warehouse(self.workspace.warehouse)
         return self
 
-    def task(self, dataset: str | None, model: str | None = None) -> Any:
+    def task(self, dataset: str | None, model: str | None = None, outcome: str | None = None) -> Any:
         """What `model` is asked about `dataset`. A model that names no dataset reads plain texts."""
         spec = self.study.datasets[dataset] if dataset else TextDataset.model_construct(format="text")
         if isinstance(spec, TextDataset):
@@ -64,7 +64,7 @@ class Project:
         assert dataset
         section = self.study.models.get(model or "")
         if isinstance(section, MayPredictOutcome) and section.outcome:
-            return Outcome(self.workspace, dataset, spec, section.outcome, section.threshold)
+            return Outcome(self.workspace, dataset, spec, section.outcome, section.threshold, outcome)
         return NextVisit(self.workspace, dataset, spec)
 
     @cached_property
@@ -111,18 +111,10 @@ class Project:
             audit.build(unit, spec, model, task, study.cluster)
         elif unit.kind == "effect":
             asked = study.effects[name]
-            place = (asked.model, study.dataset_of(asked))
-            audits = [
-                key for key, other in study.audits.items() if (other.model, study.dataset_of(other)) == place
-            ]
-            return effects.build(
-                unit,
-                asked,
-                built["model", asked.model],
-                self.task(place[1], asked.model),
-                audits,
-                study.cluster,
-            )
+            place = (asked.model, dataset := study.dataset_of(asked))
+            audits = [key for key, x in study.audits.items() if (x.model, study.dataset_of(x)) == place]
+            task = self.task(dataset, asked.model, asked.outcome)
+            return effects.build(unit, asked, built["model", asked.model], task, audits, study.cluster)
         elif unit.kind == "ablation":
             section = study.ablations[name]
             ablation.build(unit, section, built["model", section.model], self.task(study.dataset_of(section)))

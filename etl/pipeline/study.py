@@ -102,15 +102,20 @@ class Study(Settings):
         if dataset is None:
             raise ValueError(f"{key}: add `dataset`, since model `{section.model}` names none")
         self._check_reads(f"{key}.dataset", section.model, dataset)
+        table = section.outcome if isinstance(section, Effects) else None
         if outcome := self.outcome_of(section.model):
-            self._check_labelled(key, outcome, dataset)
+            _refer(f"{key}.outcome", table or outcome, self.outcomes)
+            cure = ", or name that dataset's labels in `outcome`" * isinstance(section, Effects)
+            self._check_labelled(key, table or outcome, dataset, cure)
+        elif table:
+            raise ValueError(f"{key}.outcome: the model `{section.model}` predicts no outcome. Remove it")
         elif isinstance(section, Audit) and self.datasets[dataset].holds == "visits" and not section.targets:
             raise ValueError(f'{key}: add the codes to predict, such as targets = ["I10"]')
 
-    def _check_labelled(self, key: str, outcome: str, dataset: str | None) -> None:
+    def _check_labelled(self, key: str, outcome: str, dataset: str | None, cure: str = "") -> None:
         if dataset != (labelled := self.outcomes[outcome].dataset):
             raise ValueError(
-                f'{key}: the labels of `{outcome}` are for `{labelled}`. Write dataset = "{labelled}"'
+                f'{key}: the labels of `{outcome}` are for `{labelled}`. Write dataset = "{labelled}"{cure}'
             )
 
     def _check_reads(self, key: str, name: str, dataset: str) -> None:

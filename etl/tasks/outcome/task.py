@@ -38,12 +38,14 @@ class Outcome(PatientTask):
     outcome: str
     """Its name in the study."""
     given_threshold: float | None = None
+    table: str | None = None
+    """The outcome that has the labels, if it is another."""
     metric = "auroc"
 
     @property
     def loaded(self) -> ResultOf[Labelled]:
         """Its current labels."""
-        return self.workspace.current("outcome", self.outcome, LOAD)
+        return self.workspace.current("outcome", self.table or self.outcome, LOAD)
 
     @property
     def threshold(self) -> float:

@@ -15,7 +15,8 @@ MODEL = '[effects.e]\nmodel = "m"\n[models.m]\nkind = "python"\ndataset = "d"\n'
 
 def links(study, target):
     return {
-        row["source"]: row for row in frame(study, "FROM links").filter(target=target).iter_rows(named=True)
+        row["source"]: row
+        for row in frame(study, "FROM links").filter(analysis="e", target=target).iter_rows(named=True)
     }
 
 
@@ -34,6 +35,13 @@ def test_an_outcomes_leaks_are_named_and_a_sex_that_never_has_it_is_left_out(tmp
     toml = f"""
         datasets.d = {{ format = "visits", path = "events.csv", events = ["diagnoses", "drugs"] }}
         outcomes.death = {{ dataset = "d", path = "labels.csv" }}
+        datasets.other = {{ format = "visits", path = "events.csv", events = ["diagnoses", "drugs"] }}
+        outcomes.there = {{ dataset = "other", path = "opposite.csv" }}
+        comparisons.travel.effects = ["e", "elsewhere"]
+        [effects.elsewhere]
+        model = "m"
+        dataset = "other"
+        outcome = "there"
         {RELEASE}{MODEL}outcome = "death"
         [effects.e.experts.list]
         path = "list.csv"
@@ -44,7 +52,8 @@ def test_an_outcomes_leaks_are_named_and_a_sex_that_never_has_it_is_left_out(tmp
         events_csv=pl.DataFrame(
             events, ["patient_id", "sex", "birth_date", "kind", "code", "date"], orient="row"
         ),
-        labels_csv=pl.DataFrame(labels, ["patient_id", "prediction_time", "label"], orient="row"),
+        labels_csv=(table := pl.DataFrame(labels, ["patient_id", "prediction_time", "label"], orient="row")),
+        opposite_csv=table.with_columns(label=~pl.col("label")),
         list_csv="source,target\nI50.9,death\nMEDICATION//oxygen,death\n",
     )
     codes = ["I50", "MEDICATION//oxygen", "MEDICATION//morphine"]
@@ -61,6 +70,10 @@ def test_an_outcomes_leaks_are_named_and_a_sex_that_never_has_it_is_left_out(tmp
         "deciding_source",
         "late_source",
     }
+    travelled = rows(
+        study, "SELECT target, finding_a, finding_b, on_both FROM link_comparisons WHERE source = 'I50'"
+    )
+    assert travelled == [("death", "learned", "reversed", False)]
     assert files_holding(study.with_name("release"), "morphine") == []  # it would tell who died
 
 
