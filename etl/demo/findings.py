@@ -8,8 +8,7 @@ from pathlib import Path
 from attendb.etl.pipeline.project import Project
 
 QUERY = (
-    "SELECT source_label, target, exp(model_effect) AS model, exp(data_effect) AS data, finding "
-    "FROM links WHERE target = 'I10' ORDER BY model DESC LIMIT 10"
+    "SELECT source, target, exp(model_effect), exp(data_effect), finding FROM links WHERE finding <> 'none'"
 )
 
 

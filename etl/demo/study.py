@@ -24,7 +24,7 @@ def write_demo(folder: Path) -> Path:
     make_folder(folder)
     with tempfile.TemporaryDirectory() as scratch:
         fresh = Path(scratch)
-        synthetic_visits(PATIENTS, seed=0).write_csv(fresh / "synthetic_visits.csv")
+        synthetic_visits(PATIENTS, seed=0, sequels=True).write_csv(fresh / "synthetic_visits.csv")
         synthetic_reference(found=0.9, invented=0.01, seed=1).write_csv(fresh / "synthetic_reference_a.csv")
         synthetic_reference(found=0.7, invented=0.03, seed=2).write_csv(fresh / "synthetic_reference_b.csv")
         (fresh / "study.toml").write_text(text + write_notes(fresh), encoding="utf-8")
