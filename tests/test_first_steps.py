@@ -13,6 +13,7 @@ import pytest
 
 import attendb
 from attendb.etl.demo.cohort import CLUSTERS, synthetic_visits
+from attendb.etl.demo.sequels import SEQUELS
 from support.studies import rows
 
 ROOT = Path(__file__).parents[1]
@@ -140,3 +141,10 @@ def test_the_tutorial(shell):
     assert rows(study, "SELECT count(*) FROM run_steps WHERE stage = 'inference' AND outcome = 'done'") == [
         (1,)
     ]
+
+
+def test_the_demos_effect_graph_names_the_planted_links(shell, readme):
+    found = rows(shell.home / "attendb-demo" / "study.toml", "SELECT source, target, finding FROM links")
+    real = {(a, b) for a, b, finding in found if finding in ("learned", "missed")}
+    assert len(real ^ SEQUELS.keys()) <= 2
+    assert sum(finding == "learned" for *_, finding in found) >= 3

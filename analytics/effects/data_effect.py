@@ -16,7 +16,8 @@ from attendb.analytics.effects.regression import Floats, deviance, expected, fit
 Scale = Literal["odds", "probability", "rate"]
 
 SAYS, SHOWS, FALSE_DISCOVERIES = 1.5, 1.2, 0.05
-FEWEST_EXPECTED, SCREEN = 5, 2.0
+FEWEST_EXPECTED = 5
+SCREEN, FAR_OFF = 2.0, 4.0  # standard errors
 MOST_ROWS = 20_000
 """Of the landmarks without an arrival, on each side of a source. More would cost time and add no precision."""
 
@@ -100,30 +101,38 @@ class Target:
                 other for source in sources[said & (sources >= 0)] for other in self._companions(source)
             ]
             enough = np.minimum(x, x_rest) >= FEWEST_EXPECTED * self._repeats
+            # Given the number of codes, holding one means lacking another. So a cause that the model lacks would make
+            # harmless codes look protective, unless every fit has it too.
+            farthest = np.argsort(-np.nan_to_num(np.abs(z)) * enough)[:COMPANIONS]
+            lacking = sources[farthest[enough[farthest] & (np.abs(z[farthest]) >= FAR_OFF)]].tolist()
             for row in np.flatnonzero(enough & (said | np.isin(sources, beside) | (np.abs(z) >= SCREEN))):
-                figures[row, 1:] = self._miss(sources[row], references[row], effects[row])
+                figures[row, 1:] = self._miss(sources[row], references[row], effects[row], lacking)
         return links.hstack(
             pl.DataFrame(figures, ["screened", "miss", "error", "p_zero", "p_model"], orient="row").fill_nan(
                 None
             )
         )
 
-    def _companions(self, source: int) -> list[int]:
+    def _apart(self, source: int, others: list[int]) -> list[int]:
+        """Those of `others` that are not the source, another of its levels, or the target."""
         tokens, level = self.landmarks.tokens, self.references.get(self.landmarks.tokens[source])
         return [
             other
-            for other in self.landmarks.companions[source].tolist()
+            for other in others
             if other != source
             and tokens[other] != self.name
             and not (level and self.references.get(tokens[other]) == level)
-        ][:COMPANIONS]
+        ]
 
-    def _miss(self, source: int, reference: int, effect: float) -> tuple[float, ...]:
+    def _companions(self, source: int) -> list[int]:
+        return self._apart(source, self.landmarks.companions[source].tolist())[:COMPANIONS]
+
+    def _miss(self, source: int, reference: int, effect: float, lacking: list[int]) -> tuple[float, ...]:
         """The source's coefficient beside the model's own answer, its standard error, and the two p-values."""
         landmarks, holding = self.landmarks, self.landmarks.holding(source)
         others = ~holding if reference < 0 else ~holding & landmarks.holding(reference)
         rows, weights = self._rows(self.at_risk & holding, self.at_risk & others)
-        tokens = [*self._companions(source), source]
+        tokens = [*dict.fromkeys([*self._companions(source), *self._apart(source, lacking)]), source]
         design = landmarks.nuisance(rows, len(tokens))
         design[-len(tokens) :] = [landmarks.holding(token)[rows] for token in tokens]
         start = np.append(self._level, np.zeros(len(tokens)))

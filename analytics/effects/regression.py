@@ -65,6 +65,7 @@ def deviance(
         if abs(step) < 0.01:
             break
     fitted, worse = (
-        weights @ (y * x - (np.logaddexp(0, x) if logistic else np.exp(x))) for x in (linear, moved)
+        weights @ (y * x - (np.log1p(np.exp(np.minimum(x, 700))) if logistic else np.exp(x)))
+        for x in (linear, moved)
     )
     return float(2 * max(fitted - worse, 0) / (inside * (1 - inside / variance.sum()) + PRIOR_SD**-2))

@@ -22,16 +22,6 @@ CLUSTERS = {
 # The chance that the visit after an episode brings a first diagnosis of hypertension.
 HYPERTENSION_AFTER = {"metabolic": 0.55, "kidney": 0.45, "heart": 0.3}
 HYPERTENSION_OTHERWISE = 0.02
-# Single codes that make another likelier, or less likely, at every later visit: its chance without them and with them.
-SEQUELS = {
-    ("I48", "I63"): (0.02, 0.16),
-    ("E11", "H36"): (0.02, 0.2),
-    ("J44", "J96"): (0.02, 0.14),
-    ("F10", "K70"): (0.02, 0.18),
-    ("K21", "K22"): (0.03, 0.09),
-    ("I63", "G81"): (0.02, 0.25),
-    ("J30", "J35"): (0.14, 0.03),
-}
 DELIVERIES = {"O80": 12, "O81": 2, "O82": 5, "O83": 1, "O84": 1}
 
 
@@ -55,17 +45,7 @@ def _history(rng: random.Random, pregnant: bool) -> list[list[str]]:
     return visits
 
 
-def _with_sequels(rng: random.Random, visits: list[list[str]]) -> list[list[str]]:
-    held: set[str] = set()
-    for visit in visits:
-        visit += [
-            b for (a, b), chances in SEQUELS.items() if b not in held and rng.random() < chances[a in held]
-        ]
-        held.update(visit)
-    return visits
-
-
-def synthetic_visits(patients: int, seed: int, sequels: bool = False) -> pl.DataFrame:
+def synthetic_visits(patients: int, seed: int) -> pl.DataFrame:
     """One row for each code of each visit: patient_id, sex, birth_date, date, code."""
     rng = random.Random(seed)
     rows = []
@@ -74,8 +54,7 @@ def synthetic_visits(patients: int, seed: int, sequels: bool = False) -> pl.Data
         pregnant = sex == "F" and rng.random() < 0.5
         day = date(2015, 1, 1) + timedelta(rng.randrange(1000))
         born = day - timedelta(rng.randrange(18 * 365, (36 if pregnant else 75) * 365))
-        history = _history(rng, pregnant)
-        for visit in _with_sequels(rng, history) if sequels else history:
+        for visit in _history(rng, pregnant):
             day += timedelta(rng.randint(20, 200))
             rows += [(f"synthetic-{number:06}", sex, born, day, code) for code in visit]
     return pl.DataFrame(rows, ["patient_id", "sex", "birth_date", "date", "code"], orient="row")

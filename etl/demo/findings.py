@@ -7,9 +7,7 @@ from pathlib import Path
 
 from attendb.etl.pipeline.project import Project
 
-QUERY = (
-    "SELECT source, target, exp(model_effect), exp(data_effect), finding FROM links WHERE finding <> 'none'"
-)
+QUERY = "SELECT source, target, exp(model_effect) AS times, finding FROM links ORDER BY times DESC LIMIT 10"
 
 
 def demo_findings(study: Path) -> str:

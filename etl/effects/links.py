@@ -19,7 +19,9 @@ from attendb.etl.runs.stage import Draft, Result, ResultOf, Stage
 from attendb.etl.runs.unit import Unit
 from attendb.schema.queries import Connection, append, execute
 
-LINKS = Stage("links", NoneType, ("analytics/effects/*", "etl/tasks/one_sex", "etl/tasks/**/*occurrences"))
+LINKS = Stage(
+    "links", NoneType, ("analytics/effects/*", "etl/tasks/one_sex", "etl/tasks/**/*occurrences"), version=2
+)
 FEWEST_FOR_A_SHORTCUT, MOST_NAMED = 10, 5
 _SUBGROUP = ("attribute", "subgroup", "source", "target", "n_pathways", "n_smallest", "model_effect")
 

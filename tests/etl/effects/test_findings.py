@@ -1,8 +1,11 @@
 """Quick, seeded versions of `./run bench findings`."""
 
+import numpy as np
 import pytest
 
-from support.links import Stays, World, findings_in, tally, untrained_behrt
+from attendb.etl.demo.sequels import SEQUELS, synthetic_sequels
+from support.links import Linear, Stays, World, findings_in, tally, untrained_behrt
+from support.studies import rows, run, write_study
 
 
 @pytest.mark.parametrize(
@@ -24,3 +27,18 @@ def test_a_constant_or_untrained_model_says_nothing(tmp_path):
         world, tmp_path, 200, {"constant": world.model("constant"), "untrained": untrained_behrt(world)}
     )
     assert [set(own.values()) for own in found.values()] == [{"none", "missed"}] * 2
+
+
+def test_a_cause_that_the_model_lacks_does_not_make_harmless_codes_look_protective(tmp_path):
+    """It would, were the fits adjusted for the number of codes and not for that cause."""
+    visits = synthetic_sequels(900, seed=0)
+    codes = sorted(visits["code"].unique())
+    toml = """
+        datasets.d = { format = "visits", path = "visits.csv" }
+        models.m = { kind = "python", dataset = "d" }
+        effects.e = { model = "m" }"""
+    model = Linear(codes, np.zeros((len(codes), len(codes))), np.full(len(codes), -3))
+    run(study := write_study(tmp_path, toml, visits_csv=visits), objects={"m": model})
+    missed = set(rows(study, "SELECT source, target FROM links WHERE finding = 'missed'"))
+    assert missed >= SEQUELS.keys()
+    assert len(missed) <= len(SEQUELS) + 1

@@ -166,6 +166,7 @@ def landmarks():
 
 
 def test_the_data_effect_and_its_interval_are_those_of_a_plain_regression(study):
+    """On the targets for which the model is right, and so has no source that it is far off on."""
     given = landmarks()
     holds = np.array(
         [[any(code in visit for visit in x.visits) for code in WORLD.codes] for _, x, _ in given]
@@ -176,9 +177,12 @@ def test_the_data_effect_and_its_interval_are_those_of_a_plain_regression(study)
     strata = pl.Series([f"{x.sex}{x.ages[-1] // 3652.5}" for _, x, _ in given]).to_dummies().to_numpy()
     sizes = np.log([[sum(map(len, x.visits)), len(x.visits)] for _, x, _ in given])
     patients = np.unique([patient for patient, *_ in given], return_inverse=True)[1]
-    fitted = stored_links(study).drop_nulls("data_effect")
-    assert len(fitted) > 20
-    for link in fitted.gather_every(4).iter_rows(named=True):
+    right = [
+        code for code, alike in zip(WORLD.codes, (WORLD.truth == WORLD.belief).all(0), strict=True) if alike
+    ]
+    fitted = stored_links(study).drop_nulls("data_effect").filter(pl.col("target").is_in(right))
+    assert len(fitted) > 8
+    for link in fitted.head(8).iter_rows(named=True):
         source, target = (WORLD.codes.index(link[end]) for end in ("source", "target"))
         companions = [x for x in np.argsort(-correlations[source]) if x not in (source, target)][:3]
         design, risk = np.column_stack([strata, sizes, holds[:, [*companions, source]]]), ~holds[:, target]
