@@ -74,7 +74,7 @@ def measure(quick: bool) -> dict[str, float]:
     rng, figures = np.random.default_rng(0), {}
     truth = _scores(2000 if quick else 30_000, rng).select("metric", truth="value")
     for patients in (50, 300):
-        found = pl.concat(_scores(patients, rng) for _ in range(5 if quick else 300)).join(truth, "metric")
+        found = pl.concat(_scores(patients, rng) for _ in range(5 if quick else 200)).join(truth, "metric")
         covered = found.group_by("metric").agg(pl.col("truth").is_between("low", "high").mean())
         figures |= {f"covered_{patients}_{metric}": share for metric, share in covered.sort("metric").rows()}
     for patients in (60,) if quick else (300, 1200):

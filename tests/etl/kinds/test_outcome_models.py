@@ -27,7 +27,7 @@ from reference.attention import Pass, PlainBehrt, read, run_classifier
 from support.attention import pieces_of, rows_of
 from support.outcomes import LEAK, OneLayer, code_classifier, planted_outcome, write_outcome_study
 from support.releases import RELEASE, files_holding, held_back, released
-from support.studies import frame, rows, run, write_study
+from support.studies import assert_keys_hold, frame, rows, run, write_study
 from support.visit_study import copy_study, edit
 
 MODEL = """
@@ -92,6 +92,7 @@ def test_every_label_is_predicted_and_an_audit_takes_the_true_ones_from_the_thre
     ]
     assert rows(study, "SELECT targets FROM audits") == [("sepsis",)]
     assert rows(study, "SELECT label FROM tokens WHERE token = 'LAB//sodium'") == [("Lab: sodium",)]
+    assert assert_keys_hold(study) >= {"outcome_predictions", "group_scores", "patient_groups", "visits"}
     assert "too little data to score" in Project.open(study).findings()
 
 
