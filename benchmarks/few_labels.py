@@ -2,15 +2,21 @@
 
     python -m benchmarks.few_labels FOLDER
 
-It takes about 45 minutes of one core, goes on where it stopped, and prints the table of docs/mirim-results.md.
+It prints the figures of docs/mirim-results.md and draws their picture. An interrupted run goes on where it stopped.
 """
 
 import hashlib
 import json
+import statistics
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import polars as pl
+
+import attendb
+from attendb.analytics.report import style
+from attendb.analytics.report.style import Chart, house_style
 from attendb.etl.texts.document import RawDocument
 from attendb.etl.texts.reading import read_documents
 from attendb.etl.texts.settings import TextDataset
@@ -22,6 +28,8 @@ from benchmarks.fine_tuning import fine_tune
 
 DATA = Path("../shared/data").absolute()
 CORPORA = {"chemicals": "text/bc5cdr/chem-conll", "genes": "text/bc2gm/conll"}
+SIZES = {"chemicals": [200, 1000], "genes": [200]}
+"""The training sentences at which each is compared: any of 200 and 1,000."""
 SAMPLES = {"train": 1000, "devel": 200, "test": 1000}
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 SEEDS = [0, 1, 2]
@@ -36,6 +44,15 @@ LISTS = {
         exclude = ["water"], also = [{{ {_BRANDS}, columns = ["Synonyms"], separator = "|" }}]""",
     "genes": f'format = "ncbi-gene", path = "{_LISTS}/ncbi_gene/Homo_sapiens.gene_info.gz"',
 }
+SYSTEMS = {
+    "whole model": ("mi-RIM with its sources", style.BLUE, "o"),
+    "words alone": ("Words alone", style.ORANGE, "s"),
+    "lookup alone": ("Lookup alone", style.GREEN, "^"),
+    "fine-tuned": ("Encoder fine-tuned", style.PINK, "D"),
+}
+SCORES = """
+    SELECT n_train, variant, subset, f1, f1_sd, delta_f1, low, high FROM variant_scores
+    WHERE variant <> 'taken away' AND subset IN ('all', 'unseen')"""
 STUDY = f"""
 [datasets.d]
 format = "conll"
@@ -101,13 +118,15 @@ def write_study(folder: Path, splits: Mapping[str, Sequence[RawDocument]], more:
 
 def with_sources(folder: Path, corpus: str) -> Path:
     """The paper's four modules, at k = 2."""
+    *fewer, most = SIZES[corpus]
     more = f"""
-        curve = [200]
+        curve = {fewer}
         words_alone = true
         modules.morph = {{ kind = "morphology" }}
         modules.list = {{ kind = "gazetteer", {LISTS[corpus]} }}
         modules.pos = {{ kind = "pos" }}"""
-    return write_study(folder / corpus, sample(corpus), more)
+    splits = sample(corpus)
+    return write_study(folder / corpus, splits | {"train": splits["train"][:most]}, more)
 
 
 def with_controls(folder: Path) -> Path:
@@ -153,7 +172,52 @@ def fine_tuned(folder: Path, corpus: str, size: int) -> list[dict[str, float]]:
     return list(json.loads(path.read_text()))
 
 
+def _ran(study: Path, query: str) -> pl.DataFrame:
+    attendb.run(study)
+    return attendb.sql(study.with_name("warehouse.duckdb"), query)
+
+
+def scores(folder: Path, corpus: str) -> pl.DataFrame:
+    ours = _ran(with_sources(folder, corpus), SCORES)
+    rival = [
+        (size, "fine-tuned", subset, statistics.mean(found), statistics.stdev(found))
+        for size in SIZES[corpus]
+        for subset in ("all", "unseen")
+        for found in [[seed[subset] for seed in fine_tuned(folder, corpus, size)]]
+    ]
+    both = pl.concat([ours, pl.DataFrame(rival, ours.columns[:5], orient="row")], how="diagonal_relaxed")
+    return both.with_columns(corpus=pl.lit(corpus))
+
+
+@house_style()
+def picture(found: pl.DataFrame) -> bytes:
+    chart, curve = Chart(7.5, 3.2), found.filter(corpus="chemicals").sort("n_train")
+    titles = {"all": "BC5CDR chemicals: all mentions", "unseen": "Mentions unseen in training"}
+    for axes, (subset, title) in zip(chart.subplots(1, 2, sharey=True), titles.items(), strict=True):
+        for variant, (name, colour, marker) in SYSTEMS.items():
+            own = curve.filter(variant=variant, subset=subset)
+            axes.errorbar(
+                own["n_train"], own["f1"], own["f1_sd"], color=colour, marker=marker, capsize=3, label=name
+            )
+        axes.set(title=title, xlabel="Training sentences", xticks=SIZES["chemicals"], xlim=(100, 1100))
+    chart.axes[0].set_ylabel("Test F1, ± SD over seeds")
+    chart.legend(*chart.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
+    return chart.png()
+
+
+def main(folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    found = pl.concat(scores(folder, corpus) for corpus in CORPORA)
+    Path("docs/images/few-labels.png").write_bytes(picture(found))
+    with pl.Config(tbl_rows=-1, tbl_cols=-1, float_precision=3):
+        print(found.sort("corpus", "n_train", "subset", "variant"))
+        print(
+            _ran(
+                with_controls(folder),
+                "SELECT module, delta_f1, low, high, finding FROM source_value ORDER BY 2",
+            )
+        )
+
+
 if __name__ == "__main__":
-    for size in FINE_TUNING_EPOCHS:
-        for corpus in CORPORA:
-            fine_tuned(Path(sys.argv[1]), corpus, size)
+    main(Path(sys.argv[1]))

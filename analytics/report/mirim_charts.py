@@ -1,11 +1,9 @@
 """mi-RIM's figures: scores by k, what the model relies on, and its learning curve."""
 
-from textwrap import fill
-
 from matplotlib.ticker import MaxNLocator
 
 from attendb.analytics.report import sources, style
-from attendb.analytics.report.formats import shortened
+from attendb.analytics.report.formats import wrapped
 from attendb.analytics.report.style import COLUMN, Chart, house_style
 from attendb.analytics.report.tables import Tables
 
@@ -51,7 +49,7 @@ def ablation_chart(tables: Tables, ablation: str) -> Chart | None:
         axes.plot(delta, y, color=colour, marker=marker, ms=5, ls="", label=f"k = {k}")
     axes.axvline(0, color=style.MUTED, linewidth=0.8)
     axes.set(title="With a source’s knowledge taken away", xlabel="Change in F1, with its 95% interval")
-    axes.set_yticks(range(len(modules)), [_wrapped(module) for module in modules])
+    axes.set_yticks(range(len(modules)), [wrapped(module, 16) for module in modules])
     axes.set_ylim(len(modules) - 0.5, -0.5)
     axes.xaxis.set_major_locator(MaxNLocator(5))
     axes.spines["left"].set_visible(False)
@@ -73,7 +71,7 @@ def learning_chart(tables: Tables, ablation: str, k: int, split: str) -> Chart |
         sorted(lines, key=lambda key: (key[0] != "whole model", str(key)))
     ):
         own, (colour, marker) = lines[variant, module], _MARKS[at % len(_MARKS)]
-        label = _wrapped(f"{variant}: {module}" if module else str(variant), 26)
+        label = wrapped(f"{variant}: {module}" if module else str(variant), 26)
         dashes = "-" if at < len(_MARKS) else "--"
         axes.plot(
             own["n_train"], own["f1"], dashes, color=colour, marker=marker, lw=1 if at else 2.2, label=label
@@ -83,7 +81,3 @@ def learning_chart(tables: Tables, ablation: str, k: int, split: str) -> Chart |
     axes.grid(axis="y", color=style.BAND)
     chart.legend(loc="outside lower center", ncols=2)
     return chart
-
-
-def _wrapped(name: str, width: int = 18) -> str:
-    return fill(shortened(name, 200), width)
