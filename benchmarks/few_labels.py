@@ -28,8 +28,8 @@ from benchmarks.fine_tuning import fine_tune
 
 DATA = Path("../shared/data").absolute()
 CORPORA = {"chemicals": "text/bc5cdr/chem-conll", "genes": "text/bc2gm/conll"}
-SIZES = {"chemicals": [200, 1000], "genes": [200]}
-"""The training sentences at which each is compared: any of 200 and 1,000."""
+TITLES = {"chemicals": "BC5CDR chemicals", "genes": "BC2GM genes"}
+SIZES = [200, 1000]
 SAMPLES = {"train": 1000, "devel": 200, "test": 1000}
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 SEEDS = [0, 1, 2]
@@ -118,7 +118,7 @@ def write_study(folder: Path, splits: Mapping[str, Sequence[RawDocument]], more:
 
 def with_sources(folder: Path, corpus: str) -> Path:
     """The paper's four modules, at k = 2."""
-    *fewer, most = SIZES[corpus]
+    *fewer, most = SIZES
     more = f"""
         curve = {fewer}
         words_alone = true
@@ -181,7 +181,7 @@ def scores(folder: Path, corpus: str) -> pl.DataFrame:
     ours = _ran(with_sources(folder, corpus), SCORES)
     rival = [
         (size, "fine-tuned", subset, statistics.mean(found), statistics.stdev(found))
-        for size in SIZES[corpus]
+        for size in SIZES
         for subset in ("all", "unseen")
         for found in [[seed[subset] for seed in fine_tuned(folder, corpus, size)]]
     ]
@@ -191,16 +191,19 @@ def scores(folder: Path, corpus: str) -> pl.DataFrame:
 
 @house_style()
 def picture(found: pl.DataFrame) -> bytes:
-    chart, curve = Chart(7.5, 3.2), found.filter(corpus="chemicals").sort("n_train")
-    titles = {"all": "BC5CDR chemicals: all mentions", "unseen": "Mentions unseen in training"}
-    for axes, (subset, title) in zip(chart.subplots(1, 2, sharey=True), titles.items(), strict=True):
-        for variant, (name, colour, marker) in SYSTEMS.items():
-            own = curve.filter(variant=variant, subset=subset)
-            axes.errorbar(
-                own["n_train"], own["f1"], own["f1_sd"], color=colour, marker=marker, capsize=3, label=name
-            )
-        axes.set(title=title, xlabel="Training sentences", xticks=SIZES["chemicals"], xlim=(100, 1100))
-    chart.axes[0].set_ylabel("Test F1, ± SD over seeds")
+    chart = Chart(7.5, 5.4)
+    subsets = {"all": "all mentions", "unseen": "unseen in training"}
+    for row, (corpus, title) in zip(chart.subplots(2, 2, sharex=True, sharey=True), TITLES.items(), strict=True):
+        row[0].set_ylabel("Test F1, ± SD over seeds")
+        for axes, (subset, words) in zip(row, subsets.items(), strict=True):
+            for variant, (name, colour, marker) in SYSTEMS.items():
+                own = found.filter(corpus=corpus, variant=variant, subset=subset).sort("n_train")
+                axes.errorbar(
+                    own["n_train"], own["f1"], own["f1_sd"], color=colour, marker=marker, capsize=3, label=name
+                )
+            axes.set(title=f"{title}: {words}", xticks=SIZES, xlim=(100, 1100))
+    for axes in chart.axes[2:]:
+        axes.set_xlabel("Training sentences")
     chart.legend(*chart.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
     return chart.png()
 

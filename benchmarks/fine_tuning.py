@@ -52,12 +52,11 @@ class FineTuned(nn.Module):
         """(B, T, tags) from the mean of each word's pieces, and (B, T) that is false on padding."""
         encoded = self._encoded(documents)
         ids = torch.searchsorted(self.pieces, encoded["input_ids"])
-        with torch.autocast("cpu", torch.bfloat16):
-            states = self.encoder(ids, attention_mask=encoded["attention_mask"]).last_hidden_state
+        states = self.encoder(ids, attention_mask=encoded["attention_mask"]).last_hidden_state
         owners = np.array([encoded.word_ids(row) for row in range(len(ids))], dtype=float)
         longest = max(len(document.tokens) for document in documents)
         owns = torch.from_numpy(owners[:, None] == np.arange(longest)[:, None]).float()
-        return self.output(owns @ states.float() / owns.sum(2, keepdim=True).clamp(min=1)), owns.any(2)
+        return self.output(owns @ states / owns.sum(2, keepdim=True).clamp(min=1)), owns.any(2)
 
     @torch.no_grad()
     def answers(self, documents: Sequence[Document]) -> list[list[Span]]:
