@@ -193,13 +193,21 @@ def scores(folder: Path, corpus: str) -> pl.DataFrame:
 def picture(found: pl.DataFrame) -> bytes:
     chart = Chart(7.5, 5.4)
     subsets = {"all": "all mentions", "unseen": "unseen in training"}
-    for row, (corpus, title) in zip(chart.subplots(2, 2, sharex=True, sharey=True), TITLES.items(), strict=True):
+    for row, (corpus, title) in zip(
+        chart.subplots(2, 2, sharex=True, sharey=True), TITLES.items(), strict=True
+    ):
         row[0].set_ylabel("Test F1, ± SD over seeds")
         for axes, (subset, words) in zip(row, subsets.items(), strict=True):
             for variant, (name, colour, marker) in SYSTEMS.items():
                 own = found.filter(corpus=corpus, variant=variant, subset=subset).sort("n_train")
                 axes.errorbar(
-                    own["n_train"], own["f1"], own["f1_sd"], color=colour, marker=marker, capsize=3, label=name
+                    own["n_train"],
+                    own["f1"],
+                    own["f1_sd"],
+                    color=colour,
+                    marker=marker,
+                    capsize=3,
+                    label=name,
                 )
             axes.set(title=f"{title}: {words}", xticks=SIZES, xlim=(100, 1100))
     for axes in chart.axes[2:]:

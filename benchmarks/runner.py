@@ -8,13 +8,12 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import redirect_stdout
 from multiprocessing import get_context
 
-RATIO_BENCHMARKS = ["audit", "effects", "medians", "mirim"]
-OTHER_BENCHMARKS = [
-    "commands", "verdict", "findings", "planted_links", "loading", "outcomes", "report", "scale",
-]  # fmt: skip
+RATIO_BENCHMARKS = ["audit", "effects", "medians", "mirim", "loading", "increment", "busy"]
+OTHER_BENCHMARKS = ["commands", "verdict", "findings", "planted_links", "outcomes", "report", "scale"]
 RATIOS = [
     "audit_vs_loop", "audit_vs_captum", "audit_of_limit", "medians_vs_python", "ablation_vs_rerun", "mirim_vs_lstm",
-    "effects_vs_captum_causal", "effects_vs_captum_behrt",
+    "effects_vs_captum_causal", "effects_vs_captum_behrt", "load_vs_duckdb", "medians_vs_polars", "increment_share",
+    "busy_slowdown",
 ]  # fmt: skip
 
 
@@ -24,7 +23,7 @@ def main() -> None:
         prog="./run bench", description="Measure attendb against plain baselines."
     )
     parser.add_argument(
-        "names", nargs="*", metavar="NAME", help=f"{', '.join(known)}, or all; default: the first four"
+        "names", nargs="*", metavar="NAME", help=f"{', '.join(known)}, or all; default: the first seven"
     )
     parser.add_argument("--quick", action="store_true", help="small inputs, to check that the benchmarks run")
     parser.add_argument(

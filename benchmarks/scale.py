@@ -1,19 +1,12 @@
-"""Bounded memory and linear time: medians of 200 million triplets, ten times the patients, and 1% more of them.
+"""Bounded memory and linear time: medians of 200 million triplets, and ten times the patients.
 
 Each measurement has a process of its own, so that its peak memory is its own. They take minutes, and run once.
 """
 
 import json
-import re
 import sys
 import tempfile
-import time
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
-from multiprocessing import get_context
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -23,6 +16,7 @@ from attendb.analytics.medians import summarise_pairs
 from attendb.analytics.queries import SQL
 from attendb.etl.demo.cohort import synthetic_reference, synthetic_visits
 from attendb.schema.warehouse import Warehouse
+from benchmarks.processes import alone, run_stages
 from benchmarks.triplets import RESULT, write_triplets
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
@@ -53,27 +47,6 @@ effects.links = {{ model = "m" }}
 """
 
 
-@dataclass(frozen=True)
-class Cost:
-    seconds: float
-    cpu_seconds: float
-    peak_mb: float
-    result: Any
-
-
-def _measured(work: Callable[..., object], *arguments: object) -> Cost:
-    started, cpu = time.perf_counter(), time.process_time()
-    result = work(*arguments)
-    # VmHWM, unlike ru_maxrss, does not start from the peak of the parent process.
-    peak = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024 / 1e6
-    return Cost(time.perf_counter() - started, time.process_time() - cpu, peak, result)
-
-
-def _alone(work: Callable[..., object], *arguments: object) -> Cost:
-    with ProcessPoolExecutor(1, get_context("spawn")) as process:
-        return process.submit(_measured, work, *arguments).result()
-
-
 def _some_medians(path: Path) -> list[tuple]:
     """Compute all of G. Return the pair in the most pathways, and a few others."""
     with Warehouse(path, MEMORY_LIMIT).read() as con:
@@ -85,7 +58,7 @@ def _some_medians(path: Path) -> list[tuple]:
 def _medians(folder: Path, count: int) -> dict[str, float]:
     path = folder / "triplets.duckdb"
     count = write_triplets(path, count, HEAVY_TOKENS)
-    cost, sizes = _alone(_some_medians, path), []
+    cost, sizes = alone(_some_medians, path), []
     with Warehouse(path).read() as con:
         for source, target, weight, n_pathways in cost.result:
             query = "SELECT weight, sequence_key FROM triplet_facts WHERE source_id = ? AND target_id = ?"
@@ -103,35 +76,29 @@ def _medians(folder: Path, count: int) -> dict[str, float]:
     }
 
 
-def _run(study: Path, only: str | None = None) -> dict[str, float]:
-    """The seconds of each stage that was built."""
-    steps = attendb.run(study, only=only, log="none").steps
-    return {f"{step.kind} {step.stage}": step.seconds for step in steps if step.outcome == "done"}
-
-
-def _write_patients(path: Path, visits: pl.DataFrame, count: int) -> None:
+def write_patients(path: Path, visits: pl.DataFrame, count: int) -> None:
     visits.filter(pl.col("patient_id").rank("dense") <= count).write_parquet(path)
 
 
-def _study(folder: Path, visits: pl.DataFrame, patients: int, preset: str, trained_on: str) -> Path:
+def write_study(folder: Path, visits: pl.DataFrame, patients: int, preset: str, trained_on: str) -> Path:
     folder.mkdir()
-    _write_patients(folder / "stays.parquet", visits, patients)
-    _write_patients(folder / "few.parquet", visits, 500)
+    write_patients(folder / "stays.parquet", visits, patients)
+    write_patients(folder / "few.parquet", visits, 500)
     synthetic_reference(0.9, 0.05, 0).write_csv(folder / "reference.csv")
     study = folder / "study.toml"
     study.write_text(STUDY.format(memory_limit=MEMORY_LIMIT, preset=preset, trained_on=trained_on))
     return study
 
 
-def _count(study: Path, rows: str) -> int:
+def count_rows(study: Path, rows: str) -> int:
     return attendb.sql(study.with_name("warehouse.duckdb"), f"SELECT count(*) FROM {rows}").item()
 
 
 def _growth(folder: Path, visits: pl.DataFrame, patients: int) -> dict[str, float]:
     """Whole runs from nothing: loading, training the small preset, and an audit with every default."""
-    studies = [_study(folder / str(n), visits, n, "small", "stays") for n in (patients // 10, patients)]
-    small, large = (_alone(_run, study) for study in studies)
-    few, many = (_count(study, "attention_triplets") for study in studies)
+    studies = [write_study(folder / str(n), visits, n, "small", "stays") for n in (patients // 10, patients)]
+    small, large = (alone(run_stages, study) for study in studies)
+    few, many = (count_rows(study, "attention_triplets") for study in studies)
     assert few > 0
     return {
         "run_time_for_10x_patients": large.seconds / small.seconds,
@@ -140,22 +107,6 @@ def _growth(folder: Path, visits: pl.DataFrame, patients: int) -> dict[str, floa
         "run_triplets_for_10x_patients": many / few,
         "run_large_seconds": large.seconds,
         "run_large_peak_mb": large.peak_mb,
-    }
-
-
-def _increment(folder: Path, visits: pl.DataFrame, patients: int, preset: str) -> dict[str, float]:
-    """The run that first loads and audits the patients, against the run after 1% more. Neither trains."""
-    study = _study(folder / preset, visits, patients, preset, "few")
-    _alone(_run, study, "next_visit")
-    first, before = _alone(_run, study), _count(study, "sequences")
-    _write_patients(study.with_name("stays.parquet"), visits, patients + patients // 100)
-    second = _alone(_run, study)
-    assert _count(study, "sequences") > before
-    assert _count(study, "attention_triplets") > 0
-    return {
-        f"increment_{preset}_of_first_time": second.seconds / first.seconds,
-        f"increment_{preset}_of_first_cpu": second.cpu_seconds / first.cpu_seconds,
-        f"increment_{preset}_first_seconds": first.seconds,
     }
 
 
@@ -173,22 +124,20 @@ def _effects_growth(folder: Path, patients: int) -> dict[str, float]:
         (own := folder / f"effects {count}").mkdir()
         World().visits(count).write_parquet(own / "visits.parquet")
         (own / "study.toml").write_text(EFFECTS)
-        costs.append(_alone(_effect_graph, own / "study.toml"))
+        costs.append(alone(_effect_graph, own / "study.toml"))
     few, many = costs
     return {"effects_memory_for_10x": many.peak_mb / few.peak_mb, "effects_peak_mb": many.peak_mb}
 
 
 def measure(quick: bool) -> dict[str, float]:
     patients = 2000 if quick else 100_000
-    visits = synthetic_visits(patients + patients // 100, seed=0)
+    visits = synthetic_visits(patients, seed=0)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         return {
             **_medians(folder, 2_000_000 if quick else 200_000_000),
             **_growth(folder, visits, patients),
             **_effects_growth(folder, patients // 10),
-            **_increment(folder, visits, patients, "small"),
-            **_increment(folder, visits, patients, "paper"),
         }
 
 

@@ -19,6 +19,9 @@ _CLOCK = (
     r"(?i)^(?<day>.+?)[ T:_,]+(?<h>[01]?\d|2[0-3]):(?<m>[0-5]\d)(?::(?<s>[0-6]\d)(?:[.,]\d+)?)?"
     r"\s*(?<half>[AP]M)?\s*(?<utc>Z|UTC|GMT)?(?:(?<sign>[+-])(?<zone_h>\d\d):?(?<zone_m>\d\d)?)?$"
 )
+_TYPED = (
+    r"(?-u)^\d{4}-\d\d-\d\d[ T]([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d+)?$"  # as Parquet and databases give them
+)
 ORDERS = ("day-first", "month-first", "year-first")
 
 
@@ -27,6 +30,10 @@ def split_clock(cells: pl.Series) -> pl.DataFrame:
 
     Days are far fewer to read than moments.
     """
+    if cells.count() and cells.str.contains(_TYPED).all():
+        hours, minutes, seconds = (cells.str.slice(start, 2).cast(pl.Int32) for start in (11, 14, 17))
+        clock = {"day": cells.str.head(10), "seconds": (3600 * hours + 60 * minutes + seconds).fill_null(0)}
+        return pl.DataFrame(clock).with_columns(ahead=pl.lit(None, pl.Int32))
     if not cells.str.contains(r"[:T]|^-?\d+[.,]\d+$|^\d{12}").any():
         return pl.DataFrame({"day": cells}).with_columns(
             seconds=pl.lit(0, pl.Int32), ahead=pl.lit(None, pl.Int32)

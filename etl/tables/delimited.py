@@ -95,6 +95,16 @@ def _rows(blocks: Iterator[str], header: _Header, skip_spaces: bool) -> Iterator
     whole, unfinished = rf"(?:{cell}{sep})*{cell}\n", rf"(?:{cell}{sep})*{lead}{_OPENED}$"
     text, line, held = pl.col("text"), header.line + 1, ""
     for block in chain(blocks, [""]):
+        if (
+            not held and not header.padded and '"' not in block and "\ufeff" not in block
+        ):  # each line is a row
+            frame = (
+                pl.Series("text", [block]).str.split("\n", inclusive=True).explode().drop_nulls().to_frame()
+            )
+            frame = frame.with_columns(_row=pl.int_range(line, line + len(frame)), paired=True)
+            line += len(frame)
+            yield frame.filter(text.str.contains(rf"[^\s{sep}]"))
+            continue
         may_go_on = block and len(held) < MAX_LINE
         pattern = rf"{whole}|{unfinished}|.*\n" if may_go_on else rf"{whole}|.*\n"
         rows, held = pl.Series("text", [held + block]).str.extract_all(pattern).explode().drop_nulls(), ""

@@ -180,6 +180,8 @@ class Wanted:
                 pl.element().str.strip_chars(_SPACE).replace(dict.fromkeys(empty))
             )
         text = as_text(cells)
+        if cells.dtype.is_temporal() or cells.dtype.is_integer():
+            return text.set(text.is_in(empty), None) if cells.dtype.is_integer() else text
         if text.str.contains("[^!-~]").any():  # the check spares plain columns the slow steps
             text = text.str.strip_chars(_SPACE)
             # A Mac may store é as two characters.

@@ -1,12 +1,13 @@
 """From staged rows to each patient's visits in order, a batch of whole patients at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from math import ceil
 from pathlib import Path
 
 import polars as pl
 
 from attendb.errors import InputError
+from attendb.etl.runs.ahead import ahead
 from attendb.etl.visits.placing import placed
 from attendb.etl.visits.staging import Staging
 
@@ -15,41 +16,65 @@ MAX_HISTORY, MAX_EVENTS = 200_000, 2_000_000
 such as `unknown`."""
 
 BATCH_ROWS = 100_000
+MOST_PILES = 128
+"""In one round. More would cut each batch into slivers, and make the time grow with the square of the rows."""
 
 
-def _deal(staging: Staging) -> list[Path]:
-    """Deal the staged rows by patient into files of about BATCH_ROWS each.
+def _deal(batches: Iterable[pl.DataFrame], stem: Path, n_piles: int) -> Iterator[Path]:
+    """Deal rows by patient into about `n_piles` files, in several rounds where those are many.
 
     Unlike a sort or a join in the database, this needs the same memory for any number of rows.
     """
-    piles = [staging.folder / f"pile-{i}" for i in range(ceil(staging.staged.total() / BATCH_ROWS))]
-    for batch in staging.run("staged_rows").to_arrow_reader(2 * BATCH_ROWS):
-        rows = pl.DataFrame(batch).with_columns(pile=pl.col("patient_id").hash() % len(piles))
-        for (pile,), part in rows.partition_by("pile", as_dict=True, include_key=False).items():
+    piles = [stem.with_name(f"{stem.name}-{i}") for i in range(min(n_piles, MOST_PILES))]
+    for rows in ahead(batches):
+        filled = rows.select(column for column in rows if column.count())
+        pile = pl.col("patient_id").hash(stem.name.count("-")) % len(piles)
+        for (number,), part in (
+            filled.with_columns(pile=pile).partition_by("pile", as_dict=True, include_key=False).items()
+        ):
             content = part.write_ipc(None, compression="lz4").getvalue()
-            with piles[pile].open("ab") as file:
+            with piles[number].open("ab") as file:
                 file.write(len(content).to_bytes(8) + content)
-    return [pile for pile in piles if pile.exists()]
+    for path in filter(Path.exists, piles):
+        yield from (
+            _deal(_gathered(path), path, ceil(n_piles / len(piles))) if n_piles > len(piles) else [path]
+        )
+
+
+def _gathered(pile: Path) -> Iterator[pl.DataFrame]:
+    """Use up a pile, in batches."""
+    parts, held = [], 0
+    with pile.open("rb") as file:
+        while size := int.from_bytes(file.read(8)):
+            parts.append(pl.read_ipc(file.read(size)))
+            if (held := held + len(parts[-1])) > 2 * BATCH_ROWS or not file.peek(1):
+                yield pl.concat(parts, how="diagonal", rechunk=True)
+                parts, held = [], 0
+    pile.unlink()
 
 
 def _whole_patients(pile: Path, staging: Staging) -> pl.DataFrame:
     rows, most = pl.DataFrame(), MAX_EVENTS if staging.dataset.other_kinds else MAX_HISTORY
-    with pile.open("rb") as file:
-        while size := int.from_bytes(file.read(8)):
-            rows = rows.vstack(pl.read_ipc(file.read(size)))
-            if len(rows) > most and len(long := rows.filter(pl.len().over("patient_id") > most)):
-                raise InputError(
-                    f"{staging.sources[long['source'][0]]}, row {long['line'][0]}: this patient has more than "
-                    f"{most:,} rows, the limit. Check that the id column tells patients apart."
-                )
-    pile.unlink()
+    for batch in _gathered(pile):
+        rows = pl.concat([rows, batch], how="diagonal")
+        if len(rows) > most and len(long := rows.filter(pl.len().over("patient_id") > most)):
+            raise InputError(
+                f"{staging.sources[long['source'][0]]}, row {long['line'][0]}: this patient has more than "
+                f"{most:,} rows, the limit. Check that the id column tells patients apart."
+            )
     return rows.sort("patient_id")
 
 
 def usable_events(staging: Staging) -> Iterator[pl.DataFrame]:
     """The events that have a place in a history, in batches of whole patients. The others are reported."""
-    for pile in staging.each(_deal(staging), "batches of patients"):
-        if len(rows := placed(_whole_patients(pile, staging), staging)):
+    reader = staging.run("staged_rows").to_arrow_reader(2 * BATCH_ROWS)
+    schema = pl.DataFrame(reader.schema.empty_table()).schema
+    piles = _deal(
+        map(pl.DataFrame, reader), staging.folder / "pile", ceil(staging.staged.total() / BATCH_ROWS)
+    )
+    for pile in staging.each(list(piles), "batches of patients"):
+        rows = _whole_patients(pile, staging).match_to_schema(schema, missing_columns="insert")
+        if len(rows := placed(rows, staging)):
             yield rows
 
 

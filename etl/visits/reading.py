@@ -11,6 +11,7 @@ import polars as pl
 
 from attendb.analytics.cautions import Topic
 from attendb.errors import InputError
+from attendb.etl.runs.ahead import ahead
 from attendb.etl.visits.cautions import CODE_KEYS, cautions
 from attendb.etl.visits.folders import namesakes
 from attendb.etl.visits.interpretation import settle_codes, settle_dates
@@ -49,7 +50,7 @@ def _histories(staging: Staging, tokens: pl.DataFrame) -> Iterator[tuple[Part, p
     )  # whose patients are in no table
     measured: set[str] = set()
     kept = ["sex", "origin", "zone"] if staging.for_outcomes else ["sex"]
-    for batch in usable_events(staging):
+    for batch in ahead(usable_events(staging)):
         rows = batch.hstack(spellings[batch["spelling"]])
         if staging.dataset.other_kinds:
             visits = ordered_days(rows)

@@ -10,6 +10,7 @@ from typing import Any, Literal, get_args
 import duckdb
 import polars as pl
 
+from attendb.etl.runs.ahead import ahead
 from attendb.etl.runs.queries import SQL
 from attendb.etl.tables.bad_rows import BadRows, Source
 from attendb.etl.tables.dates import microseconds, split_clock
@@ -159,10 +160,13 @@ class Staging:
         self, paths: Sequence[Path], required: Sequence[str], optional: Sequence[str], **options: Any
     ) -> Iterator[tuple[Path, pl.DataFrame]]:
         """Batches of these tables, as `scan_table` gives them."""
-        options |= {"bad_rows": self.bad_rows, "encoding": self.dataset.encoding, "nulls": self.dataset.nulls}
+        unreadable = BadRows(self.dataset.bad_rows)  # the reading thread's own
+        options |= {"bad_rows": unreadable, "encoding": self.dataset.encoding, "nulls": self.dataset.nulls}
         for path in self.each(paths):
-            for frame in scan_table(path, required, optional, **options):
-                self.counts["rows read"] += len(frame) + self.keep_rejected()
+            frames = scan_table(path, required, optional, **options)
+            for frame, rejected in ahead((frame, unreadable.take()) for frame in frames):
+                self.counts["rows read"] += len(frame) + len(rejected)
+                self._keep(rejected)
                 yield path, frame
                 self.keep_rejected()
 
@@ -235,12 +239,14 @@ class Staging:
             )
         return self.leave_out(frame, empty, "rows without a code")
 
-    def keep_rejected(self) -> int:
+    def keep_rejected(self) -> None:
         """Store and count the rows that were rejected since the last call."""
-        if len(rejected := self.bad_rows.take()):
+        self._keep(self.bad_rows.take())
+
+    def _keep(self, rejected: pl.DataFrame) -> None:
+        if len(rejected):
             self.insert("rejected", rejected.rename({"row": "line"}))
             self.counts["rows rejected"] += len(rejected)
-        return len(rejected)
 
     def sift(self, rows: pl.DataFrame, faults: Mapping[str, pl.Expr]) -> pl.DataFrame:
         """Treat the staged rows that have one of these faults as bad, the earliest first, and return the others."""

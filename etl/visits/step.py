@@ -65,8 +65,10 @@ def _load(unit: Unit, spec: VisitsDataset, for_outcomes: bool, scratch: Path, dr
         draft.caution(topic, message)
     for start in range(0, len(waiting), _BATCHES_A_COMMIT):
         with unit.warehouse.write() as con:
-            for table, batch in waiting[start : start + _BATCHES_A_COMMIT]:
-                append(con, table, pl.read_ipc(batch.read_bytes()), draft.id)
+            due = waiting[start : start + _BATCHES_A_COMMIT]
+            for table in dict(due):
+                batches = [pl.read_ipc(batch.read_bytes()) for name, batch in due if name == table]
+                append(con, table, pl.concat(batches), draft.id)
     groups = (
         read_groups(unit.key, spec, [] if spec.database else source_files(spec), scratch)
         if spec.groups

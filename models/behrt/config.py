@@ -1,4 +1,4 @@
-"""BEHRT's hyper-parameters. `attendb.etl.study.transformers.BehrtModel` says what each one means."""
+"""BEHRT's hyper-parameters. `attendb.etl.kinds.behrt.settings` says what each one means."""
 
 from dataclasses import dataclass
 

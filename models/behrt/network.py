@@ -62,6 +62,19 @@ class BehrtNetwork(nn.Module):
         # Near ages start out alike, which a small cohort could not teach.
         _fill_with_waves(self.embeddings.age_embeddings.weight[FIRST_AGE:])
 
+    @torch.no_grad()
+    def spread_out(self) -> None:
+        """Larger first weights, for a network that is not pre-trained.
+
+        From BERT's, one code's signal is too faint at the head for a short training to find.
+        """
+        for name, module in self.named_modules():
+            if isinstance(module, nn.Linear) and not name.endswith(("query", "key", "classifier")):
+                module.weight *= module.in_features**-0.5 / SPREAD
+        self.embeddings.word_embeddings.weight *= 0.5 / SPREAD
+        self.embeddings.age_embeddings.weight *= 0.5 / SPREAD
+        self.classifier.weight *= 0.1 / SPREAD
+
     def hidden_states(self, inputs: Mapping[str, Tensor], mask: Tensor) -> Tensor:
         hidden = self.embeddings(self.embeddings.word_embeddings(inputs["code"]), inputs)
         last: Tensor = self.encoder(hidden, padding_bias(mask)).last_hidden_state

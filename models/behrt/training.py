@@ -78,6 +78,8 @@ def train_behrt(
     with torch.random.fork_rng(devices=[where] if where.type == "cuda" else []):
         torch.manual_seed(seed)
         network = BehrtNetwork(config, vocabulary)
+        if not config.pretrain_epochs:
+            network.spread_out()
         # The head starts at the frequency baseline, and has only to learn what a history adds to it.
         network.classifier.bias.data = torch.tensor(vocabulary.frequencies).logit(eps=1e-5)
         masked = MaskedCodes(network, config, vocabulary)

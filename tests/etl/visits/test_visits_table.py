@@ -42,6 +42,7 @@ def test_any_spelling_in_any_order_gives_the_reference(
     tmp_path, monkeypatch, rows, spelling, date_style, batch
 ):
     monkeypatch.setattr(ordering, "BATCH_ROWS", batch)
+    monkeypatch.setattr(ordering, "MOST_PILES", 2)
     rows = [*rows, ("007", None, DAYS[0], ("I10", "I10"))]  # the 16th settles day against month
     day = DATE_STYLES[date_style]
     written = [(p, visit or "", day(at), day(BIRTHS[p]), code) for p, visit, at, (_, code) in rows]
