@@ -136,6 +136,10 @@ class Target:
         design = landmarks.nuisance(rows, len(tokens))
         design[-len(tokens) :] = [landmarks.holding(token)[rows] for token in tokens]
         start = np.append(self._level, np.zeros(len(tokens)))
+        fitted_codes = design[-len(tokens) :].sum(0)
+        if (landmarks.n_codes[rows] - fitted_codes).var() < fitted_codes.var():
+            # Histories differ in little else, so their size would stand in for the source itself.
+            design[-len(tokens) - 2 : -len(tokens)] = 0
         found = fit(design, self.y[rows], self._offset[rows], weights, start, self.scale == "odds")
         if found is None:
             return nan, nan, nan, nan

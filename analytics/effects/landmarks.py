@@ -71,6 +71,10 @@ class Landmarks:
         return self.facts["pathway"].to_numpy()
 
     @cached_property
+    def n_codes(self) -> Floats:
+        return self.facts["log_codes"].exp().to_numpy()
+
+    @cached_property
     def members(self) -> Floats:
         """[pathway, subgroup]"""
         members = np.zeros((self.pathway.max(initial=-1) + 1, len(self.subgroups)))

@@ -29,7 +29,7 @@ path = "notes.conll"
 [models.drugs]
 kind = "mirim"
 dataset = "notes"
-k = [1, 2, 3]
+k = 2
 width = 24
 epochs = 4
 learning_rate = 0.01

@@ -29,7 +29,14 @@ def synthetic_sequels(patients: int, seed: int) -> pl.DataFrame:
                 for (a, b), chances in SEQUELS.items()
                 if b not in held and rng.random() < chances[a in held]
             ]
-            visit, age = [rng.choice(OTHERS), *new], age + rng.randint(20, 400)
+            # Every other code comes mostly early in life, and the rest mostly late.
+            visit, age = (
+                [
+                    *rng.choices(OTHERS, [4 if i % 2 == (age > 52 * 365) else 1 for i in range(len(OTHERS))]),
+                    *new,
+                ],
+                age + rng.randint(20, 400),
+            )
             rows += [(f"synthetic-{number:06}", sex, age, code) for code in visit]
             held.update(visit)
     return pl.DataFrame(rows, ["patient_id", "sex", "age_days", "code"], orient="row")

@@ -8,10 +8,6 @@ import numpy as np
 import polars as pl
 
 from attendb.analytics.cautions import Topic
-from attendb.analytics.effects.counts import counted
-from attendb.analytics.effects.data_effect import FALSE_DISCOVERIES, SAYS, SHOWS, Target
-from attendb.analytics.effects.landmarks import Landmarks
-from attendb.analytics.effects.regression import Floats
 from attendb.analytics.queries import SQL
 from attendb.etl.effects.inference import Analysis, Asked
 from attendb.etl.runs.parquet import define_parquet
@@ -38,6 +34,8 @@ def links_stage(unit: Unit, analysis: Analysis, asked: ResultOf[Asked]) -> Resul
     described = {"model": spec.model, "dataset": analysis.task.name, "min_pathways": spec.min_pathways}
 
     def build(draft: Draft) -> None:
+        from attendb.analytics.effects.data_effect import FALSE_DISCOVERIES, SAYS, SHOWS
+
         bound = {
             "result": asked.id,
             "links": draft.id,
@@ -92,6 +90,11 @@ def _name_shortcuts(draft: Draft, shortcuts: list[tuple[str, str]], hours: float
 
 def _fit(unit: Unit, analysis: Analysis, asked: ResultOf[Asked], folder: Path, draft: Draft) -> None:
     """Leave each block's links in `folder`, and store its subgroups."""
+    from attendb.analytics.effects.counts import counted
+    from attendb.analytics.effects.data_effect import Target
+    from attendb.analytics.effects.landmarks import Landmarks
+    from attendb.analytics.effects.regression import Floats
+
     details, label = asked.details, f"Fitting the links of {unit.name}"
     left_out = analysis.task.follow_up.left_out(analysis.stored.splits)
     with unit.warehouse.read() as con:

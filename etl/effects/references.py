@@ -5,7 +5,6 @@ from types import NoneType
 import polars as pl
 
 from attendb.analytics.cautions import Topic
-from attendb.analytics.effects.scores import link_scores
 from attendb.analytics.experts import PAIR, Expert
 from attendb.analytics.queries import SQL
 from attendb.etl.effects.settings import Effects
@@ -37,6 +36,8 @@ def scores_stage(unit: Unit, spec: Effects, references: Result, links: Result, g
     """`graph` is the model's attention, if the study audits it."""
 
     def build(draft: Draft) -> None:
+        from attendb.analytics.effects.scores import link_scores
+
         with unit.warehouse.read() as con:
             measures = SQL.frame(con, "effects/measures", links=links.id, graph=graph.id if graph else 0)
             stored = con.execute("FROM link_reference_facts WHERE result_id = ?", [references.id]).pl()

@@ -1,5 +1,6 @@
 """How many cores a run works on, and how its threads wait."""
 
+import gc
 import os
 import sys
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ from attendb.etl.study.settings import MOST_THREADS
 # After each operation torch's idle threads spin for milliseconds, on cores that the one they wait for may need. This
 # is about what it costs to wake them instead.
 SPINS = "1000"
+NEW_OBJECTS = 50_000  # between two of Python's collections. At its 700, they walk torch's million objects again and again
 
 
 @contextmanager
@@ -38,6 +40,8 @@ def working_on(study: Path) -> Iterator[None]:
             else:
                 undo.callback(os.environ.pop, name)
         os.environ.update(wanted)
+        undo.callback(gc.set_threshold, *gc.get_threshold())
+        gc.set_threshold(NEW_OBJECTS)
         if (torch := sys.modules.get("torch")) and torch.get_num_threads() > threads:
             undo.callback(torch.set_num_threads, torch.get_num_threads())
             torch.set_num_threads(threads)

@@ -37,20 +37,24 @@ class Batch:
         lengths = np.array([len(sequence) for sequence in sequences])
         mask = np.arange(lengths.max()) < lengths[:, None]
 
-        def padded(arrays: list[NDArray[Any]], fill: int) -> Tensor:
+        def padded(arrays: list[NDArray[Any]], fill: int) -> NDArray[Any]:
             table = np.full(mask.shape + arrays[0].shape[1:], fill, dtype=arrays[0].dtype)
             table[mask] = np.concatenate(arrays)
+            return table
+
+        def moved(table: NDArray[Any]) -> Tensor:
             return torch.from_numpy(table).to(device)
 
-        inputs = {name: padded([s.inputs[name] for s in sequences], 0) for name in sequences[0].inputs}
+        inputs = {name: moved(padded([s.inputs[name] for s in sequences], 0)) for name in sequences[0].inputs}
         units = padded([s.units for s in sequences], NO_UNIT)
         # Counted from 0 in order, a unit's number is never more than one above all before it.
-        highest = torch.nn.functional.pad(units, (1, 0), value=NO_UNIT).cummax(1).values
-        if (highest.diff() > 1).any() or (highest[:, -1] + 1).tolist() != [len(s.tokens) for s in sequences]:
+        highest = np.maximum.accumulate(units, 1)
+        skips = (np.diff(highest, prepend=NO_UNIT) > 1).any()
+        if skips or (highest[:, -1] + 1).tolist() != [len(s.tokens) for s in sequences]:
             raise InputError(
                 "the `units` that a model's encode returns must number the tokens from 0, in order"
             )
-        return cls(inputs, torch.from_numpy(mask).to(device), units)
+        return cls(inputs, moved(mask), moved(units))
 
     def select(self, rows: Tensor) -> "Batch":
         return Batch({name: x[rows] for name, x in self.inputs.items()}, self.mask[rows], self.units[rows])

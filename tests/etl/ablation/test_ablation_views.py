@@ -21,7 +21,7 @@ from support.texts import CLASSIFIER, DRUGS, posts
 @pytest.fixture(scope="module")
 def tagger(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tagger")
-    study = write_study(folder, write_notes(folder, 400).replace("k = [1, 2, 3]", "k = 2"))
+    study = write_study(folder, write_notes(folder, 400))
     run(study)
     return study
 

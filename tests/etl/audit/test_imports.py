@@ -30,7 +30,7 @@ def test_tokens_keep_their_spaces_and_numbers_become_text(tmp_path):
         ("7",),
         ("the",),
     ]
-    assert rows(study, "SELECT token FROM token_importance") == [("7",)]
+    assert rows(study, "SELECT token FROM token_importance WHERE important") == [("7",)]
 
 
 @pytest.mark.parametrize("file", ["triplets", "gradients"])

@@ -17,7 +17,7 @@ def test_known_flaws_are_found_and_a_right_model_has_none(world, tmp_path):
     found = findings_in(world, tmp_path, 1000, {kind: world.model(kind) for kind in ("flawed", "right")})
     planted, named, right = sum(tally(world.expected, found["flawed"]).values())
     assert right >= 0.8 * planted
-    assert named - right <= 1
+    assert right >= 0.9 * named
     assert sum(finding in ("missed", "reversed", "unsupported") for finding in found["right"].values()) <= 1
 
 

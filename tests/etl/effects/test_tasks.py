@@ -91,7 +91,8 @@ def test_a_softmax_over_labels_is_tested_on_its_own_scale_and_no_word_leaves_wit
     rng = np.random.default_rng(0)
     fillers = [f"w{number}" for number in range(30)]
     texts = [
-        [*rng.choice(fillers, 3), *(x for x in ("sore", "awful") if rng.random() < 0.3)] for _ in range(2000)
+        [*rng.choice(fillers, 3), *["sore"] * (rng.random() < 0.3), *["awful"] * (rng.random() < 0.1)]
+        for _ in range(2000)
     ]
     labels = ["bad" if rng.random() < (0.7 if "awful" in text else 0.3) else "good" for text in texts]
     notes = pl.DataFrame({"text": [" ".join(text) for text in texts], "label": labels}).with_row_index(

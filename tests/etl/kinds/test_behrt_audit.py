@@ -44,7 +44,7 @@ split = "all"
 targets = ["C00", "C10"]
 incident = []
 top_k = 9
-important = 4
+important = 8
 faithfulness = 40
 """
 FIRST = AUDIT.replace("last", "first").replace("layer = -1", "layer = 0") + "batch_size = 32\n"
@@ -143,7 +143,7 @@ def test_a_certain_change_must_be_a_hundredth_of_the_probability(copied, share, 
     with Warehouse(copied.with_name("warehouse.duckdb")).write() as con:
         con.execute("UPDATE sequence_facts SET probability = 0.25")
         con.execute(f"UPDATE trial_facts SET change = 0.5 + if(removed LIKE 'random%', 0, {0.25 * share})")
-    copied.write_text(STUDY.replace("important = 4", "important = 5"))
+    copied.write_text(STUDY.replace("important = 8", "important = 9"))
     run(copied)
     assert rows(copied, "SELECT finding FROM faithfulness WHERE audit = 'first'") == [(finding,)] * 2
     cautions = rows(copied, "FROM cautions WHERE name = 'first' AND topic LIKE 'unfaithful %'")
@@ -152,7 +152,7 @@ def test_a_certain_change_must_be_a_hundredth_of_the_probability(copied, share, 
 
 def test_changing_g_does_not_run_the_model(copied, monkeypatch):
     monkeypatch.setattr("attendb.models.behrt.checkpoint.load_behrt", None)
-    copied.write_text(STUDY.replace("important = 4", "important = 1"))
+    copied.write_text(STUDY.replace("important = 8", "important = 1"))
     assert not {"inference", "trials"} & {stage for _, stage in run(copied)}
     query = "SELECT DISTINCT n_pathways, change, finding FROM faithfulness WHERE test = 'important tokens'"
     assert rows(copied, query) == [(None, None, "too little data")]

@@ -67,7 +67,7 @@ def study(tmp_path_factory):
     marked_visits().write_csv(folder / "MARKFILE.csv")
     with (folder / "doctor.csv").open("a") as expert:
         expert.write(f"{IN_FOUR},E11\n{FIFTY_TIMES},{IN_FIVE}\n")
-    notes = write_notes(folder, n_notes=60).replace("[1, 2, 3]", "[2]").replace("epochs = 4", "epochs = 1")
+    notes = write_notes(folder, n_notes=60).replace("epochs = 4", "epochs = 1")
     with (folder / "notes.conll").open("a") as corpus:
         corpus.writelines(f"MARKWORD\tO\nfor\tO\nnote{n}\tB-drug\n\n" for n in range(20))
     study.write_text(toml + MORE + notes.replace('split = "test"', 'split = "all"'))
