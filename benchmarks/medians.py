@@ -1,10 +1,10 @@
 """G from 25 million stored triplets: attendb against dicts with `statistics.median`, and against polars.
 
-attendb and Python start from the warehouse, which is opened afresh. polars is given its rows in memory.
+attendb and Python start from the warehouse, which is opened afresh, and polars from the same rows in Parquet. All is
+done once more with three sequences to a pathway.
 """
 
 import gc
-import json
 import statistics
 import sys
 import tempfile
@@ -27,67 +27,69 @@ from reference.medians import by_pair
 MIN_PATHWAYS = 5
 PAIR = ["source_id", "target_id"]
 G = pl.Schema({"source_id": pl.Int32, "target_id": pl.Int32, "weight": pl.Float64, "n_pathways": pl.Int64})
-MARKED = SQL.text("audit_triplets")
-UNMARKED = f"SELECT pathway_key, source_id, target_id, weight FROM ({MARKED})"
+TRIPLETS = SQL.text("audit_triplets")
+ROWS = f"SELECT pathway_key, source_id, target_id, weight FROM ({TRIPLETS})"
 PARAMETERS = {"sequences": RESULT}
 
 
-def _attendb(warehouse: Warehouse, triplets: str) -> pl.DataFrame:
+def _attendb(warehouse: Warehouse) -> pl.DataFrame:
     with warehouse.read() as con:
-        summarise_pairs(con, "g", triplets, PARAMETERS, min_pathways=MIN_PATHWAYS)
+        summarise_pairs(con, "g", TRIPLETS, PARAMETERS, min_pathways=MIN_PATHWAYS)
         return con.execute("SELECT * EXCLUDE (source, target) FROM g").pl()
 
 
 def _python(warehouse: Warehouse) -> pl.DataFrame:
     gc.disable()  # its passes over millions of lists and sets would flatter attendb
     with warehouse.read() as con:
-        batches = execute(con, UNMARKED, PARAMETERS).to_arrow_reader(100_000)
+        batches = execute(con, ROWS, PARAMETERS).to_arrow_reader(100_000)
         rows = (row for batch in batches for row in zip(*(x.to_numpy().tolist() for x in batch), strict=True))
         graph = by_pair(rows, MIN_PATHWAYS)
     gc.enable()
     return pl.DataFrame([(*pair, *values) for pair, values in graph.items()], G, orient="row")
 
 
-def _polars(triplets: pl.DataFrame) -> pl.DataFrame:
+def _polars(path: Path) -> pl.DataFrame:
     return (
-        triplets.group_by(PAIR)
+        pl.scan_parquet(path)
+        .group_by(PAIR)
         .agg(pl.col("weight").cast(pl.Float64).median(), n_pathways=pl.n_unique("pathway_key"))
         .filter(pl.col("n_pathways") >= MIN_PATHWAYS)
+        .collect()
     )
 
 
+def _seconds(warehouse: Warehouse, rounds: int, **others: Callable[[], pl.DataFrame]) -> dict[str, float]:
+    path = warehouse.path.with_suffix(".parquet")
+    with warehouse.read() as con:
+        execute(con, ROWS, PARAMETERS).pl().write_parquet(path)
+    ways = {"attendb": lambda: _attendb(warehouse), "polars": lambda: _polars(path), **others}
+    timings: dict[str, list[float]] = {name: [] for name in ways}
+    for _ in range(rounds):  # in turns, so that all meet the same load
+        graphs = []
+        for name, way in ways.items():
+            started = time.perf_counter()
+            graph = way()
+            timings[name].append(time.perf_counter() - started)
+            graphs.append(graph.cast(G).sort(PAIR))
+        assert len(graphs[0])
+        for graph in graphs[1:]:
+            assert_frame_equal(graph, graphs[0], rel_tol=0, abs_tol=1e-9)
+    return {name: statistics.median(own) for name, own in timings.items()}
+
+
 def measure(quick: bool) -> dict[str, float]:
+    rounds = 1 if quick else 3
     with tempfile.TemporaryDirectory() as scratch:
         warehouse = Warehouse(Path(scratch) / "warehouse.duckdb", "4GB")
         write_triplets(warehouse.path, 300_000 if quick else 25_000_000)
-        with warehouse.read() as con:
-            triplets = execute(con, UNMARKED, PARAMETERS).pl()
-        ways: dict[str, Callable[[], pl.DataFrame]] = {
-            "attendb": lambda: _attendb(warehouse, MARKED),
-            "unmarked": lambda: _attendb(warehouse, UNMARKED),
-            "polars": lambda: _polars(triplets),
-            "python": lambda: _python(warehouse),
-        }
-        timings: dict[str, list[float]] = {name: [] for name in ways}
-        for _ in range(1 if quick else 3):  # in turns, so that all meet the same load
-            graphs = []
-            for name, way in ways.items():
-                started = time.perf_counter()
-                graph = way()
-                timings[name].append(time.perf_counter() - started)
-                graphs.append(graph.cast(G).sort(PAIR))
-            assert len(graphs[0])
-            for graph in graphs[1:]:
-                assert_frame_equal(graph, graphs[0], rel_tol=0, abs_tol=1e-9)
-    seconds = {name: statistics.median(own) for name, own in timings.items()}
+        one = _seconds(warehouse, rounds, python=lambda: _python(warehouse))
+        with warehouse.write() as con:
+            con.execute("UPDATE member_facts SET pathway_key = pathway_key // 3")
+        several = _seconds(warehouse, rounds)
     return {
-        "medians_vs_python": seconds["python"] / seconds["attendb"],
-        "medians_vs_polars_in_memory": seconds["polars"] / seconds["attendb"],
-        "medians_unmarked_vs_python": seconds["python"] / seconds["unmarked"],
-        **{f"medians_{name}_seconds": value for name, value in seconds.items()},
-        "medians_pairs_kept": len(graphs[0]),
+        "medians_vs_python": one["python"] / one["attendb"],
+        "medians_vs_polars": one["polars"] / one["attendb"],
+        "medians_several_vs_polars": several["polars"] / several["attendb"],
+        **{f"medians_{name}_seconds": value for name, value in one.items()},
+        **{f"medians_several_{name}_seconds": value for name, value in several.items()},
     }
-
-
-if __name__ == "__main__":
-    print(json.dumps(measure(quick="--quick" in sys.argv)))

@@ -107,7 +107,6 @@ def test_a_requirement_that_is_not_met_publishes_nothing(study, query, error, me
 
 
 def test_a_quiet_night_and_a_failed_one_differ(study):
-    study.write_text(TOML + '[checks]\nrequire = ["SELECT count(*) = 100 FROM patients"]')
     study.with_name("visits.csv").rename(study.with_name("late.csv"))
     with pytest.raises(attendb.InputError):
         run(study)
