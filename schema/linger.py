@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from attendb.schema.queries import Connection, scalar
 
 IDLE_SECONDS = 0.2  # for a writer, which locks readers out
-LONGEST_HOLD = 0.5  # seconds since it was opened. After that it is closed, so that whoever waits gets a turn
+LONGEST_HOLD = 1.0  # seconds since it was opened. After that it is closed, so that whoever waits gets a turn
 _SPILL_FOLDER = "SELECT current_setting('temp_directory')"
 
 

@@ -72,7 +72,7 @@ class Reader:
         return self._run(query, None, read)
 
     def _run(self, query: str, parameters: object, read: Callable[[Connection], T]) -> T:
-        with tempfile.TemporaryDirectory() as spill, self.warehouse.read() as con:
+        with tempfile.TemporaryDirectory() as spill, self.warehouse.read_only() as con:
             try:
                 if not con.extract_statements(query):
                     raise InputError("The query is empty. Try: SELECT * FROM model_scores")

@@ -25,6 +25,7 @@ DEFAULT_WAIT = 30.0
 # Each column of a row group wastes part of a block: DuckDB's default of 256 KiB costs a fifth more space.
 BLOCK_BYTES = 32768
 POLL_SECONDS = 0.02
+SMALL_BYTES = 32 << 20
 # What DuckDB says of a file that is held: by another process, on Windows, and by this process.
 _HELD = re.compile(r"set lock on file|used by another process|different configuration|handle conflict", re.I)
 
@@ -59,8 +60,8 @@ class Warehouse:
         return settings | ({"memory_limit": self.memory_limit} if self.memory_limit else {})
 
     @contextmanager
-    def read(self) -> Iterator[Connection]:
-        """A read-only connection. Hold it for a query, never across long work."""
+    def read_only(self) -> Iterator[Connection]:
+        """A connection that cannot write. Hold it for a query, never across long work."""
         if not self.path.is_file():
             raise InputError(f"{self.path} does not exist. Check the path, or create it with `attendb run`.")
         with self._linger.session(self.connect, read_only=True) as con:
@@ -68,9 +69,14 @@ class Warehouse:
 
     def glance(self) -> AbstractContextManager[Connection]:
         """For a query of a few milliseconds. It takes a writer's lingering opening, which spares two more."""
-        return (
-            self._linger.session(self.connect, read_only=False) if self._linger.holds_writer else self.read()
-        )
+        if self._linger.holds_writer:
+            return self._linger.session(self.connect, read_only=False)
+        return self.read_only()
+
+    def read(self) -> AbstractContextManager[Connection]:
+        """For any query of ours. Others may read meanwhile, unless the file is so small that it is soon over."""
+        small = self._linger.holds_writer and self.path.stat().st_size < SMALL_BYTES
+        return self.glance() if small else self.read_only()
 
     @contextmanager
     def write(self) -> Iterator[Connection]:

@@ -51,7 +51,7 @@ def test_reads_and_transactions_each_share_an_opening_but_no_session(warehouse, 
                 con.execute("CREATE TEMP TABLE mine AS SELECT 1")
             insert(warehouse, number)
         for _ in range(3):
-            with warehouse.read() as con:
+            with warehouse.read_only() as con:
                 con.execute("CREATE TEMP TABLE mine AS SELECT 1")
                 assert con.execute(COUNT).fetchall() == [(3,)]
         assert opened == [False, True]
@@ -72,14 +72,14 @@ def test_a_failed_transaction_loses_only_itself_and_frees_the_file(warehouse):
 def test_an_analysts_spill_folder_ends_with_the_query(warehouse):
     with warehouse.lingering():
         Reader(warehouse).sql(COUNT)
-        with warehouse.read() as con:
+        with warehouse.read_only() as con:
             [(folder,)] = con.execute("SELECT current_setting('temp_directory')").fetchall()
     assert folder == f"{warehouse.path}.tmp"
 
 
 def test_an_idle_read_does_not_block_a_writer(warehouse):
     with warehouse.lingering():
-        with warehouse.read():
+        with warehouse.read_only():
             pass
         insert(Warehouse(warehouse.path), 1)
     assert attendb.sql(warehouse.path, COUNT, wait=0).item() == 1
@@ -106,8 +106,22 @@ def test_a_run_that_never_pauses_lets_a_query_in(warehouse, monkeypatch):
 def test_a_glance_takes_the_writers_opening_and_may_hold_a_read(warehouse):
     with warehouse.lingering():
         insert(warehouse, 1)
-        with warehouse.glance() as con, warehouse.read() as inner:
+        with warehouse.glance() as con, warehouse.read_only() as inner:
             assert con.execute("SELECT current_setting('access_mode')").fetchall() != [("read_only",)]
             assert inner.execute(COUNT).fetchall() == [(1,)]
     with warehouse.glance() as con:
         assert con.execute("SELECT current_setting('access_mode')").fetchall() == [("read_only",)]
+
+
+@pytest.mark.usefixtures("patient")
+@pytest.mark.parametrize(("small", "locks_others_out"), [(1 << 30, True), (0, False)])
+def test_only_on_a_small_file_does_a_read_take_the_writers_opening(
+    warehouse, monkeypatch, small, locks_others_out
+):
+    monkeypatch.setattr("attendb.schema.warehouse.SMALL_BYTES", small)
+    mode = "SELECT current_setting('access_mode') <> 'read_only'"
+    with warehouse.lingering():
+        insert(warehouse, 1)
+        with warehouse.read() as con:
+            assert con.execute(mode).fetchall() == [(locks_others_out,)]
+        assert not Reader(warehouse).sql(mode).item()
