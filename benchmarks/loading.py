@@ -31,7 +31,8 @@ _EXTRACT = """
     FROM events"""
 # The standard has each patient's events together and in order.
 _MEDS = """
-    SELECT patient AS subject_id, day + to_minutes((hash(patient, day) % 1440)::INTEGER) AS time, 'ICD10CM//' || code AS code
+    SELECT patient AS subject_id, day + to_minutes((hash(patient, day) % 1440)::INTEGER) AS time,
+        'ICD10CM//' || code AS code
     FROM events
     UNION ALL SELECT DISTINCT patient, born::TIMESTAMP, 'MEDS_BIRTH' FROM events
     ORDER BY subject_id, time"""

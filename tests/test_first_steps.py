@@ -138,9 +138,8 @@ def test_the_tutorial(shell):
                 if "worksheet" in command:
                     fill_in(folder / "doctor.xlsx")
     assert re.search(r"hypertension +doctor +(not )?above chance", printed)
-    assert rows(study, "SELECT count(*) FROM run_steps WHERE stage = 'inference' AND outcome = 'done'") == [
-        (1,)
-    ]
+    inferred = "SELECT kind FROM run_steps WHERE stage = 'inference' AND outcome = 'done' ORDER BY kind"
+    assert rows(study, inferred) == [("audit",), ("effect",)]
 
 
 def test_the_demos_effect_graph_names_the_planted_links(shell, readme):

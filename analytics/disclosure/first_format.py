@@ -61,5 +61,8 @@ def fit_to_show(
         if name in ("model_scores", "training_epochs"):  # the splits' sizes were not kept
             shown[name] = rows.with_columns(pl.col("value").round(1))
         elif name in ALLOWED and ALLOWED[name].scores:
-            shown[name] = apply_rule(ALLOWED[name], rows, floor, pl.Series(dtype=pl.String))
+            rule = replace(
+                ALLOWED[name], scores=" ".join(x for x in ALLOWED[name].scores.split() if x in rows)
+            )
+            shown[name] = apply_rule(rule, rows, floor, pl.Series(dtype=pl.String))
     return shown

@@ -5,7 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from attendb.etl.study.base import Section, StudyPath, suggest
-from attendb.etl.tables.encoding import Encoding
+from attendb.etl.study.encoding import Encoding
 
 _KEYS = {
     "pairs": {

@@ -16,7 +16,8 @@ from attendb.etl.study.settings import MOST_THREADS
 # After each operation torch's idle threads spin for milliseconds, on cores that the one they wait for may need. This
 # is about what it costs to wake them instead.
 SPINS = "1000"
-NEW_OBJECTS = 50_000  # between two of Python's collections. At its 700, they walk torch's million objects again and again
+# Between two of Python's collections. At its 700, they walk all of torch's objects again and again.
+NEW_OBJECTS = 50_000
 
 
 @contextmanager

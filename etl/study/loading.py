@@ -10,8 +10,8 @@ from pydantic_core import ErrorDetails
 
 from attendb.errors import StudyError
 from attendb.etl.study.base import suggest
+from attendb.etl.study.encoding import encoding_of
 from attendb.etl.study.settings import Settings
-from attendb.etl.tables.encoding import encoding_of
 
 S = TypeVar("S", bound=Settings)
 

@@ -11,7 +11,7 @@ from typing import IO
 from xopen import xopen
 
 from attendb.errors import InputError
-from attendb.etl.tables.encoding import encoding_of
+from attendb.etl.study.encoding import encoding_of
 
 MAX_LINE = 16 << 20
 """Characters in one line, or in one quoted cell that runs over several."""

@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from attendb.etl.study.base import Section, StudyPath
-from attendb.etl.tables.encoding import Encoding
+from attendb.etl.study.encoding import Encoding
 from attendb.etl.tables.values import NULLS
 from attendb.models.mirim.config import HeadKind
 

@@ -5,8 +5,8 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from attendb.etl.study.base import StudyPath
+from attendb.etl.study.encoding import Encoding
 from attendb.etl.tables.dates import ORDERS
-from attendb.etl.tables.encoding import Encoding
 from attendb.etl.tables.settings import FileOrQuery
 from attendb.etl.tables.values import NULL_WORDS
 from attendb.etl.visits.events import PREFIXES, Kind, OtherKind
