@@ -26,7 +26,7 @@ def audit(name, settings):
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
     audits = [
-        audit(name, f'split = "all"\ntop_k = 60\n{settings}') for name, (settings, *_) in AUDITS.items()
+        audit(name, f'split = "all"\ntop_k = 99\n{settings}') for name, (settings, *_) in AUDITS.items()
     ]
     audits.append(audit("sampled", 'targets = ["I10"]\nsample = 10\ntop_k = 2\nrelated = []'))
     study = write_visit_study(tmp_path_factory.mktemp("cohort"), toml=MODEL + "".join(audits))
@@ -70,8 +70,7 @@ def test_each_patient_brings_the_history_before_their_target(study, histories, n
     ]
     query = f"SELECT pathway_id, list(token ORDER BY position) FROM token_gradients WHERE audit = '{name}' GROUP BY 1"
     stored = dict(rows(study, query))
-    assert stored
-    assert stored == {patient: expected[patient] for patient in stored}
+    assert stored == expected
     counts = [
         n
         for (n,) in rows(
