@@ -51,8 +51,8 @@ def agreement_chart(tables: Tables, analysis: str) -> Chart | None:
     for finding, (colour, marker) in _LOOKS.items():
         if len(own := links.filter(finding=finding)):
             label = f"{FINDINGS[finding].capitalize()} ({len(own):,})"
-            look = {"color": colour, "marker": marker, "ms": 5, "mew": 0, "alpha": 0.75, "ls": ""}
-            axes.plot(own["data_effect"], own["model_effect"], label=label, **look)
+            x, y = own["data_effect"], own["model_effect"]
+            axes.plot(x, y, label=label, color=colour, marker=marker, ms=5, mew=0, alpha=0.75, ls="")
     axes.set(title="The model against the data", xlim=(-reach, reach), ylim=(-reach, reach))
     axes.set(xlabel="Times, in the data", ylabel="Times, in the model")
     for axis in (axes.xaxis, axes.yaxis):

@@ -35,7 +35,7 @@ def report_page(
         study.description,
         study.intended_use,
         study.limits,
-        checks and checks.max_patient_drop,
+        checks.max_patient_drop if checks else None,
         # A release is made only once they have passed.
         [(query, release is not None or passes(outline.workspace.warehouse, query)) for query in queries],
         _last_run(outline) if release is None else None,

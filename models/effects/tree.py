@@ -93,7 +93,7 @@ class Tree:
 
 def _rows(table: Tensor, rows: Tensor) -> Tensor:
     """[sequence, head, position, width / heads]"""
-    return table.index_select(0, rows.flatten()).unflatten(0, rows.shape).transpose(1, 2)
+    return torch.unflatten(table.index_select(0, rows.flatten()), 0, rows.shape).transpose(1, 2)
 
 
 def _attend(

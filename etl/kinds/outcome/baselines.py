@@ -77,7 +77,9 @@ class _Features:
         """These terms are few, so they are scaled up to where the penalty on the counts hardly shrinks them."""
         decades = ((pl.col("age_days") - self.middle_age) / 3652.5).fill_null(0)
         male, female = ((pl.col("sex") == sex).fill_null(False).cast(pl.Float64) for sex in "MF")
-        return 5 * rows.select(a=decades, b=decades**2 / 4, c=male, d=female, e=male * decades / 2).to_numpy()
+        return (
+            rows.select(a=decades, b=decades**2 / 4, c=male, d=female, e=male * decades / 2) * 5
+        ).to_numpy()
 
     def of(self, rows: pl.DataFrame, learn: bool = False) -> Iterator[Any]:
         """Sparse batches. With `learn`, one batch, whose tokens become the columns."""
