@@ -1,5 +1,5 @@
 -- One module on one token: how much it wanted its input, and whether it was among the k that won. Each
--- active row is a leave-one-out case: the document was rerun with that activation off and all others as logged.
+-- active row is a leave-one-out case: the document was rerun with it off and all others as logged.
 -- rows: person-level
 -- key: ablation k direction document_id position module
 -- column ablation: The ablation's name in the study.
@@ -19,7 +19,7 @@
 -- column start_char: Where the token begins in the document's text, in characters from 0.
 -- column end_char: Where it ends: the first character after it.
 -- column tvd: Where active, the total variation distance (equation 5) between the intact and the ablated
---     distribution: of the document's label, or of this position's tag (under a CRF, the emission distribution).
+--     distribution: of the document's label, or of this position's tag (under a CRF, its emissions).
 SELECT
     d.ablation,
     d.model,
