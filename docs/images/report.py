@@ -21,7 +21,9 @@ with (
 ):
     page.locator(_HIDDEN).evaluate_all("all => all.forEach(part => part.hidden = true)")
     page.locator("#effects-1").evaluate("section => section.className = ''")
-    picture = Image.open(io.BytesIO(page.screenshot(full_page=True))).convert("RGB")
+    key = page.locator("#effects-1 .effects figcaption").bounding_box()
+    clip = {"x": 0, "y": 0, "width": 1100, "height": key["y"] + key["height"] + 8}
+    picture = Image.open(io.BytesIO(page.screenshot(full_page=True, clip=clip))).convert("RGB")
 picture.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=3).save(
     Path(__file__).with_suffix(".png"), optimize=True
 )

@@ -12,7 +12,7 @@ SEQUELS = {
     ("E11", "H36"): (0.02, 0.16),
     ("J44", "J96"): (0.03, 0.12),
     ("F10", "K70"): (0.02, 0.14),
-    ("K21", "K22"): (0.04, 0.1),
+    ("N18", "I10"): (0.04, 0.1),
     ("Z25", "J10"): (0.15, 0.04),
 }
 OTHERS = sorted({"M54", "R51", "L30"} | {source for source, _ in SEQUELS} - {target for _, target in SEQUELS})
