@@ -59,10 +59,9 @@ def complete_result(con: Connection, draft: Draft, details: Any) -> int:
         "UPDATE result_facts SET state = 'complete', details = ? WHERE result_id = ?", [stored, draft.id]
     )
     tables = set(owned_by("result")) - {"result_facts", "parent_facts", "caution_facts"}
-    counts = " + ".join(
-        f"(SELECT count(*) FROM {identifier(table)} WHERE result_id = $id)" for table in tables
-    )
-    return int(scalar(con, f"SELECT {counts}", id=draft.id)) + draft.extra_rows
+    owners = " UNION ALL ".join(f"SELECT result_id FROM {identifier(table)}" for table in tables)
+    counted = scalar(con, f"SELECT count(*) FROM ({owners}) WHERE result_id = $id", id=draft.id)
+    return int(counted) + draft.extra_rows
 
 
 def delete_results(con: Connection, result_ids: list[int]) -> None:
