@@ -75,7 +75,7 @@ def snapshot(study, names=None):
 
 def assert_same(found, expected):
     for name, table in expected.items():
-        try:
-            assert_frame_equal(found[name], table, rel_tol=0, abs_tol=1e-5)
+        try:  # lifts are rounded to five decimals, so they may be one whole step apart
+            assert_frame_equal(found[name], table, rel_tol=0, abs_tol=1.001e-5)
         except AssertionError as error:
             raise AssertionError(f"{name}: {error}") from None
