@@ -111,7 +111,10 @@ class Warehouse:
             return None
         with self.read() as con:  # read-only first, so that a file which we refuse stays untouched
             revision = migration.stored_revision(con, self.path)
-        if revision != migration.revisions()[-1]:
+            latest = revision == migration.revisions()[-1]
+            if latest and views_are_current(con):
+                return revision
+        if not latest:
             self._when_free(lambda: migration.upgrade(self.path, self.settings))
         with self.write() as con:
             if not views_are_current(con):

@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 from unittest.mock import patch
@@ -6,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # the suite runs one worker per core
+gc.set_threshold(50_000)  # a full collection walks all of torch and transformers
 
 settings.register_profile(
     "seeded",

@@ -1,5 +1,6 @@
 """The README and the tutorial, tried as a new user would: from a built wheel, outside the checkout."""
 
+import compileall
 import os
 import re
 import shutil
@@ -33,6 +34,7 @@ def installed(tmp_path_factory):
     )
     with zipfile.ZipFile(next(source.glob("dist/*.whl"))) as wheel:
         wheel.extractall(site)
+    compileall.compile_dir(site, quiet=1)  # as pip does
     return site
 
 
