@@ -2,118 +2,102 @@
 
 import os
 import sys
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 import attendb
 
-app = typer.Typer(
-    help="Audit what a clinical or biomedical model has learned, in SQL.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,  # importing rich would double the time of --help
+if TYPE_CHECKING:
+    from attendb.etl.terminal.console import LogFormat
+
+PATH, SECONDS = click.Path(readable=False, path_type=Path), click.FloatRange(min=0)
+WAIT = "Seconds to wait for a busy warehouse."
+
+study_argument = click.argument("study", type=PATH, help="The study file.")
+database_argument = click.argument("database", type=PATH, help="A DuckDB file.")
+wait_option = click.option("--wait", type=SECONDS, metavar="SECONDS", help=WAIT)
+format_option = click.option(
+    "--format",
+    "shape",
+    type=click.Choice(["table", "csv", "json"]),
+    default="table",
+    help="How to print the rows.",
+)
+log_option = click.option(
+    "--log",
+    type=click.Choice(["auto", "plain", "json", "none"]),
+    default="auto",
+    help="auto shows progress bars on a terminal and plain lines otherwise.",
 )
 
 
-class Format(StrEnum):
-    table = "table"
-    csv = "csv"
-    json = "json"
+@click.group(context_settings={"show_default": True})
+@click.version_option(package_name="attendb", message="attendb %(version)s", help="Show the version.")
+def app() -> None:
+    """Audit what a clinical or biomedical model has learned, in SQL.
 
-
-class Log(StrEnum):
-    auto = "auto"
-    plain = "plain"
-    json = "json"
-    none = "none"
-
-
-Study = Annotated[Path, typer.Argument(metavar="STUDY", help="The study file.")]
-Database = Annotated[Path, typer.Argument(metavar="DATABASE", help="A DuckDB file.")]
-Wait = Annotated[float | None, typer.Option(min=0, help="Seconds to wait for a busy warehouse.")]
-Shape = Annotated[Format, typer.Option("--format", help="How to print the rows.")]
-Logging = Annotated[
-    Log, typer.Option(help="auto shows progress bars on a terminal and plain lines otherwise.")
-]
-
-
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
-
-        print(f"attendb {version('attendb')}")
-        raise typer.Exit
-
-
-@app.callback()
-def options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
-    ] = False,
-) -> None:
-    """Exit status: 0 done, 2 bad input or configuration, 3 warehouse busy, 4 a check failed, 1 anything else."""
+    Exit status: 0 done, 2 bad input or configuration, 3 warehouse busy, 4 a check failed, 1 anything else.
+    """
 
 
 @app.command()
-def demo(
-    directory: Annotated[Path, typer.Argument(metavar="DIR")] = Path("attendb-demo"), log: Logging = Log.auto
-) -> None:
-    """Write a synthetic study into DIR and run it."""
+@click.argument("directory", type=PATH, metavar="[DIR]", default="attendb-demo")
+@log_option
+def demo(directory: Path, log: "LogFormat") -> None:
+    """Write a synthetic study into DIR (attendb-demo) and run it."""
     from attendb.etl.demo.findings import demo_findings
 
-    print(demo_findings(attendb.demo(directory, log=log.value)))
+    print(demo_findings(attendb.demo(directory, log=log)))
 
 
 @app.command()
-def init(directory: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+@click.argument("directory", type=PATH, metavar="DIR")
+def init(directory: Path) -> None:
     """Write a commented study.toml to start from."""
     study = attendb.init(directory)
     print(f"Wrote {study}. Point it at your data, then: attendb run {study}")
 
 
 @app.command()
+@study_argument
+@click.option("--only", metavar="NAME", help="Run only this and what it needs.")
+@click.option(
+    "--force",
+    metavar="NAME",
+    multiple=True,
+    help="Redo this although it is up to date. A model is trained again.",
+)
+@wait_option
+@log_option
+@click.option(
+    "--accept-drop", is_flag=True, help="Go on although more patients are gone than the checks allow."
+)
+@click.option(
+    "--new-ledger", is_flag=True, help="Disclose although the ledger of earlier disclosures is lost."
+)
 def run(
-    study: Study,
-    only: Annotated[str | None, typer.Option(metavar="NAME", help="Run only this and what it needs.")] = None,
-    force: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="Redo this although it is up to date. A model is trained again."),
-    ] = None,
-    wait: Wait = None,
-    log: Logging = Log.auto,
-    accept_drop: Annotated[
-        bool,
-        typer.Option("--accept-drop", help="Go on although more patients are gone than the checks allow."),
-    ] = False,
-    new_ledger: Annotated[
-        bool,
-        typer.Option("--new-ledger", help="Disclose although the ledger of earlier disclosures is lost."),
-    ] = False,
+    study: Path,
+    only: str | None,
+    force: tuple[str, ...],
+    wait: float | None,
+    log: "LogFormat",
+    accept_drop: bool,
+    new_ledger: bool,
 ) -> None:
     """Do whatever is out of date; safe to repeat and to schedule."""
     from attendb.etl.pipeline.project import Project
 
-    attendb.run(
-        study,
-        only,
-        force=force or (),
-        wait=wait,
-        log=log.value,
-        accept_drop=accept_drop,
-        new_ledger=new_ledger,
-    )
-    if log is not Log.json:
+    attendb.run(study, only, force=force, wait=wait, log=log, accept_drop=accept_drop, new_ledger=new_ledger)
+    if log != "json":
         print(Project.open(study).findings(only))
 
 
 @app.command()
-def status(
-    study: Study, json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False
-) -> None:
+@study_argument
+@click.option("--json", is_flag=True, help="Print one JSON object.")
+def status(study: Path, json: bool) -> None:
     """Show runs, steps, row counts, timings and failures."""
     from attendb.etl.terminal.printing import print_status
 
@@ -121,35 +105,29 @@ def status(
 
 
 @app.command()
-def sql(
-    database: Database,
-    query: Annotated[
-        str | None, typer.Argument(metavar="QUERY", help="The query, or - to read it from standard input.")
-    ] = None,
-    shape: Shape = Format.table,
-    wait: Annotated[float, typer.Option(min=0, help="Seconds to wait for a busy warehouse.")] = 30.0,
-) -> None:
+@database_argument
+@click.argument("query", required=False, help="The query, or - to read it from standard input.")
+@format_option
+@click.option("--wait", type=SECONDS, metavar="SECONDS", default=30.0, help=WAIT)
+def sql(database: Path, query: str | None, shape: str, wait: float) -> None:
     """Run a read-only query. Without one, list the views to start from."""
     from attendb.etl.terminal.printing import COUNTED_ROWS, print_table
 
     reader, query = attendb.connect(database, wait=wait), sys.stdin.read() if query == "-" else query
-    if query is not None and shape is Format.table:
+    if query is not None and shape == "table":
         print_table(*reader.first(query, COUNTED_ROWS + 1))
     else:
         from attendb.etl.terminal.frames import print_rows
 
-        print_rows(reader.guide() if query is None else reader.sql(query), shape.value)
+        print_rows(reader.guide() if query is None else reader.sql(query), shape)
 
 
 @app.command()
-def worksheet(
-    study: Study,
-    audit: Annotated[str, typer.Argument(metavar="NAME", help="An audit, or an effect graph.")],
-    out: Annotated[Path, typer.Argument(metavar="OUT.xlsx")],
-    follow_up: Annotated[
-        str | None, typer.Option(metavar="EXPERT", help="Ask only what this expert's answers leave open.")
-    ] = None,
-) -> None:
+@study_argument
+@click.argument("audit", metavar="NAME", help="An audit, or an effect graph.")
+@click.argument("out", type=PATH, metavar="OUT.xlsx")
+@click.option("--follow-up", metavar="EXPERT", help="Ask only what this expert's answers leave open.")
+def worksheet(study: Path, audit: str, out: Path, follow_up: str | None) -> None:
     """Write the sheet that an expert fills in."""
     key = f"`experts.{follow_up}.follow_ups`" if follow_up else "`experts`"
     written = attendb.worksheet(study, audit, out, follow_up=follow_up)
@@ -157,16 +135,13 @@ def worksheet(
 
 
 @app.command()
-def report(
-    study: Study,
-    out: Annotated[Path, typer.Argument(metavar="OUT.html")],
-    private: Annotated[
-        bool, typer.Option("--private", help="Add person-level figures; do not share it.")
-    ] = False,
-    figures: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Also save the main figures in DIR, as SVG and PNG.")
-    ] = None,
-) -> None:
+@study_argument
+@click.argument("out", type=PATH, metavar="OUT.html")
+@click.option("--private", is_flag=True, help="Add person-level figures; do not share it.")
+@click.option(
+    "--figures", type=PATH, metavar="DIR", help="Also save the main figures in DIR, as SVG and PNG."
+)
+def report(study: Path, out: Path, private: bool, figures: Path | None) -> None:
     """Write the findings as one HTML file that works offline."""
     print(f"Wrote {attendb.report(study, out, private=private)}")
     if figures:
@@ -174,23 +149,21 @@ def report(
 
 
 @app.command()
-def predict(
-    study: Study,
-    model: Annotated[str, typer.Argument(metavar="MODEL")],
-    input: Annotated[Path, typer.Argument(metavar="INPUT", help="A file of histories or texts.")],
-    label: Annotated[
-        str | None, typer.Option(help="Explain this code or label, rather than the likeliest.")
-    ] = None,
-    shape: Shape = Format.table,
-) -> None:
+@study_argument
+@click.argument("model")
+@click.argument("input", type=PATH, help="A file of histories or texts.")
+@click.option("--label", help="Explain this code or label, rather than the likeliest.")
+@format_option
+def predict(study: Path, model: str, input: Path, label: str | None, shape: str) -> None:
     """Predict for new histories or texts, and show what each prediction rested on."""
     from attendb.etl.terminal.frames import print_rows
 
-    print_rows(attendb.predict(study, model, input, label=label), shape.value)
+    print_rows(attendb.predict(study, model, input, label=label), shape)
 
 
 @app.command()
-def migrate(database: Database) -> None:
+@database_argument
+def migrate(database: Path) -> None:
     """Bring a warehouse to this release's format."""
     before, after = attendb.migrate(database)
     print(
@@ -201,14 +174,12 @@ def migrate(database: Database) -> None:
 
 
 @app.command()
-def compact(
-    study: Study,
-    prune: Annotated[
-        bool,
-        typer.Option("--prune", help="Also delete models and aggregates that the study no longer names."),
-    ] = False,
-    wait: Wait = None,
-) -> None:
+@study_argument
+@click.option(
+    "--prune", is_flag=True, help="Also delete models and aggregates that the study no longer names."
+)
+@wait_option
+def compact(study: Path, prune: bool, wait: float | None) -> None:
     """Leave no trace of deleted rows, of datasets that the study no longer names, or of unused checkpoints."""
     done = attendb.compact(study, prune=prune, wait=wait)
     for name in done.dropped:

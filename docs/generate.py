@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
+from click.testing import CliRunner
 from pydantic.fields import FieldInfo
-from typer.main import get_command
-from typer.testing import CliRunner
 
 import attendb
 from attendb.cli import app
@@ -130,7 +129,7 @@ def commands_page() -> str:
     page += _table(
         ["Exit status", "Exception", "Meaning"], [[str(n), name, _cell(doc)] for n, name, doc in errors]
     )
-    commands = get_command(app).commands  # type: ignore[attr-defined]
+    commands = app.commands
     for name in [*commands, *sorted(set(attendb.__all__) - commands.keys())]:
         if inspect.isclass(getattr(attendb, name)):
             continue

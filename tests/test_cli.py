@@ -3,8 +3,7 @@ import subprocess
 import sys
 
 import pytest
-from typer.main import get_command
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 import attendb
 from attendb.cli import app
@@ -24,7 +23,7 @@ def printed(query, shape):
 
 
 def test_each_command_is_a_function():
-    assert set(get_command(app).commands) <= set(attendb.__all__)
+    assert set(app.commands) <= set(attendb.__all__)
     assert all(callable(getattr(attendb, name)) for name in attendb.__all__)
 
 
@@ -32,7 +31,7 @@ def test_help_imports_nothing_heavy():
     command = [sys.executable, "-X", "importtime", "-m", "attendb", "--help"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
-    assert "typer" in imported
+    assert "click" in imported
     assert not imported & {"duckdb", "polars", "pydantic", "torch", "numpy", "rich"}
 
 

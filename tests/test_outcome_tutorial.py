@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from attendb.cli import app
 from support.outcomes import code_classifier, planted_outcome
