@@ -176,8 +176,8 @@ def test_a_tagger_alone_has_scores_tables_and_private_grids(tmp_path):
     [(module, tvd, delta)] = rows(
         study, "SELECT module, mean_tvd, delta_f1 FROM ablation_summary WHERE k = 2 ORDER BY 2 DESC LIMIT 1"
     )
-    shown = re.search(rf"{module} .{{0,80}}{tvd:.3f} (\S+)", text)[1]
-    assert float(shown.replace("−", "-")) == pytest.approx(delta, abs=5e-4)
+    shown = re.search(rf"{module} .{{0,80}}{tvd:.3f}([+−]?\d\.\d) ", text)[1]
+    assert float(shown.replace("−", "-")) == pytest.approx(delta, abs=0.051)  # one decimal for 30 documents
     assert "Which module read which word" in private and "Which module read" not in text
     assert set(attendb.figures(study)) == {"drugs.scores", "drugs.ablation"}
 
