@@ -120,6 +120,7 @@ def fill_in(path):
     book.save(path)
 
 
+@pytest.mark.slow
 def test_the_tutorial(shell):
     folder = shell.home / "my-study"
     shutil.rmtree(folder, ignore_errors=True)

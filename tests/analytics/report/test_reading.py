@@ -160,6 +160,7 @@ def test_paper_has_every_name_and_table_and_says_what_is_left_out(browser, repor
         assert_nothing_is_cut(page)
 
 
+@pytest.mark.slow
 def test_firefox_marks_every_sheet_too(report, tmp_path):
     assert_printed_whole(sheets(printed_by_firefox(report, tmp_path)), report)
 

@@ -40,6 +40,7 @@ def test_the_auroc_is_scikit_learns_with_ties_and_label_by_label():
     assert discrimination(duckdb.connect(), pl.concat([a, b]), 5)["auroc"] == pytest.approx(expected)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("n_cases", "shift", "copies"), [(15, 0.0, 1), (40, 1.0, 4)])
 def test_the_interval_covers_the_true_auroc(n_cases, shift, copies):
     rng, con, truth = np.random.default_rng(1), duckdb.connect(), norm.cdf(shift / 2**0.5)

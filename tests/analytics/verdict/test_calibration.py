@@ -16,6 +16,7 @@ def con(tmp_path_factory):
         yield con
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "model",
     ["random", "uniform", "tilt", "common_hubs", "hubs", "hubs_and_cooccurrence", "hub_pairs_third_asked"],
@@ -32,5 +33,6 @@ def test_more_attention_on_links_is_found_and_told_from_counting(con, model, bea
     assert beats in (None, found["beats_cooccurrence"])
 
 
+@pytest.mark.slow
 def test_the_intervals_hold_their_figures(con):
     assert min(coverage(con, "tenth_more", 20, resamples=50).values()) >= 0.8

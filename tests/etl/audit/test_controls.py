@@ -182,6 +182,7 @@ def test_wrong_predictions_can_be_audited(study, tmp_path, select, wanted):
     assert scores(study) == pytest.approx(before)
 
 
+@pytest.mark.slow
 def test_two_models_are_compared_on_the_patients_that_both_have(tmp_path):
     second = STUDY.partition('"verbatim"')[2].replace("mine", "other").replace("own", "second")
     toml = STUDY + second + '[comparisons.both]\naudits = ["own", "second"]\n' + RELEASE

@@ -8,6 +8,7 @@ from support.links import Linear, Stays, World, findings_in, tally, untrained_be
 from support.studies import rows, run, write_study
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "world",
     [World(n_codes=24, awkward=True), World(n_codes=24, softmax=True), Stays()],

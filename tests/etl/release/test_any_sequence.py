@@ -137,6 +137,7 @@ def check_cells(study, audit, cohort):
         assert (weight is None) == (2 * max(occurrences) >= sum(occurrences))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(int(os.environ.get("ATTENDB_SEQUENCES", 1))))
 def test_whatever_is_done_the_warehouse_is_right_and_nobody_can_be_singled_out(tmp_path, seed):
     hospital, disclosed, seen = Hospital(tmp_path / "study", seed), [], Counter()

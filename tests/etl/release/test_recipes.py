@@ -67,6 +67,7 @@ def zone_in_which_it_is(hour, minute, second):
     return f"XXX-{hours}:{seconds // 60}:{seconds % 60}"
 
 
+@pytest.mark.slow
 def test_cron_publishes_the_next_release_and_a_running_dashboard_sees_it(tmp_path):
     cron = program(shutil.which("mcron"), "mcron")
     study = write_study(tmp_path, STUDY, **planted(links(0)), doctor_csv=table(links(0)))

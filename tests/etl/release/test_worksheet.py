@@ -150,6 +150,7 @@ def test_an_error_names_every_bad_cell(study, tmp_path):
         run(answered(study, tmp_path, cells))
 
 
+@pytest.mark.slow
 def test_a_follow_up_asks_what_is_open_and_then_the_sheets_score_as_a_list_does(study, tmp_path):
     cells = {f"C{row}": "unrelated" for row in range(4, 19)}
     for a, b in links(0):
