@@ -2,6 +2,7 @@
 
 import os
 import sys
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,12 +13,17 @@ import attendb
 if TYPE_CHECKING:
     from attendb.etl.terminal.console import LogFormat
 
-PATH, SECONDS = click.Path(readable=False, path_type=Path), click.FloatRange(min=0)
-WAIT = "Seconds to wait for a busy warehouse."
+PATH = click.Path(readable=False, path_type=Path)
 
 study_argument = click.argument("study", type=PATH, help="The study file.")
 database_argument = click.argument("database", type=PATH, help="A DuckDB file.")
-wait_option = click.option("--wait", type=SECONDS, metavar="SECONDS", help=WAIT)
+wait_option = partial(
+    click.option,
+    "--wait",
+    type=click.FloatRange(min=0),
+    metavar="SECONDS",
+    help="Seconds to wait for a busy warehouse.",
+)
 format_option = click.option(
     "--format",
     "shape",
@@ -69,7 +75,7 @@ def init(directory: Path) -> None:
     multiple=True,
     help="Redo this although it is up to date. A model is trained again.",
 )
-@wait_option
+@wait_option()
 @log_option
 @click.option(
     "--accept-drop", is_flag=True, help="Go on although more patients are gone than the checks allow."
@@ -108,7 +114,7 @@ def status(study: Path, json: bool) -> None:
 @database_argument
 @click.argument("query", required=False, help="The query, or - to read it from standard input.")
 @format_option
-@click.option("--wait", type=SECONDS, metavar="SECONDS", default=30.0, help=WAIT)
+@wait_option(default=30.0)
 def sql(database: Path, query: str | None, shape: str, wait: float) -> None:
     """Run a read-only query. Without one, list the views to start from."""
     from attendb.etl.terminal.printing import COUNTED_ROWS, print_table
@@ -178,7 +184,7 @@ def migrate(database: Path) -> None:
 @click.option(
     "--prune", is_flag=True, help="Also delete models and aggregates that the study no longer names."
 )
-@wait_option
+@wait_option()
 def compact(study: Path, prune: bool, wait: float | None) -> None:
     """Leave no trace of deleted rows, of datasets that the study no longer names, or of unused checkpoints."""
     done = attendb.compact(study, prune=prune, wait=wait)

@@ -109,12 +109,12 @@ class Warehouse:
         if not self.path.exists():
             self._create()
             return None
-        with self.read() as con:  # read-only first, so that a file which we refuse stays untouched
+        latest = migration.revisions()[-1]
+        if self.is_current():  # read-only first, so that a file which we refuse stays untouched
+            return latest
+        with self.read() as con:
             revision = migration.stored_revision(con, self.path)
-            latest = revision == migration.revisions()[-1]
-            if latest and views_are_current(con):
-                return revision
-        if not latest:
+        if revision != latest:
             self._when_free(lambda: migration.upgrade(self.path, self.settings))
         with self.write() as con:
             if not views_are_current(con):

@@ -168,11 +168,11 @@ def test_headers_by_the_users_name_or_by_the_first_alias(tmp_path):
         (b"", {}, "is empty"),
         (b"a,b\n1,\x00\x01\x02 and more text\n", {}, "row 2: this is not text"),
         (b"a,b\n1,\x81\n", {}, "cannot be read as UTF-8, UTF-16 or Windows-1252"),
-        (gzip.compress(b"a,b\n1,2\n", mtime=0)[:-6], {}, "damaged or cut short"),
+        (gzip.compress(b"a,b\n1,2\n")[:-6], {}, "damaged or cut short"),
         (b"PAR1 cut short", {}, "cannot be read as Parquet"),
         (b"\xd0\xcf\x11\xe0 locked", {}, "cannot be read as a workbook"),
     ],
-    ids=lambda value: str(value)[:30],
+    ids=lambda value: None if isinstance(value, bytes) else str(value)[:30],  # conftest.py names bytes
 )
 def test_an_unusable_file_is_refused(tmp_path, content, options, message):
     with pytest.raises(InputError, match=message):
