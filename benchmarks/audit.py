@@ -25,8 +25,7 @@ import attendb
 from attendb.models.attention.batches import Batch, predict_logits
 from attendb.models.attention.capture import CaptureSettings, capture
 from attendb.models.behrt.config import PRESETS
-from attendb.models.behrt.inference import Behrt
-from attendb.models.behrt.network import BehrtNetwork
+from attendb.models.behrt.network import Behrt
 from attendb.models.behrt.vocabulary import Vocabulary
 from attendb.models.history import History
 from attendb.schema.warehouse import Warehouse
@@ -63,16 +62,14 @@ def _histories(count: int) -> list[History]:
 def _models(histories: Sequence[History]) -> tuple[Behrt, PlainBehrt]:
     torch.manual_seed(0)
     vocabulary = Vocabulary.of([History([[*CODES, TARGET]], [None])])
-    network = BehrtNetwork(CONFIG, vocabulary)
-    for name, weight in network.named_parameters():
+    model = Behrt(CONFIG, vocabulary).requires_grad_(False).eval()
+    for name, weight in model.named_parameters():
         if name.endswith(("query.weight", "key.weight")):
             weight.data *= 4  # Fresh attention is nearly uniform, which would make agreement easy.
-    model = Behrt(network.state_dict(), CONFIG, vocabulary)
     logits = predict_logits(model, [model.encode(history) for history in histories])
     margins = (logits[:, :-1].topk(TOP_K).values[:, -1] - logits[:, -1]).sort().values
     model.classifier.bias[-1] += margins[len(histories) // 4 - 1 :][:2].mean()
-    network.classifier.load_state_dict(model.classifier.state_dict())
-    return model, PlainBehrt(network).requires_grad_(False)
+    return model, PlainBehrt(model).requires_grad_(False)
 
 
 def _loop(model: Behrt, plain: PlainBehrt, histories: Sequence[History]) -> Medians:

@@ -14,8 +14,7 @@ from captum.attr import FeatureAblation
 
 from attendb.models.attention.model import AuditedModel
 from attendb.models.attention.probe import Probe
-from attendb.models.behrt.inference import Behrt
-from attendb.models.behrt.network import BehrtNetwork
+from attendb.models.behrt.network import Behrt
 from attendb.models.behrt.vocabulary import Vocabulary
 from attendb.models.delphi.model import Delphi
 from attendb.models.delphi.network import DelphiConfig, DelphiNetwork
@@ -91,20 +90,21 @@ def measure(quick: bool) -> dict[str, float]:
         network = delphi.network
         x = network.wte(inputs["tokens"]) + network.wae(inputs["days"])
         seen = mask[:, None, None] & mask.new_ones(mask.shape[1], mask.shape[1]).tril()
+        bias = torch.where(seen, 0.0, -torch.inf)
         for block in network.h:
-            x = block(x, seen, Probe())
+            x = block(x, bias, Probe())
         return network.ln_f(x[:, -1]) @ network.wte.weight.T
 
     vocabulary = Vocabulary.of([History([CODES], [None])])
-    network = BehrtNetwork(CONFIG, vocabulary).eval()
+    network = Behrt(CONFIG, vocabulary).requires_grad_(False).eval()
 
     def whole(inputs: dict[str, torch.Tensor], mask: torch.Tensor) -> torch.Tensor:
-        return network.classifier(network.pooler(network.hidden_states(inputs, mask)))
+        return network.classifier(network.pooler(network.hidden_states(inputs, mask)[:, 0]))
 
     figures = {}
     for name, model, forward, histories in (
         ("causal", delphi, causal, lifetimes(count, tokens)),
-        ("behrt", Behrt(network.state_dict(), CONFIG, vocabulary), whole, _histories(count)),
+        ("behrt", network, whole, _histories(count)),
     ):
         ratio, rate = _ratio(model, forward, histories, rounds)
         figures |= {f"effects_vs_captum_{name}": ratio, f"effects_{name}_histories_per_second": rate}

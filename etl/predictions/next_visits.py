@@ -44,7 +44,7 @@ def _each_visit(logits: Logits, cases: pl.DataFrame) -> Iterator[pl.DataFrame]:
 
 def _frequencies(logits: Logits, cases: pl.DataFrame) -> Sequence[float]:
     """Where those of training are unknown, they are those of the scored patients, which flatters the baseline."""
-    from attendb.models.behrt.inference import Behrt
+    from attendb.models.behrt.network import Behrt
     from attendb.models.behrt.vocabulary import next_visit_frequencies
 
     model, task = logits.model, logits.task
@@ -52,4 +52,5 @@ def _frequencies(logits: Logits, cases: pl.DataFrame) -> Sequence[float]:
         return model.vocabulary.frequencies
     assert isinstance(task, PatientTask)
     with task.histories(cases["pathway_id"].unique().sort()) as found:
-        return next_visit_frequencies((model.binned(case.input) for case in found), model.labels)
+        shares = next_visit_frequencies(model.binned(case.input) for case in found)
+    return [shares.get(label, 0.0) for label in model.labels]

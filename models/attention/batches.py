@@ -5,11 +5,11 @@ With a batch for each thread, every core stays busy.
 """
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -21,7 +21,6 @@ from attendb.models.attention.encoded import NO_UNIT, Encoded
 from attendb.models.attention.model import AuditedModel
 from attendb.models.attention.probe import Probe
 
-T = TypeVar("T")
 Precision = Literal["float32", "bfloat16"]
 
 # A core multiplies at full rate from a few hundred rows, and more only adds padding and cache misses.
@@ -31,6 +30,7 @@ LEAST_FILL = 0.85  # on a CPU, a sequence much shorter than the batch's longest 
 FEWEST_SEQUENCES = 128  # for each worker; fewer make batches that are short or full of padding
 # Only some of a batch's sequences get a backward pass, so larger batches pay while all workers still end together.
 BATCHES_PER_WORKER, MOST_GROWTH = 6, 4
+_NO_MEMORY = MemoryError, torch.OutOfMemoryError
 
 
 @dataclass(frozen=True)
@@ -116,104 +116,95 @@ def in_batches(
     batch_size: int | None,
     work: Callable[[list[int], Batch], None],
 ) -> None:
-    """Call `work` with the indices and the batch of each group of sequences, the longest first.
+    """Call `work` with the indices and the batch of each group of sequences, as `run_plan` does.
 
-    Without a `batch_size`, a batch holds a fixed number of tokens. `work` may be called from several threads
-    at once, and again on half as many sequences if it runs out of memory, so it must be safe to repeat.
+    Without a `batch_size`, a batch holds a fixed number of tokens.
     """
-
-    def plan(workers: int) -> Iterator[list[int]]:
-        tokens = least = TOKENS_PER_CORE * (torch.get_num_threads() // workers)
-        if workers > 1:
-            even = sum(map(len, sequences)) // (workers * BATCHES_PER_WORKER)
-            tokens = min(max(least, even), MOST_GROWTH * least)
-        return _plan_batches(model, sequences, batch_size, tokens)
+    lengths, workers = list(map(len, sequences)), count_workers(model, len(sequences) // FEWEST_SEQUENCES)
+    tokens, fill = MOST_TOKENS[model.device.type], 0.0
+    if model.device.type == "cpu" and not batch_size:
+        least = TOKENS_PER_CORE * (torch.get_num_threads() // workers)
+        even = sum(lengths) // (workers * BATCHES_PER_WORKER) if workers > 1 else 0
+        tokens, fill = min(tokens, max(least, even), MOST_GROWTH * least), LEAST_FILL
 
     def on_rows(rows: list[int]) -> None:
         work(rows, Batch.of([sequences[row] for row in rows], model.device))
 
-    side_by_side(model, len(sequences) // FEWEST_SEQUENCES, plan, Halving(model, sequences, on_rows).run)
+    groups = plan(lengths, batch_size, tokens, fill if model.ignores_padding else 1.0)
+    run_plan(model, sequences, groups, workers, on_rows)
 
 
-def side_by_side(
-    model: AuditedModel, most_workers: int, plan: Callable[[int], Iterable[T]], work: Callable[[T], None]
+def count_workers(model: AuditedModel, most: int) -> int:
+    side_by_side = model.thread_safe and model.device.type == "cpu"
+    return max(1, min(torch.get_num_threads(), most)) if side_by_side else 1
+
+
+def plan(
+    lengths: Sequence[int], size: int | None, tokens: int, fill: float, fewest: int = 1
+) -> list[list[int]]:
+    """The indices of each group, the longest first. It has `size` of them, or else as many as make `tokens`."""
+    order, start, groups = sorted(range(len(lengths)), key=lambda index: -lengths[index]), 0, []
+    while start < len(order):
+        longest = lengths[order[start]]
+        rows = order[start : start + (size or max(fewest, tokens // longest))]
+        groups.append([row for row in rows if lengths[row] >= fill * longest])
+        start += len(groups[-1])
+    return groups
+
+
+def run_plan(
+    model: AuditedModel,
+    sequences: Sequence[Encoded],
+    groups: list[list[int]],
+    workers: int,
+    work: Callable[[list[int]], None],
 ) -> None:
-    """Call `work` on each job that `plan` gives for the number of workers, with the model evaluating."""
-    threads = torch.get_num_threads()
-    workers = max(1, min(threads, most_workers)) if model.thread_safe and model.device.type == "cpu" else 1
+    """Call `work` on each group, with the model evaluating.
+
+    It may be called from several threads at once, and again on half as many sequences if it runs out of memory,
+    so it must be safe to repeat.
+    """
+    threads, share = torch.get_num_threads(), 1.0
 
     def begin() -> None:
         torch.get_num_threads()  # a new thread takes the global setting at its first use, which would undo ours
         torch.set_num_threads(threads // workers)
         torch.set_grad_enabled(False)
 
-    jobs = list(plan(workers))
+    def in_parts(group: list[int]) -> None:
+        nonlocal share  # how much of a group has fitted in memory
+        left = group
+        while rows := left[: max(1, round(len(group) * share))]:
+            try:
+                work(rows)
+                left = left[len(rows) :]
+            except (MemoryError, RuntimeError) as error:
+                # The CPU allocator has no exception class of its own.
+                if not (isinstance(error, _NO_MEMORY) or "can't allocate memory" in str(error)):
+                    raise
+                if len(rows) == 1:
+                    raise AttendbError(
+                        f"one sequence of {len(sequences[rows[0]])} tokens does not fit in the memory of "
+                        f"{model.device}; lower max_tokens, ask for fewer lenses, or use another device"
+                    ) from error
+                share = len(rows) // 2 / len(group)
+                logging.getLogger("attendb").warning("a batch of %d did not fit; halving it", len(rows))
+
     try:
         with evaluating(model), ThreadPoolExecutor(workers, initializer=begin) as pool:
-            list((pool.map if workers > 1 else map)(work, jobs))
+            list((pool.map if workers > 1 else map)(in_parts, groups))
     finally:
         torch.set_num_threads(threads)
 
 
-def _plan_batches(
-    model: AuditedModel, sequences: Sequence[Encoded], batch_size: int | None, cpu_tokens: int
-) -> Iterator[list[int]]:
-    """The indices of each batch. On a CPU, one holds about `cpu_tokens` unless `batch_size` is given."""
-    lengths = [len(sequence) for sequence in sequences]
-    order = sorted(range(len(sequences)), key=lambda index: -lengths[index])
-    tokens, fill = MOST_TOKENS[model.device.type], 0.0
-    if model.device.type == "cpu" and not batch_size:
-        tokens, fill = min(tokens, cpu_tokens), LEAST_FILL
-    if not model.ignores_padding:
-        fill = 1.0
-    start = 0
-    while start < len(order):
-        longest = lengths[order[start]]
-        rows = order[start : start + (batch_size or max(1, tokens // longest))]
-        rows = [row for row in rows if lengths[row] >= fill * longest]
-        start += len(rows)
-        yield rows
-
-
-@dataclass
-class Halving:
-    """Runs planned batches in parts that fit in memory, and remembers how much of one did."""
-
-    model: AuditedModel
-    sequences: Sequence[Encoded]
-    work: Callable[[list[int]], None]
-    share: float = 1.0
-
-    def run(self, planned: list[int]) -> None:
-        start, device = 0, self.model.device
-        while start < len(planned):
-            rows = planned[start : start + max(1, round(len(planned) * self.share))]
-            try:
-                self.work(rows)
-                start += len(rows)
-            except (MemoryError, RuntimeError) as error:
-                if not _out_of_memory(error):
-                    raise
-                if len(rows) == 1:
-                    raise AttendbError(
-                        f"one sequence of {len(self.sequences[rows[0]])} tokens does not fit in the memory of "
-                        f"{device}; lower max_tokens, ask for fewer lenses, or use another device"
-                    ) from error
-                self.share = len(rows) // 2 / len(planned)
-                logging.getLogger("attendb").warning("a batch of %d did not fit; halving it", len(rows))
-
-
-def _out_of_memory(error: Exception) -> bool:
-    # The CPU allocator has no exception class of its own.
-    return isinstance(error, MemoryError | torch.OutOfMemoryError) or "can't allocate memory" in str(error)
-
-
-def predict_logits(model: AuditedModel, sequences: Sequence[Encoded]) -> Tensor:
+def predict_logits(
+    model: AuditedModel, sequences: Sequence[Encoded], batch_size: int | None = None
+) -> Tensor:
     """The logits of each sequence, [sequence, label], on the CPU."""
     logits = torch.empty(len(sequences), len(model.labels))
 
     def work(rows: list[int], batch: Batch) -> None:
         logits[rows] = batch.logits(model, Probe()).cpu()
 
-    in_batches(model, sequences, None, work)
+    in_batches(model, sequences, batch_size, work)
     return logits

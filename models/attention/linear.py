@@ -1,7 +1,7 @@
 """Linear layers for inference, which is where nearly all of an audit's time goes.
 
 An audit needs every sequence's logits but only the correct ones' gradients. So a first pass runs
-without gradients and keeps the frozen layers' outputs on a `Tape`. The second pass, on the correct
+without gradients and keeps the linear layers' outputs on a `Tape`. The second pass, on the correct
 sequences alone, reads those outputs back: no matrix product is computed twice.
 """
 
@@ -17,7 +17,7 @@ from torch.nn import functional
 
 
 class Tape:
-    """What the frozen layers computed for one batch."""
+    """What the linear layers computed for one batch."""
 
     def __init__(self, shape: torch.Size) -> None:
         self._shape = shape  # [batch, position]
@@ -35,10 +35,11 @@ class Tape:
         finally:
             _TAPE.reset(token)
 
-    def output(self, layer: "FrozenLinear", x: Tensor) -> Tensor:
+    def output(self, layer: nn.Linear, x: Tensor) -> Tensor:
         kept = self._kept[layer]
         if self._rows is not None and kept and x.shape[:-1] == (len(self._rows), self._shape[1]):
-            return torch.index_select(kept.popleft(), 0, self._rows)
+            replayed: Tensor = _Replay.apply(x, layer.weight, kept.popleft(), self._rows)
+            return replayed
         output = functional.linear(x, layer.weight, layer.bias)
         if self._rows is None and x.shape[:-1] == self._shape:
             kept.append(output)
@@ -48,26 +49,19 @@ class Tape:
 _TAPE: ContextVar[Tape | None] = ContextVar("tape", default=None)
 
 
-class FrozenLinear(nn.Module):
-    """`nn.Linear` with no gradient for its weights. Its caller must not change the output in place."""
+class TapedLinear(nn.Linear):
+    """Its caller must not change the output in place."""
 
-    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
-        super().__init__()
-        self.weight = nn.Parameter(weight.detach(), requires_grad=False)
-        self.bias = None if bias is None else nn.Parameter(bias.detach(), requires_grad=False)
-
-    def forward(self, x: Tensor) -> Tensor:
-        output: Tensor = _Frozen.apply(x, self)  # type: ignore[no-untyped-call]
-        return output
+    def forward(self, input: Tensor) -> Tensor:
+        return tape.output(self, input) if (tape := _TAPE.get()) else super().forward(input)
 
 
-class _Frozen(torch.autograd.Function):
+class _Replay(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, x: Tensor, layer: FrozenLinear) -> Tensor:
-        ctx.weight = layer.weight
-        tape = _TAPE.get()
-        return tape.output(layer, x) if tape else functional.linear(x, layer.weight, layer.bias)
+    def forward(ctx: Any, x: Tensor, weight: Tensor, kept: Tensor, rows: Tensor) -> Tensor:
+        ctx.weight = weight
+        return kept.index_select(0, rows)
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        return gradient @ ctx.weight.to(gradient.dtype), None
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None, None]:
+        return gradient @ ctx.weight.to(gradient.dtype), None, None, None

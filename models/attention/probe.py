@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import torch
 from torch import Tensor
+from torch.nn.functional import scaled_dot_product_attention
 
 from attendb.models.effects.tree import Tree
 
@@ -48,3 +49,14 @@ class Probe:
     def softmax(self, layer: int, scores: Tensor) -> Tensor:
         """The softmax of attention: masks, normalises and records."""
         return self.record(layer, self.mask(layer, scores).softmax(-1))
+
+    def weigh(self, layer: int, query: Tensor, key: Tensor, bias: Tensor) -> Tensor:
+        return self.softmax(layer, query @ key.mT * key.shape[-1] ** -0.5 + bias)  # equation 2
+
+    def attend(self, layer: int, query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> Tensor:
+        """From [batch, head, position, width / heads] to [batch, position, head, width / heads]."""
+        if self.tree:
+            return self.tree.attend(query, key, value)
+        if self.watches(layer):
+            return (self.weigh(layer, query, key, bias) @ value).transpose(1, 2)
+        return scaled_dot_product_attention(query, key, value, bias).transpose(1, 2)

@@ -1,16 +1,14 @@
 """A trained BEHRT on disk: weights, configuration and vocabulary, none of which can run code."""
 
 import json
-from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 
 import safetensors.torch
-from torch import Tensor
 
 from attendb.errors import InputError
 from attendb.models.behrt.config import BehrtConfig
-from attendb.models.behrt.inference import Behrt
+from attendb.models.behrt.network import Behrt, assemble
 from attendb.models.behrt.vocabulary import Vocabulary
 from attendb.models.bins import Bins
 from attendb.models.device import pick_device
@@ -19,13 +17,11 @@ from attendb.models.files import replacing, write_json
 WEIGHTS, CONFIG, VOCABULARY = "model.safetensors", "config.json", "vocabulary.json"
 
 
-def save_behrt(
-    folder: Path, weights: Mapping[str, Tensor], config: BehrtConfig, vocabulary: Vocabulary
-) -> None:
-    write_json(folder / CONFIG, asdict(config))
-    write_json(folder / VOCABULARY, asdict(vocabulary))
+def save_behrt(folder: Path, model: Behrt) -> None:
+    write_json(folder / CONFIG, asdict(model.config))
+    write_json(folder / VOCABULARY, asdict(model.vocabulary))
     with replacing(folder / WEIGHTS) as file:
-        file.write(safetensors.torch.save({name: x.cpu().contiguous() for name, x in weights.items()}))
+        file.write(safetensors.torch.save({name: x.cpu() for name, x in model.state_dict().items()}))
 
 
 def load_behrt(folder: Path, device: str = "auto") -> Behrt:
@@ -33,7 +29,7 @@ def load_behrt(folder: Path, device: str = "auto") -> Behrt:
         config = BehrtConfig(**json.loads((folder / CONFIG).read_bytes()))
         saved = json.loads((folder / VOCABULARY).read_bytes())
         vocabulary = Vocabulary(**saved | {"bins": Bins(**saved.get("bins", {}))})
-        model = Behrt(safetensors.torch.load_file(folder / WEIGHTS), config, vocabulary)
+        model = assemble(safetensors.torch.load_file(folder / WEIGHTS), config, vocabulary)
     except (OSError, ValueError, KeyError, TypeError, RuntimeError, safetensors.SafetensorError) as error:
         raise InputError(
             f"{folder} holds no usable BEHRT checkpoint ({error}); restore it, or train the model again"

@@ -1,7 +1,7 @@
 """What BEHRT learns from: each of a patient's visits from those before it, or an outcome's labels."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, islice
@@ -52,33 +52,35 @@ def next_visits(
     train: Sequence[History], dev: Sequence[History], bins: Bins, config: BehrtConfig
 ) -> TrainingSet:
     """The histories are binned already."""
+    digest, shapes = hashlib.sha256(f"{bins.edges!r}{len(train)}".encode()), []
+    for history in chain(train, dev):  # each is made anew when it is read, so read them as seldom as can be
+        digest.update(repr(history).encode())
+        shapes.append((len(history.visits), sum(map(len, history.visits))))
+    n_visits, n_codes = np.array(shapes).T
 
-    def epoch(histories: Sequence[History], whole: bool = False) -> Epoch:
-        lengths = np.array([len(history.visits) for history in histories], np.int64)
+    @lru_cache(KEPT_TOKENS // (20 + int(n_codes.mean())))
+    def example(patient: int, end: int) -> Example:
+        history = train[patient] if patient < len(train) else dev[patient - len(train)]
+        targets = history.visits[end] if end < len(history.visits) else ()
+        return Example(read(history.before(end), bins, config, False), targets)
+
+    def epoch(first: int, count: int, whole: bool = False) -> Epoch:
+        lengths = n_visits[first : first + count]
         # Short histories too: they show a code's effect with few others beside it, and the model is asked about them.
         counts = (lengths >= MIN_HISTORY) * 1 if whole else (lengths - 1).clip(0, config.visits_per_patient)
-        patients = np.repeat(np.arange(len(lengths)), counts)
-        turns = np.arange(len(patients)) - np.repeat(counts.cumsum() - counts, counts)
-
-        @lru_cache(
-            KEPT_TOKENS // (20 + sum(len(visit) for x in histories[:100] for visit in x.visits) // 100)
-        )
-        def example(patient: int, end: int) -> Example:
-            history = histories[patient]
-            return Example(
-                read(history.before(end), bins, config, False), () if whole else history.visits[end]
-            )
 
         def draw(rng: np.random.Generator) -> Iterator[Example]:
+            patients = np.repeat(np.arange(count), counts)
+            turns = np.arange(len(patients)) - (counts.cumsum() - counts)[patients]
             # Evenly spaced visits from a random start: all of them, if the patient has few.
-            spaced = (turns + rng.random(len(lengths))[patients]) * (lengths - 1)[patients] / counts[patients]
+            spaced = (turns + rng.random(count)[patients]) * (lengths - 1)[patients] / counts[patients]
             ends = lengths[patients] if whole else 1 + spaced.astype(np.int64)
-            return (example(int(patients[x]), int(ends[x])) for x in rng.permutation(len(patients)))
+            return (example(first + int(patients[x]), int(ends[x])) for x in rng.permutation(len(patients)))
 
-        return Epoch(len(patients), draw)
+        return Epoch(int(counts.sum()), draw)
 
-    digest = _digest([bins.edges, len(train)], train, dev)
-    return TrainingSet(Vocabulary.of(train, bins), epoch(train, whole=True), epoch(train), epoch(dev), digest)
+    epochs = epoch(0, len(train), whole=True), epoch(0, len(train)), epoch(len(train), len(dev))
+    return TrainingSet(Vocabulary.of(train, bins), *epochs, digest.hexdigest())
 
 
 def outcomes(train: Sequence[Example], dev: Sequence[Example], bins: Bins, outcome: str) -> TrainingSet:
@@ -88,13 +90,7 @@ def outcomes(train: Sequence[Example], dev: Sequence[Example], bins: Bins, outco
     tokens = sorted({token for example in train for token in example.reading.tokens if token is not None})
     share = sum(bool(example.targets) for example in train) / len(train)
     vocabulary = Vocabulary(*numbered([*SPECIALS, "CLS F", "CLS M"], tokens), [outcome], [share], bins, True)
-    whole = ((x.tokens, x.context.tolist(), x.sex, targets) for x, targets in chain(train, dev))
-    digest = _digest([bins.edges, len(train), outcome], whole)
-    return TrainingSet(vocabulary, epoch(train), epoch(train), epoch(dev), digest)
-
-
-def _digest(*parts: Iterable[object]) -> str:
-    digest = hashlib.sha256()
-    for item in chain(*parts):
-        digest.update(repr(item).encode())
-    return digest.hexdigest()
+    digest = hashlib.sha256(f"{bins.edges!r}{len(train)}{outcome!r}".encode())
+    for shown, targets in chain(train, dev):
+        digest.update(repr((shown.tokens, shown.context.tolist(), shown.sex, targets)).encode())
+    return TrainingSet(vocabulary, epoch(train), epoch(train), epoch(dev), digest.hexdigest())

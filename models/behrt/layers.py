@@ -1,93 +1,76 @@
-"""BERT's layers with frozen weights."""
-
-from collections.abc import Mapping
+"""BERT's layers, with their parameters under BERT's names. `transformers` would take seconds to import."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from attendb.models.attention.linear import FrozenLinear
+from attendb.models.attention.linear import TapedLinear
 from attendb.models.attention.probe import Probe
+from attendb.models.behrt.config import BehrtConfig
+
+EPSILON = 1e-12  # of each LayerNorm
 
 
-def bias_of(linear: FrozenLinear) -> Tensor:
-    assert linear.bias is not None  # each of BERT's has one
-    return linear.bias
-
-
-class Layer(nn.Module):
-    """A BERT layer with one product for queries, keys and values, and fused attention unless watched."""
-
-    def __init__(self, weights: Mapping[str, Tensor], number: int, heads: int) -> None:
+class Attention(nn.Module):
+    def __init__(self, config: BehrtConfig, number: int) -> None:
         super().__init__()
+        self.number, self.heads, self.dropout = number, config.heads, config.dropout
+        self.query, self.key, self.value = (TapedLinear(config.width, config.width) for _ in range(3))
 
-        def joined(*names: str) -> tuple[Tensor, Tensor]:
-            own = [f"encoder.layer.{number}.{name}" for name in names]
-            return torch.cat([weights[f"{x}.weight"] for x in own]), torch.cat(
-                [weights[f"{x}.bias"] for x in own]
-            )
+    def forward(self, asking: Tensor, hidden: Tensor, bias: Tensor, probe: Probe | None) -> Tensor:
+        """The context of the rows `asking`, which are all of `hidden` or its first. Training has no probe."""
+        if probe is None:
+            query, key, value = self._split(self.query(asking), self.key(hidden), self.value(hidden))
+            dropout = self.dropout * self.training
+            context = functional.scaled_dot_product_attention(query, key, value, bias, dropout)
+            return context.transpose(1, 2).flatten(2)
+        if asking is hidden or probe.differentiates_attention or self.number in probe.blocked:
+            query, key, value = self._split(self.query(hidden), self.key(hidden), self.value(hidden))
+            return probe.attend(self.number, query, key, value, bias)[:, : asking.shape[1]].flatten(2)
+        if probe.watches(self.number):  # it gets the whole matrix, for which values are not needed
+            query, key = self._split(self.query(hidden), self.key(hidden))
+            probe.weigh(self.number, query, key, bias)
+        return self._from_cls(hidden, bias)
 
-        self.project = FrozenLinear(*joined(*(f"attention.self.{x}" for x in ("query", "key", "value"))))
-        self.merge = FrozenLinear(*joined("attention.output.dense"))
-        self.widen = FrozenLinear(*joined("intermediate.dense"))
-        self.narrow = FrozenLinear(*joined("output.dense"))
-        width = len(self.merge.weight)
-        self.number, self.heads, self.scale = number, heads, (width // heads) ** -0.5
-        self.first_norm, self.second_norm = nn.LayerNorm(width, eps=1e-12), nn.LayerNorm(width, eps=1e-12)
-        self.first_norm.weight.data, self.first_norm.bias.data = joined("attention.output.LayerNorm")
-        self.second_norm.weight.data, self.second_norm.bias.data = joined("output.LayerNorm")
+    def _split(self, *projected: Tensor) -> list[Tensor]:
+        """[batch, position, width] to [batch, head, position, width / heads]."""
+        return [x.unflatten(-1, (self.heads, -1)).transpose(1, 2) for x in projected]
 
-    def forward(self, hidden: Tensor, bias: Tensor, probe: Probe) -> Tensor:
-        return self.feed_forward(hidden, self.attend(hidden, bias, probe))
-
-    def split(self, projected: Tensor, parts: int) -> tuple[Tensor, ...]:
-        """[batch, position, parts × width] to `parts` of [batch, head, position, width / heads]."""
-        return torch.unflatten(projected, -1, (parts, self.heads, -1)).permute(2, 0, 3, 1, 4).unbind()
-
-    def weigh(self, query: Tensor, key: Tensor, bias: Tensor, probe: Probe) -> Tensor:
-        return probe.softmax(self.number, query @ key.mT * self.scale + bias)  # equation 2
-
-    def attend(self, hidden: Tensor, bias: Tensor, probe: Probe) -> Tensor:
-        query, key, value = self.split(self.project(hidden), 3)
-        if probe.watches(self.number):
-            context = self.weigh(query, key, bias, probe) @ value
-        else:
-            context = functional.scaled_dot_product_attention(query, key, value, bias)
-        return context.transpose(1, 2).flatten(2)
-
-    def feed_forward(self, hidden: Tensor, context: Tensor) -> Tensor:
-        hidden = self.first_norm(hidden + self.merge(context))
-        output: Tensor = self.second_norm(hidden + self.narrow(functional.gelu(self.widen(hidden))))
-        return output
-
-
-class LastLayer(Layer):
-    """Only CLS reaches the head, so only its row is computed: [batch, 1, width]."""
-
-    def forward(self, hidden: Tensor, bias: Tensor, probe: Probe) -> Tensor:
-        if probe.differentiates_attention or self.number in probe.blocked:
-            return self.feed_forward(hidden[:, :1], self.attend(hidden, bias, probe)[:, :1])
-        if probe.watches(self.number):
-            self.show(hidden.detach(), bias, probe)
-        return self.feed_forward(hidden[:, :1], self.attend_from_cls(hidden, bias))
-
-    def show(self, hidden: Tensor, bias: Tensor, probe: Probe) -> None:
-        """Give the probe the whole matrix, for which values are not needed."""
-        rows = slice(2 * hidden.shape[-1])
-        query, key = self.split(
-            functional.linear(hidden, self.project.weight[rows], bias_of(self.project)[rows]), 2
-        )
-        self.weigh(query, key, bias, probe)
-
-    def attend_from_cls(self, hidden: Tensor, bias: Tensor) -> Tensor:
+    def _from_cls(self, hidden: Tensor, bias: Tensor) -> Tensor:
         """With a single query, keys and values need not be formed.
 
         q·(K x) = (Kᵀq)·x and Σ a (V x) = V (Σ a x). The key's bias shifts all scores alike and drops out.
         """
-        to_query, to_key, to_value = self.project.weight.unflatten(0, (3, self.heads, -1))  # [head, d, width]
-        query_bias, _, value_bias = bias_of(self.project).unflatten(0, (3, self.heads, -1))
-        query = torch.einsum("bw,hdw->bhd", hidden[:, 0], to_query) + query_bias
-        sought = torch.einsum("bhd,hdw->bhw", query * self.scale, to_key)
+        to_key, to_value = (x.weight.unflatten(0, (self.heads, -1)) for x in (self.key, self.value))
+        query = functional.linear(hidden[:, 0], self.query.weight, self.query.bias)
+        query = query.unflatten(-1, (self.heads, -1))  # [batch, head, width / heads]
+        sought = torch.einsum("bhd,hdw->bhw", query * query.shape[-1] ** -0.5, to_key)
         mixed = (sought @ hidden.mT + bias[:, 0]).softmax(-1) @ hidden  # [batch, head, width]
-        context: Tensor = torch.einsum("bhw,hdw->bhd", mixed, to_value) + value_bias
-        return context.flatten(1)[:, None]
+        return (torch.einsum("bhw,hdw->bhd", mixed, to_value).flatten(1) + self.value.bias)[:, None]
+
+
+class Residual(nn.Module):
+    def __init__(self, config: BehrtConfig, size: int) -> None:
+        super().__init__()
+        self.dense, self.dropout = TapedLinear(size, config.width), nn.Dropout(config.dropout)
+        self.LayerNorm = nn.LayerNorm(config.width, EPSILON)
+
+    def forward(self, found: Tensor, hidden: Tensor) -> Tensor:
+        output: Tensor = self.LayerNorm(self.dropout(self.dense(found)) + hidden)
+        return output
+
+
+class Layer(nn.Module):
+    def __init__(self, config: BehrtConfig, number: int) -> None:
+        super().__init__()
+        self.is_last = number == config.layers - 1
+        self.attention = nn.ModuleDict({"self": Attention(config, number)})
+        self.attention["output"] = Residual(config, config.width)
+        self.intermediate = nn.ModuleDict({"dense": TapedLinear(config.width, config.feed_forward)})
+        self.output = Residual(config, config.feed_forward)
+
+    def forward(self, hidden: Tensor, bias: Tensor, probe: Probe | None, cls_only: bool) -> Tensor:
+        asking = hidden[:, :1] if cls_only and self.is_last else hidden
+        hidden = self.attention["output"](self.attention["self"](asking, hidden, bias, probe), asking)
+        output: Tensor = self.output(functional.gelu(self.intermediate["dense"](hidden)), hidden)
+        return output

@@ -1,86 +1,98 @@
-"""BEHRT (Li et al., 2020) on the BERT encoder of `transformers`. This is the form that is trained.
+"""BEHRT (Li et al., 2020). Parameters are named as in deepmedicine/BEHRT, less its `bert.` prefix."""
 
-Parameters are named as in deepmedicine/BEHRT, less its `bert.` prefix.
-"""
-
+from collections import OrderedDict
 from collections.abc import Mapping
-from typing import cast
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
-from transformers import BertConfig
-from transformers.models.bert.modeling_bert import BertEncoder, BertLayer
 
+from attendb.models.attention.encoded import Encoded
+from attendb.models.attention.model import AuditedModel
+from attendb.models.attention.probe import Probe
 from attendb.models.behrt.config import BehrtConfig
-from attendb.models.behrt.ends import Embeddings, Pooler, padding_bias
-from attendb.models.behrt.reading import FIRST_AGE
+from attendb.models.behrt.layers import EPSILON, Layer
+from attendb.models.behrt.reading import FIRST_AGE, WAITS, age_rows
 from attendb.models.behrt.vocabulary import Vocabulary
+from attendb.models.history import History
 
+COUNTS = 12  # two rows for each doubling of a code's count
 SPREAD = 0.02  # of the initial weights, as in BERT
 
 
-class BehrtNetwork(nn.Module):
+class Embeddings(nn.Module):
+    def __init__(self, config: BehrtConfig, n_tokens: int) -> None:
+        super().__init__()
+        self.word_embeddings = nn.Embedding(n_tokens, config.width)
+        self.age_embeddings = nn.Embedding(age_rows(config), config.width)
+        self.posi_embeddings = nn.Embedding(WAITS if config.compact else config.max_tokens, config.width)
+        self.segment_embeddings = nn.Embedding(2, config.width)
+        if config.compact:
+            self.count_embeddings = nn.Embedding(COUNTS, config.width)
+        self.LayerNorm, self.dropout = nn.LayerNorm(config.width, EPSILON), nn.Dropout(config.dropout)
+
+    def forward(self, inputs: Mapping[str, Tensor], probe: Probe | None) -> Tensor:
+        codes, visit = self.word_embeddings(inputs["code"]), inputs["visit"]
+        codes = probe.embeddings(codes) if probe else codes
+        context = self.age_embeddings(inputs["age"]) + self.posi_embeddings(visit)
+        if "count" in inputs:
+            counts = (2 * inputs["count"].log2()).clamp(0, COUNTS - 1).long()
+            context = context + self.count_embeddings(counts)
+        segment = self.segment_embeddings(inputs.get("superseded", visit % 2))
+        hidden: Tensor = self.dropout(self.LayerNorm(codes + context + segment))
+        return hidden
+
+
+class Behrt(AuditedModel):
+    """It is trained without a probe, which would cut the codes' embeddings off from the gradient."""
+
+    multi_label = thread_safe = True
+
     def __init__(self, config: BehrtConfig, vocabulary: Vocabulary) -> None:
         super().__init__()
-        self.bert_config = BertConfig.from_dict(
-            {
-                "hidden_size": config.width,
-                "num_hidden_layers": config.layers,
-                "num_attention_heads": config.heads,
-                "intermediate_size": config.feed_forward,
-                "hidden_dropout_prob": config.dropout,
-                "attention_probs_dropout_prob": config.dropout,
-            },
-            attn_implementation="sdpa",
-        )
+        self.config, self.vocabulary, width = config, vocabulary, config.width
+        self.labels, self.n_layers = vocabulary.labels, config.layers
+        self.bins, self.exclusive = vocabulary.bins, vocabulary.bins.levels(vocabulary.codes)
         self.embeddings = Embeddings(config, len(vocabulary))
-        self.encoder = BertEncoder(self.bert_config)
-        self.pooler = Pooler(config)
-        self.classifier = nn.Linear(config.width, len(vocabulary.labels))
+        self.encoder = nn.ModuleDict({"layer": nn.ModuleList(Layer(config, n) for n in range(config.layers))})
+        # The compact form does without BERT's tanh, which keeps the effects of codes from adding up.
+        pooler = {} if config.compact else {"dense": nn.Linear(width, width), "tanh": nn.Tanh()}
+        self.pooler, self.classifier = nn.Sequential(OrderedDict(pooler)), nn.Linear(width, len(self.labels))
         for module in self.modules():
             if isinstance(module, nn.Linear | nn.Embedding):
                 nn.init.normal_(module.weight, std=SPREAD)
             if isinstance(module, nn.Linear):
                 nn.init.zeros_(module.bias)
-        # Near ages start out alike, which a small cohort could not teach.
-        _fill_with_waves(self.embeddings.age_embeddings.weight[FIRST_AGE:])
+        # Near ages start out alike, which a small cohort could not teach: each column is a slow, random wave.
+        ages = self.embeddings.age_embeddings.weight.data[FIRST_AGE:]
+        angles = torch.linspace(0, 1, len(ages))[:, None] * 8 * torch.randn(width)
+        ages.copy_(SPREAD * (angles + 2 * torch.pi * torch.rand(width)).sin())
 
-    def hidden_states(self, inputs: Mapping[str, Tensor], mask: Tensor) -> Tensor:
-        hidden = self.embeddings(self.embeddings.word_embeddings(inputs["code"]), inputs)
-        last: Tensor = self.encoder(hidden, padding_bias(mask)).last_hidden_state
-        return last  # [batch, position, width]
+    def encode(self, item: History) -> Encoded:
+        return self.vocabulary.encode(item, self.config)
 
-    def forward(self, inputs: Mapping[str, Tensor], mask: Tensor) -> Tensor:
-        """[batch, label]. Only CLS reaches the head, so the last layer computes no other row."""
-        hidden = self.embeddings(self.embeddings.word_embeddings(inputs["code"]), inputs)
-        bias = padding_bias(mask)
-        *layers, last = cast(list[BertLayer], self.encoder.layer)
-        for layer in layers:
-            hidden = layer(hidden, bias)
-        own, first = last.attention.self, hidden[:, :1]
-        query, key, value = (
-            x.unflatten(-1, (own.num_attention_heads, -1)).transpose(1, 2)
-            for x in (own.query(first), own.key(hidden), own.value(hidden))
-        )
-        context = functional.scaled_dot_product_attention(
-            query, key, value, bias, own.dropout.p * self.training
-        )
-        first = last.feed_forward_chunk(last.attention.output(context.transpose(1, 2).flatten(2), first))
-        logits: Tensor = self.classifier(self.pooler(first))
+    def binned(self, history: History) -> History:
+        return self.bins.binned(history)
+
+    def hidden_states(
+        self, inputs: Mapping[str, Tensor], mask: Tensor, probe: Probe | None = None, cls_only: bool = False
+    ) -> Tensor:
+        """[batch, position, width]. With `cls_only`, the last layer computes no other row."""
+        hidden: Tensor = self.embeddings(inputs, probe)
+        bias = torch.where(mask, 0.0, -torch.inf)[:, None, None, :]  # so that padding gets no weight
+        for layer in self.encoder["layer"].children():
+            hidden = layer(hidden, bias, probe, cls_only)
+        return hidden
+
+    def forward(self, inputs: Mapping[str, Tensor], mask: Tensor, probe: Probe | None = None) -> Tensor:
+        logits: Tensor = self.classifier(self.pooler(self.hidden_states(inputs, mask, probe, True)[:, 0]))
         return logits
 
-
-def assemble(weights: Mapping[str, Tensor], config: BehrtConfig, vocabulary: Vocabulary) -> BehrtNetwork:
-    with torch.random.fork_rng(devices=[]):  # this must not move the caller's random numbers
-        network = BehrtNetwork(config, vocabulary)
-    network.load_state_dict(weights)
-    return network
+    def untrained(self) -> "Behrt":
+        return Behrt(self.config, self.vocabulary).requires_grad_(False).eval()
 
 
-@torch.no_grad()
-def _fill_with_waves(table: Tensor) -> None:
-    """Fill each column with a slow wave down the rows, of random length and phase."""
-    rows, width = table.shape
-    angles = torch.linspace(0, 1, rows)[:, None] * 8 * torch.randn(width) + 2 * torch.pi * torch.rand(width)
-    table.copy_(SPREAD * angles.sin())
+def assemble(weights: Mapping[str, Tensor], config: BehrtConfig, vocabulary: Vocabulary) -> Behrt:
+    with torch.random.fork_rng(devices=[]):  # loading a model must not move the caller's random numbers
+        model = Behrt(config, vocabulary)
+    model.load_state_dict(weights)
+    return model.requires_grad_(False).eval()

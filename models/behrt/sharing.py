@@ -11,9 +11,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils import parametrize
 
-from attendb.models.behrt.config import BehrtConfig
-from attendb.models.behrt.network import BehrtNetwork
-from attendb.models.behrt.reading import FIRST_AGE
+from attendb.models.behrt.network import COUNTS, Behrt
+from attendb.models.behrt.reading import FIRST_AGE, WAITS, age_rows
 from attendb.models.behrt.vocabulary import Vocabulary
 
 ICD10 = re.compile(r"[A-Z]\d[\dA-Z](\.?[\dA-Z]{1,4})?")
@@ -46,30 +45,25 @@ class Mixture(nn.Module):
 
 
 @torch.no_grad()
-def share_weights(network: BehrtNetwork, config: BehrtConfig, vocabulary: Vocabulary) -> None:
+def share_weights(network: Behrt) -> None:
     """Also start the codes near zero and the layers strong, so that what is learned outweighs what was drawn."""
     for name, module in network.encoder.named_modules():
         if isinstance(module, nn.Linear) and not name.endswith(("query", "key")):
             module.weight.normal_(std=module.in_features**-0.5 * (3 if name.endswith("value") else 1))
-    embeddings, related = network.embeddings, _related(vocabulary)
+    config, vocabulary, embeddings = network.config, network.vocabulary, network.embeddings
+    related = _related(vocabulary)
     embeddings.segment_embeddings.weight.normal_(std=0.1)
     # Without a large part that all tokens have in common, LayerNorm would blow their small differences up.
     embeddings.segment_embeddings.weight += 0.5 * torch.randn(config.width)
     specials: list[Row] = [{(name,): 1.0} for name in vocabulary.specials]
     codes = [{name: 5 * weight for name, weight in row.items()} for row in [*specials, *related.values()]]
     # Ages change a patient faster in childhood, so they are compared by their square roots.
-    ages = torch.linspace(
-        0, config.max_age_years, embeddings.age_embeddings.num_embeddings - FIRST_AGE
-    ).sqrt()
+    ages = torch.linspace(0, config.max_age_years, age_rows(config) - FIRST_AGE).sqrt()
     mixtures: dict[nn.Module, Mixture] = {
         embeddings.word_embeddings: Mixture(codes, 0.01),
         embeddings.age_embeddings: Mixture([*specials[:FIRST_AGE], *_smooth(ages)], 0.02),
-        embeddings.posi_embeddings: Mixture(
-            _smooth(torch.arange(embeddings.posi_embeddings.num_embeddings) / 3), 0.05
-        ),
-        embeddings.count_embeddings: Mixture(
-            _smooth(torch.arange(embeddings.count_embeddings.num_embeddings) / 4), 0.05
-        ),
+        embeddings.posi_embeddings: Mixture(_smooth(torch.arange(WAITS) / 3), 0.05),
+        embeddings.count_embeddings: Mixture(_smooth(torch.arange(COUNTS) / 4), 0.05),
     }
     if not vocabulary.of_outcome:
         outputs = [{name: 0.3 * x for name, x in row.items()} | {code: 1} for code, row in related.items()]

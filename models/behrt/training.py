@@ -13,13 +13,11 @@ import torch
 from torch import Tensor
 
 from attendb.errors import StudyError
-from attendb.models.behrt.calibration import calibrate
 from attendb.models.behrt.checkpoint import WEIGHTS, save_behrt
 from attendb.models.behrt.config import BehrtConfig
-from attendb.models.behrt.examples import Epoch, TrainingSet
-from attendb.models.behrt.network import BehrtNetwork, assemble
-from attendb.models.behrt.objectives import MaskedCodes, Objective, Prediction, log_loss
-from attendb.models.behrt.scoring import ranking_metrics
+from attendb.models.behrt.examples import TrainingSet
+from attendb.models.behrt.network import Behrt, assemble
+from attendb.models.behrt.objectives import MaskedCodes, Prediction
 from attendb.models.behrt.sharing import share_weights
 from attendb.models.device import pick_device
 from attendb.models.files import read_json, write_json
@@ -42,7 +40,7 @@ class _State:
 
     fingerprint: str
     epochs: list[dict[str, Any]] = field(default_factory=list)
-    weights: dict[str, Tensor] = field(default_factory=dict)
+    modules: dict[str, Tensor] = field(default_factory=dict)
     optimizer: dict[str, Any] = field(default_factory=dict)
     best_weights: dict[str, Tensor] = field(default_factory=dict)
     best_score: float = -math.inf
@@ -72,86 +70,64 @@ def train_behrt(
 
     with torch.random.fork_rng(devices=[where] if where.type == "cuda" else []):
         torch.manual_seed(seed)
-        network = BehrtNetwork(config, vocabulary)
+        network = Behrt(config, vocabulary)
         names = list(network.state_dict())
         if config.compact:
-            share_weights(network, config, vocabulary)
+            share_weights(network)
         # The head starts at the frequency baseline, and has only to learn what a history adds to it.
         network.classifier.bias.data = torch.tensor(vocabulary.frequencies).logit(eps=1e-5)
-        masked, predicting = (
-            MaskedCodes(network, vocabulary, config.mask_rate),
-            Prediction(network, vocabulary),
-        )
-        average = Prediction(deepcopy(network), vocabulary).eval()
-        everything = torch.nn.ModuleList([masked, predicting, average]).to(where)
-        if state.weights:
-            everything.load_state_dict(state.weights)
+        masked, predicting = MaskedCodes(network), Prediction(network)
+        average = Prediction(deepcopy(network)).eval()
+        everything = torch.nn.ModuleList([masked, average]).to(where)
+        if state.modules:
+            everything.load_state_dict(state.modules)
         phases = [(masked, data.pretraining, config.pretrain_epochs), (predicting, data.train, epochs)]
         plan = [(*phase, epoch) for phase in phases for epoch in range(phase[2])]
         for number, (objective, examples, planned, epoch) in list(enumerate(plan))[len(state.epochs) :]:
             if state.epochs_since_best >= patience:
                 break
-            optimizer = torch.optim.AdamW(
-                objective.parameters(), weight_decay=config.weight_decay, fused=True
-            )
+            parameters = list(objective.parameters())
+            optimizer = torch.optim.AdamW(parameters, weight_decay=config.weight_decay, fused=True)
             if epoch:
                 optimizer.load_state_dict(state.optimizer)
             rng = np.random.default_rng([seed % 2**64, number])
             torch.manual_seed(int(rng.integers(2**63)))
             steps, total = math.ceil(examples.size / config.batch_size), 0.0
             for step, batch in enumerate(examples.batches(config.batch_size, rng), epoch * steps + 1):
-                rate = config.learning_rate * min(1, step / min(WARM_UP, planned * steps / 10))
-                total += _step(objective, optimizer, objective(batch), rate)
-                _follow(average.network, network, max(1 / AVERAGED, 8 / (step + 7)))
+                if not (loss := objective(batch)).isfinite():
+                    raise StudyError(f"{objective.name} diverged; lower learning_rate")
+                _step(
+                    optimizer, loss, config.learning_rate * min(1, step / min(WARM_UP, planned * steps / 10))
+                )
+                for mean, weights in zip(average.parameters(), network.parameters(), strict=True):
+                    mean.data.lerp_(weights.data, max(1 / AVERAGED, 8 / (step + 7)))
+                total += loss.item()
                 progress(objective.name, step, planned * steps)
-            scores = _scores(average, data.dev) if objective is predicting else {}
+            scores = average.scores(data.dev) if objective is predicting else {}
             state.epochs_since_best += bool(scores)
             if scores.get("dev_log_likelihood", math.inf) > state.best_score or not state.best_weights:
                 state.best_weights = {x: attrgetter(x)(average.network).detach().cpu().clone() for x in names}
                 state.best_score, state.epochs_since_best = scores.get("dev_log_likelihood", -math.inf), 0
-            state.epochs.append(
-                {"phase": objective.name, "epoch": epoch + 1, "loss": total / max(steps, 1), **scores}
-            )
-            state.weights, state.optimizer = everything.state_dict(), optimizer.state_dict()
+            logged = {"phase": objective.name, "epoch": epoch + 1, "loss": total / max(steps, 1)}
+            state.epochs.append(logged | scores)
+            state.modules, state.optimizer = everything.state_dict(), optimizer.state_dict()
             save_progress(folder / RESUME, vars(state))
 
     best = assemble(state.best_weights, config, vocabulary).to(where)
     if vocabulary.of_outcome and data.dev.size:
-        calibrate(Prediction(best, vocabulary).eval(), data.dev)
-    save_behrt(folder, best.state_dict(), config, vocabulary)
-    cut_short = data.dev.size > 0 and state.epochs_since_best == 0
-    write_json(
-        folder / LOG, {"fingerprint": state.fingerprint, "epochs": state.epochs, "cut_short": cut_short}
-    )
+        Prediction(best).calibrate(data.dev)
+    save_behrt(folder, best)
+    log = {"epochs": state.epochs, "cut_short": data.dev.size > 0 and state.epochs_since_best == 0}
+    write_json(folder / LOG, {"fingerprint": state.fingerprint, **log})
     (folder / RESUME).unlink()
 
 
-def _step(objective: Objective, optimizer: torch.optim.Optimizer, loss: Tensor, rate: float) -> float:
-    if not loss.isfinite():
-        raise StudyError(f"{objective.name} diverged; lower learning_rate")
+def _step(optimizer: torch.optim.Optimizer, loss: Tensor, rate: float) -> None:
     optimizer.param_groups[0]["lr"] = rate
     optimizer.zero_grad()
-    torch.autograd.backward(loss)
+    loss.backward()
     torch.nn.utils.clip_grad_norm_(optimizer.param_groups[0]["params"], 1.0, foreach=True)
     optimizer.step()
-    return loss.item()
-
-
-@torch.no_grad()
-def _follow(average: BehrtNetwork, network: BehrtNetwork, share: float) -> None:
-    for mean, weights in zip(average.parameters(), network.parameters(), strict=True):
-        mean.lerp_(weights, share)
-
-
-def _scores(model: Prediction, dev: Epoch) -> dict[str, float]:
-    """The likelihood chooses the epoch: unlike a ranking, it asks for calibration too."""
-    loss, precisions = 0.0, []
-    for logits, truth in model.answers_to(dev):
-        loss += log_loss(logits, truth).item()
-        mixed = truth.any(1) & ~truth.all(1)
-        precisions += ranking_metrics(logits[mixed].cpu(), truth[mixed].bool().cpu())[:, 0].tolist()
-    scores = {"dev_log_likelihood": -loss / dev.size} if dev.size else {}
-    return scores | ({"dev_aps": float(np.mean(precisions))} if precisions else {})
 
 
 def _fingerprint(data: TrainingSet, config: BehrtConfig, seed: int) -> str:

@@ -49,10 +49,10 @@ def import_behrt(
     # An age table that stops within a year is filled up with its last row, where older ages would land.
     weights[AGES] = weights[AGES][torch.arange(age_rows(config)).clamp(max=len(weights[AGES]) - 1)]
     try:
-        network = assemble(weights, config, vocabulary)
+        model = assemble(weights, config, vocabulary)
     except RuntimeError as error:
         raise InputError(f"{checkpoint} is not in the deepmedicine/BEHRT layout: {error}") from error
-    save_behrt(folder, network.state_dict(), config, vocabulary)
+    save_behrt(folder, model)
 
 
 def _sizes(weights: dict[str, Tensor], heads: int, age_step_months: int) -> BehrtConfig:

@@ -1,5 +1,6 @@
 """The tokens that a BEHRT knows, and what it predicts."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -27,12 +28,11 @@ class Vocabulary:
     """Whether CLS tells the sex, and the age at the prediction time."""
 
     @classmethod
-    def of(cls, histories: Sequence[History], bins: Bins | None = None) -> "Vocabulary":
+    def of(cls, histories: Iterable[History], bins: Bins | None = None) -> "Vocabulary":
         """For next visits. The `histories` are binned already."""
-        tokens = sorted({code for history in histories for visit in history.visits for code in visit})
-        return cls(
-            *numbered(SPECIALS, tokens), tokens, next_visit_frequencies(histories, tokens), bins or Bins()
-        )
+        shares = next_visit_frequencies(histories)
+        tokens = sorted(shares)
+        return cls(*numbered(SPECIALS, tokens), tokens, [shares[x] for x in tokens], bins or Bins())
 
     def __len__(self) -> int:
         return len(self.specials) + len(self.codes)
@@ -59,13 +59,13 @@ def numbered(specials: Sequence[str], tokens: Iterable[str]) -> tuple[dict[str, 
     return {x: n for n, x in enumerate(specials)}, {x: n for n, x in enumerate(tokens, len(specials))}
 
 
-def next_visit_frequencies(histories: Iterable[History], labels: Sequence[str]) -> list[float]:
-    """How often each label is in a visit that can be predicted; each patient counts once."""
-    totals, patients = dict.fromkeys(labels, 0.0), 0
+def next_visit_frequencies(histories: Iterable[History]) -> dict[str, float]:
+    """How often each of their codes is in a visit that can be predicted; each patient counts once."""
+    totals, patients = defaultdict[str, float](float), 0
     for history in histories:
-        later = history.visits[MIN_HISTORY:]
+        later = len(history.visits[MIN_HISTORY:])
         patients += bool(later)
-        for visit in later:
-            for code in totals.keys() & visit:
-                totals[code] += 1 / len(later)
-    return [total / max(patients, 1) for total in totals.values()]
+        for number, visit in enumerate(history.visits):
+            for code in set(visit):
+                totals[code] += 0 if number < MIN_HISTORY else 1 / later
+    return {code: total / max(patients, 1) for code, total in totals.items()}

@@ -71,11 +71,15 @@ class Delphi(AuditedModel):
         return Encoded({"tokens": ids, "days": days.astype(np.float32)}, units, tokens, lost)
 
     def forward(self, inputs: Mapping[str, Tensor], mask: Tensor, probe: Probe) -> Tensor:
-        logits: Tensor = self.network(inputs["tokens"], inputs["days"], mask, probe)[:, self.predicted]
-        return logits
+        seen = mask[:, None, None] & mask.new_ones(mask.shape[1], mask.shape[1]).tril()
+        ends = torch.arange(len(mask), device=mask.device), mask.sum(1) - 1
+        return self.network.forward(inputs, torch.where(seen, 0.0, -torch.inf), probe, ends)[
+            :, self.predicted
+        ]
 
     def along(self, tree: Tree) -> Tensor:
-        return self.network.along(tree)[:, self.predicted]
+        unused, ends = torch.zeros(()), (torch.zeros_like(tree.last), tree.last)
+        return self.network.forward(tree.inputs, unused, Probe(tree=tree), ends)[:, self.predicted]
 
     def untrained(self) -> "Delphi":
         return Delphi(DelphiNetwork(self.network.config), self.tokens, self.no_event_years)

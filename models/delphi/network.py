@@ -1,6 +1,7 @@
 """Delphi's network: a GPT-2 that reads ages in place of positions. Parameters are named as in its checkpoints."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import torch
@@ -8,7 +9,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from attendb.models.attention.probe import Probe
-from attendb.models.effects.tree import Tree
+
+Ends = tuple[Tensor, Tensor]
+"""The row and the position at which each sequence ends."""
 
 
 @dataclass(frozen=True)
@@ -50,24 +53,13 @@ class Block(nn.Module):
             {"c_fc": nn.Linear(width, 4 * width, bias), "c_proj": nn.Linear(4 * width, width, bias)}
         )
 
-    def forward(self, x: Tensor, seen: Tensor, probe: Probe) -> Tensor:
+    def forward(self, x: Tensor, bias: Tensor, probe: Probe, ends: Ends | None = None) -> Tensor:
+        """Given `ends`, only those positions are computed past the attention: [sequence, width]."""
         projected = self.attn["c_attn"](self.ln_1(x)).unflatten(-1, (3, self.heads, -1))
         query, key, value = projected.permute(2, 0, 3, 1, 4)  # each [batch, head, position, width / heads]
-        if probe.watches(self.number):
-            scores = (query @ key.mT / math.sqrt(key.shape[-1])).masked_fill(~seen, -torch.inf)
-            context = probe.softmax(self.number, scores) @ value
-        else:
-            context = functional.scaled_dot_product_attention(query, key, value, seen)
-        return self.feed_forward(x, context.transpose(1, 2))
-
-    def along(self, x: Tensor, tree: Tree, ends_only: bool) -> Tensor:
-        """The same for the rows of a tree."""
-        projected = self.attn["c_attn"](self.ln_1(x)).unflatten(-1, (3, self.heads, -1)).unbind(1)
-        if ends_only:
-            return self.feed_forward(x[tree.last], tree.attend_from_last(*projected))
-        return self.feed_forward(x, tree.attend(*projected))
-
-    def feed_forward(self, x: Tensor, context: Tensor) -> Tensor:
+        context = probe.attend(self.number, query, key, value, bias)
+        if ends:
+            x, context = x[ends], context[ends]
         x = x + self.attn["c_proj"](context.flatten(-2))
         wide = functional.gelu(self.mlp["c_fc"](self.ln_2(x)), approximate="tanh")
         output: Tensor = x + self.mlp["c_proj"](wide)
@@ -87,18 +79,10 @@ class DelphiNetwork(nn.Module):
             elif name.endswith("bias"):
                 nn.init.zeros_(weight)
 
-    def forward(self, tokens: Tensor, days: Tensor, mask: Tensor, probe: Probe) -> Tensor:
-        """The log of each token's rate per day, after each sequence's last position: [batch, token]."""
-        x = probe.embeddings(self.wte(tokens)) * (1 - self.config.token_dropout) + self.wae(days)
-        seen = mask[:, None, None] & mask.new_ones(mask.shape[1], mask.shape[1]).tril()
+    def forward(self, inputs: Mapping[str, Tensor], bias: Tensor, probe: Probe, ends: Ends) -> Tensor:
+        """The log of each token's rate per day, after each sequence's end: [sequence, token]."""
+        x = probe.embeddings(self.wte(inputs["tokens"])) * (1 - self.config.token_dropout)
+        x = x + self.wae(inputs["days"])
         for block in self.h:
-            x = block(x, seen, probe)
-        return functional.linear(self.ln_f(x[torch.arange(len(x)), mask.sum(1) - 1]), self.wte.weight)
-
-    def along(self, tree: Tree) -> Tensor:
-        """The same for each sequence of a tree."""
-        x = self.wte(tree.inputs["tokens"]) * (1 - self.config.token_dropout) + self.wae(tree.inputs["days"])
-        for block in self.h:
-            assert isinstance(block, Block)
-            x = block.along(x, tree, ends_only=block is self.h[-1])
+            x = block(x, bias, probe, ends if block is self.h[-1] else None)
         return functional.linear(self.ln_f(x), self.wte.weight)

@@ -22,12 +22,11 @@ class Tree:
     """Each position that needs computing is one row. A layer's weights apply to rows as they lie, without padding."""
 
     inputs: dict[str, Tensor]
+    """Each is a batch of one: [1, row]."""
     positions: Tensor
     """Each row's place in its sequence."""
     last: Tensor
     """The row that ends each sequence."""
-    _whole: tuple[Tensor, Tensor]
-    """Each sequence's rows, [sequence, position], and where these are real."""
     _groups: list[tuple[Tensor, Tensor, Tensor]]
     """For branches of like length: the rows that ask, the rows that are seen, and which sees which."""
     _back: Tensor
@@ -40,9 +39,8 @@ class Tree:
         own, sizes = length - shared, [len(family) for family in families]
         first = own.cumsum() - own
         trunk, place = np.repeat(first[np.cumsum(sizes) - sizes], sizes), np.arange(length.max())
-        real = place < length[:, None]
         rows = np.where(place < shared[:, None], trunk[:, None], (first - shared)[:, None]) + place
-        rows *= real
+        rows *= place < length[:, None]
 
         def tensor(array: np.ndarray) -> Tensor:
             return torch.from_numpy(array).to(device)
@@ -61,32 +59,22 @@ class Tree:
         inputs = {}
         for name in sequences[0].inputs:
             parts = [x.inputs[name][at:] for x, at in zip(sequences, shared, strict=True)]
-            inputs[name] = tensor(np.concatenate(parts))
+            inputs[name] = tensor(np.concatenate(parts))[None]
         positions = np.arange(own.sum()) - np.repeat(first - shared, own)
         last = rows[np.arange(len(rows)), length - 1]
-        whole = tensor(rows), tensor(real[:, None, None])
-        return cls(inputs, tensor(positions), tensor(last), whole, groups, tensor(back))
+        return cls(inputs, tensor(positions)[None], tensor(last), groups, tensor(back))
 
     def attend(self, query: Tensor, key: Tensor, value: Tensor, scale: float | None = None) -> Tensor:
-        """Causal attention within each sequence. All are [row, head, width / heads]."""
-        parts = [
-            _attend(_rows(query, rows), key, value, seen, sees, scale) for rows, seen, sees in self._groups
-        ]
-        return torch.index_select(torch.cat(parts), 0, self._back)
-
-    def attend_from_last(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
-        """The same for the rows in `last` alone: [sequence, head, width / heads]."""
-        return _attend(_rows(query, self.last[:, None]), key, value, *self._whole, None)
+        """Causal attention within each sequence, from [1, head, row, width / heads] to [1, row, head, …]."""
+        parts, grouped = [], key.shape[1] < query.shape[1]
+        for asking, seen, sees in self._groups:
+            own = _rows(query, asking), _rows(key, seen), _rows(value, seen)
+            context = scaled_dot_product_attention(*own, sees, scale=scale, enable_gqa=grouped)
+            parts.append(context.transpose(1, 2).flatten(0, 1))
+        return torch.cat(parts).index_select(0, self._back)[None]
 
 
 def _rows(table: Tensor, rows: Tensor) -> Tensor:
     """[sequence, head, position, width / heads]"""
-    return torch.unflatten(table.index_select(0, rows.flatten()), 0, rows.shape).transpose(1, 2)
-
-
-def _attend(
-    query: Tensor, key: Tensor, value: Tensor, seen: Tensor, sees: Tensor, scale: float | None
-) -> Tensor:
-    keys, values, grouped = _rows(key, seen), _rows(value, seen), key.shape[1] < query.shape[1]
-    context = scaled_dot_product_attention(query, keys, values, sees, scale=scale, enable_gqa=grouped)
-    return context.transpose(1, 2).flatten(0, 1)
+    chosen = table[0].transpose(0, 1).index_select(0, rows.flatten())
+    return torch.unflatten(chosen, 0, rows.shape).transpose(1, 2)

@@ -96,6 +96,9 @@ class CodeReader(Wrapper):
         kept = [first for first in tokens[:1] if spelling.ids.get(first) in self.special]
         return kept, tokens[len(kept) :]
 
+    def untrained(self) -> "CodeReader":
+        return type(self)(self._fresh_network(), self.spelling, self.max_tokens)
+
     def _trial_inputs(self) -> list[Encoded]:
         ids = np.setdiff1d(np.arange(len(self.names)), list(self.special))[::-1]
         return [Encoded({"input_ids": np.resize(ids, n)}, np.arange(n), [""] * n) for n in (3, 2)]
@@ -110,9 +113,6 @@ class CodeClassifier(CodeReader):
             if not start:  # an encoder's input is closed too, as RoBERTa's is
                 start, end = self.bos, [] if self.causal else self.eos
             self.frame = {"input_ids": (start, 0, end)}
-
-    def untrained(self) -> "CodeClassifier":
-        return CodeClassifier(self._fresh_network(), self.spelling, self.max_tokens)
 
 
 class CausalModel(CodeReader):
@@ -133,20 +133,16 @@ class CausalModel(CodeReader):
         output.logits = output.logits[:, 0]
         return output
 
-    def untrained(self) -> "CausalModel":
-        return CausalModel(self._fresh_network(), self.spelling, self.max_tokens)
-
     @property
     def along(self) -> Callable[[Tree], Tensor] | None:
         """Other architectures may have windows or biases in their attention, of which a tree knows nothing."""
         return self._along if self.fast and self.network.config.model_type in ("gpt2", "llama") else None
 
     def _along(self, tree: Tree) -> Tensor:
-        inputs = {name: values[None] for name, values in tree.inputs.items()}
         unused = torch.zeros(1, 1, 1, 1, device=self.device)  # with four dimensions it is not expanded
         with probing(Probe(tree=tree)):
             output = self.network(
-                **inputs, attention_mask=unused, position_ids=tree.positions[None], logits_to_keep=tree.last
+                **tree.inputs, attention_mask=unused, position_ids=tree.positions, logits_to_keep=tree.last
             )
         logits: Tensor = output.logits[0]
         return logits

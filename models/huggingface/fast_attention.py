@@ -16,7 +16,7 @@ from transformers.integrations.sdpa_attention import sdpa_attention_forward
 from transformers.masking_utils import eager_mask
 from transformers.pytorch_utils import Conv1D
 
-from attendb.models.attention.linear import FrozenLinear
+from attendb.models.attention.linear import TapedLinear
 from attendb.models.attention.probe import Probe
 
 PROBED = "attendb"
@@ -60,7 +60,9 @@ def fast_copy(network: Any) -> Any:
         for name, child in parent.named_children():
             if type(child) in (nn.Linear, Conv1D):
                 weight = child.weight.T if isinstance(child, Conv1D) else child.weight
-                setattr(parent, name, FrozenLinear(weight, child.bias))
+                taped = TapedLinear(weight.shape[1], len(weight), device="meta")
+                taped.weight, taped.bias = nn.Parameter(weight, requires_grad=False), child.bias
+                setattr(parent, name, taped)
     return twin
 
 
@@ -81,8 +83,7 @@ def _attend(
     probe, layers = _PASS.get()
     layer = next(layers)
     if probe.tree:
-        query, key, value = (x[0].transpose(0, 1) for x in (query, key, value))
-        return probe.tree.attend(query, key, value, options.get("scaling"))[None], None
+        return probe.tree.attend(query, key, value, options.get("scaling")), None
     if not probe.watches(layer) and options.get("softcap") is None:
         return sdpa_attention_forward(module, query, key, value, attention_mask, **options)
     if layer in probe.blocked:

@@ -12,8 +12,13 @@ class PlainBehrt(torch.nn.Module):
     def __init__(self, network):
         super().__init__()
         self.tables, self.classifier = network.embeddings, network.classifier
-        config = BertConfig.from_dict(
-            network.bert_config.to_dict(), vocab_size=1, attn_implementation="eager"
+        config = BertConfig(
+            vocab_size=1,
+            hidden_size=network.config.width,
+            num_hidden_layers=network.config.layers,
+            num_attention_heads=network.config.heads,
+            intermediate_size=network.config.feed_forward,
+            attn_implementation="eager",
         )
         self.bert = BertModel(config)
         self.bert.encoder.load_state_dict(network.encoder.state_dict())

@@ -6,8 +6,7 @@ import numpy as np
 import torch
 
 from attendb.models.behrt.config import BehrtConfig
-from attendb.models.behrt.inference import Behrt
-from attendb.models.behrt.network import BehrtNetwork
+from attendb.models.behrt.network import Behrt, assemble
 from attendb.models.behrt.vocabulary import Vocabulary
 from attendb.models.history import History
 
@@ -38,11 +37,11 @@ def sharpen(model, spread=0.3):
 
 
 def random_behrt(histories, config=TINY, spread=0.3):
-    """(the network, the same as an audited model)."""
+    """(the network as it is trained, a frozen copy as it is loaded)."""
     torch.manual_seed(0)
     vocabulary = Vocabulary.of(histories)
-    network = sharpen(BehrtNetwork(config, vocabulary), spread).eval()
-    return network, Behrt(network.state_dict(), config, vocabulary)
+    network = sharpen(Behrt(config, vocabulary), spread).eval()
+    return network, assemble(network.state_dict(), config, vocabulary)
 
 
 def pieces_of(encoded):

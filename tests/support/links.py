@@ -15,8 +15,7 @@ import torch
 from attendb.models.attention.encoded import NO_UNIT, Encoded
 from attendb.models.attention.model import AuditedModel
 from attendb.models.behrt.config import BehrtConfig
-from attendb.models.behrt.inference import Behrt
-from attendb.models.behrt.network import BehrtNetwork
+from attendb.models.behrt.network import Behrt
 from attendb.models.behrt.vocabulary import Vocabulary
 from attendb.models.bins import Bins, bin_token
 from attendb.models.history import History
@@ -250,4 +249,4 @@ def findings_in(world, folder, patients, models, sampled=()):
 def untrained_behrt(world):
     torch.manual_seed(world.seed)
     config, vocabulary = BehrtConfig(), Vocabulary.of([History([world.codes], [None])])
-    return Behrt(BehrtNetwork(config, vocabulary).state_dict(), config, vocabulary)
+    return Behrt(config, vocabulary).requires_grad_(False).eval()

@@ -21,7 +21,7 @@ from attendb.etl.tasks.splits.shares import FROM_ELSEWHERE
 from attendb.models.attention.batches import predict_logits
 from attendb.models.attention.capture import CaptureSettings, capture
 from attendb.models.behrt.checkpoint import WEIGHTS
-from attendb.models.behrt.network import BehrtNetwork
+from attendb.models.behrt.network import Behrt
 from attendb.models.history import History
 from reference.attention import Pass, PlainBehrt, read, run_classifier
 from support.attention import pieces_of, rows_of
@@ -225,7 +225,7 @@ def test_behrt_bins_on_training_patients_and_equals_a_plain_bert(trained, histor
     fifths = np.quantile(frame(trained, query)["value"], [0.2, 0.4, 0.6, 0.8], method="inverted_cdf")
     assert model.vocabulary.bins.edges["LAB//lactate"] == fifths.tolist()
     assert [f"LAB//lactate//Q{n}" for n in range(1, 6)] in model.exclusive
-    network = BehrtNetwork(model.config, model.vocabulary)
+    network = Behrt(model.config, model.vocabulary)
     network.load_state_dict(load_file(next(trained.parent.rglob(WEIGHTS))))
     sequences = list(map(model.encode, histories))
     assert [model.encode(model.binned(history)).tokens for history in histories] == [

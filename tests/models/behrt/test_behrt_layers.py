@@ -1,4 +1,4 @@
-"""BEHRT's frozen layers, used in ways that an audit of it does not."""
+"""BEHRT's layers, used in ways that an audit of it does not."""
 
 import numpy as np
 import torch
@@ -49,7 +49,7 @@ def test_a_model_may_run_behrt_twice(monkeypatch):
 def test_a_hook_on_a_layer_takes_effect():
     _, model = random_behrt(HISTORIES)
     sequences = [model.encode(history) for history in HISTORIES]
-    model.layers[1].register_forward_hook(lambda _, __, output: torch.zeros_like(output))
+    model.encoder.layer[1].register_forward_hook(lambda _, __, output: torch.zeros_like(output))
     logits = predict_logits(model, sequences)
     torch.testing.assert_close(logits, logits[:1].expand_as(logits))
 
