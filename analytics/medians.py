@@ -13,19 +13,20 @@ import polars as pl
 from numpy.typing import NDArray
 
 from attendb.analytics.queries import SQL
-from attendb.schema.queries import Connection, define_view, identifier, scalar
+from attendb.schema.queries import Connection, define_view, execute, identifier, scalar
 
 Statistic = float | Literal["mean"]
 """A quantile from 0 to 1, interpolated, or the mean."""
+Figures = Mapping[str, tuple[str, Statistic]]
+"""By name: a column of the triplets, and its statistic."""
 
 MEDIAN = 0.5
 BYTES_PER_ROW = 64  # of the memory limit, for each row of a slice
 MOST_SLICE_ROWS, BATCH_ROWS = 16_000_000, 65_536
 MOST_SCANS = 32  # of one relation. Beyond that its parts are copied out first, which keeps the time linear
-_COLUMNS = """source_id INT, target_id INT, source VARCHAR, target VARCHAR,
-    weight DOUBLE, n_pathways BIGINT, largest_share DOUBLE"""
+_COLUMNS = "source_id INT, target_id INT, source TEXT, target TEXT, n_pathways BIGINT, largest_share DOUBLE"
 _NAMED = """
-    SELECT source_id, target_id, a.token, b.token, weight, n_pathways, largest_share FROM summarised
+    SELECT s.*, a.token AS source, b.token AS target FROM summarised AS s
     JOIN token_facts AS a ON source_id = a.token_id JOIN token_facts AS b ON target_id = b.token_id"""
 
 
@@ -47,18 +48,17 @@ def _ranges(counts: Iterable[tuple[int, int]], capacity: int, span: int) -> Iter
         yield first, last, held
 
 
-def _slices(con: Connection, relation: str, keys: list[str], capacity: int, span: int) -> Iterator[int]:
-    """Make the view `triplets` each slice of `relation` in turn, and yield its number of rows."""
+def _slices(
+    con: Connection, relation: str, keys: list[str], capacity: int, span: int
+) -> Iterator[tuple[str, int]]:
+    """A query for each slice of `relation`, and its number of rows."""
     counts = con.execute(f"SELECT {keys[0]}, count(*) FROM {relation} GROUP BY ALL ORDER BY ALL").fetchall()
     total = sum(rows for _, rows in counts)
     for first, last, rows in _ranges(counts, max(capacity, total // MOST_SCANS), span):
-        part = f"""SELECT source_id, target_id, weight, pathway_key FROM {relation}
-            WHERE {keys[0]} BETWEEN {first:d} AND {last:d}"""
+        part = f"FROM {relation} WHERE {keys[0]} BETWEEN {first:d} AND {last:d}"
         uncut = keys if first < last else keys[1:]
         if rows <= capacity or not uncut:
-            define_view(con, "triplets", part, {})
-            yield rows
-            con.execute("DROP VIEW temp.triplets")
+            yield part, rows
         else:
             con.execute(f"CREATE OR REPLACE TEMP TABLE {relation}_part AS {part}")
             yield from _slices(con, f"{relation}_part", uncut, capacity, span)
@@ -70,39 +70,56 @@ def _run_starts(values: NDArray[np.integer]) -> NDArray[np.intp]:
     return np.flatnonzero(np.concatenate([[True], values[1:] != values[:-1], [True]]))
 
 
-def _summary(con: Connection, rows: int, n_ids: int, statistic: Statistic) -> pl.DataFrame:
-    """The slice's figures from two sorts of integers that have the pair's number in their upper four bytes.
+def _summary(
+    con: Connection, part: str, rows: int, n_ids: int, figures: Figures, counted: bool
+) -> pl.DataFrame:
+    """A slice's figures, from sorts of integers that have the pair's number in their upper four bytes.
 
-    The lower four hold the pathway, or the weight: the bits of floats from zero up sort as the floats do.
+    The lower four hold a weight, or the pathway: the bits of floats from zero up sort as the floats do.
     """
-    by_weight, by_pathway = np.empty((2, rows), np.uint64)
-    query = f"""SELECT source_id::BIGINT * {n_ids:d} + target_id, abs(weight::REAL), pathway_key::UINTEGER
-        FROM triplets"""  # abs turns -0.0 into 0.0
-    done, first = 0, 2**63
+    measures = sorted({column for column, _ in figures.values()})
+    columns = [f"abs({x}::REAL)" for x in measures] + [
+        "pathway_key::UINTEGER"
+    ] * counted  # abs turns -0.0 into 0.0
+    query = f"SELECT source_id::BIGINT * {n_ids:d} + target_id, {', '.join(columns)} {part}"
+    keys, done, first = np.empty((len(columns), rows), np.uint64), 0, 2**63
     for batch in con.execute(query).to_arrow_reader(BATCH_ROWS):
-        pair, weight, pathway = (column.to_numpy() for column in batch.columns)
+        pair, *lower = (column.to_numpy() for column in batch.columns)
         upper, own = pair.view(np.uint64) << 32, slice(done, done + len(pair))
-        by_weight[own], by_pathway[own] = upper | weight.view(np.uint32), upper | pathway
+        for key, values in zip(keys, lower, strict=True):
+            key[own] = upper | values.view(np.uint32)
         done, first = own.stop, min(first, int(pair.min()))
-    by_weight.sort()
-    by_pathway.sort()
-    bounds = _run_starts(by_weight >> 32)
-    starts, sizes, weights = bounds[:-1], np.diff(bounds), by_weight.astype(np.uint32).view(np.float32)
-    if statistic == "mean":
-        figure = np.add.reduceat(weights, starts, dtype=np.float64) / sizes
-    else:
-        share, place = np.modf(statistic * (sizes - 1))
-        below = starts + place.astype(np.intp)
-        figure = (1 - share) * weights[below] + share * weights[below + (share > 0)]
-    pathways = _run_starts(by_pathway)
-    of_pair = np.searchsorted(pathways, bounds)
+    keys.sort()
+    bounds = _run_starts(keys[0] >> 32)
+    starts, sizes = bounds[:-1], np.diff(bounds)
     # The upper bytes hold a pair's number modulo 2³², and a slice's numbers span no more than that.
-    pair = first + ((by_weight[starts] >> 32).astype(np.int64) - first) % 2**32
-    return pl.DataFrame({"source_id": pair // n_ids, "target_id": pair % n_ids}).with_columns(
-        weight=figure,
-        n_pathways=np.diff(of_pair),
-        largest_share=np.maximum.reduceat(np.diff(pathways), of_pair[:-1]) / sizes,
-    )
+    pair = first + ((keys[0, starts] >> 32).astype(np.int64) - first) % 2**32
+    found = {"source_id": pair // n_ids, "target_id": pair % n_ids}
+    for name, (column, statistic) in figures.items():
+        weights = keys[measures.index(column)].astype(np.uint32).view(np.float32)
+        if statistic == "mean":
+            found[name] = np.add.reduceat(weights, starts, dtype=np.float64) / sizes
+        else:
+            share, place = np.modf(statistic * (sizes - 1))
+            below = starts + place.astype(np.intp)
+            found[name] = (1 - share) * weights[below] + share * weights[below + (share > 0)]
+    if counted:
+        pathways = _run_starts(keys[-1])
+        of_pair = np.searchsorted(pathways, bounds)
+        found["n_pathways"] = np.diff(of_pair)
+        found["largest_share"] = np.maximum.reduceat(np.diff(pathways), of_pair[:-1]) / sizes
+    return pl.DataFrame(found)
+
+
+def _large_pair(con: Connection, part: str, figures: Figures) -> pl.DataFrame:
+    found = {}
+    for name, (column, statistic) in figures.items():
+        define_view(
+            con, "triplets", f"SELECT source_id, target_id, pathway_key, {column}::REAL AS weight {part}", {}
+        )
+        pair = SQL.frame(con, "large_pairs", min_pathways=1, quantile=0 if statistic == "mean" else statistic)
+        found[name] = pair["mean" if statistic == "mean" else "weight"]
+    return pair.drop("mean", "weight").with_columns(**found)
 
 
 def summarise_pairs(
@@ -111,25 +128,25 @@ def summarise_pairs(
     triplets: str,
     parameters: Mapping[str, object],
     *,
-    min_pathways: int,
-    statistic: Statistic = MEDIAN,
+    min_pathways: int | None,
+    figures: Figures | None = None,
 ) -> None:
-    """Make the temporary table `into`, with one row for each pair that passes the pathway filter.
+    """Make the temporary table `into`, with the `figures` of each pair. The default is its median `weight`.
 
-    `triplets` is any SELECT of pathway_key, source_id, target_id and weight. It is run more than once.
-    `largest_share` is the share of a pair's occurrences that come from the pathway with the most.
+    `triplets` is any SELECT of pathway_key, source_id, target_id and the figures' columns. It is run more than once.
+    With `min_pathways`, those that pass the filter also get `n_pathways`, and as `largest_share` the share of their
+    occurrences that come from the pathway with the most.
     """
-    table, capacity = identifier(into), slice_rows(con)
+    table, capacity, figures = identifier(into), slice_rows(con), figures or {"weight": ("weight", MEDIAN)}
     n_ids = scalar(con, "SELECT coalesce(max(token_id), 0) + 1 FROM token_facts")
-    con.execute(f"CREATE OR REPLACE TEMP TABLE {table} ({_COLUMNS})")
-    define_view(con, "all_triplets", triplets, parameters)
-    for rows in _slices(con, "all_triplets", ["source_id", "target_id"], capacity, 2**32 // n_ids):
+    declared, measures = (f"{identifier(x)} DOUBLE" for x in figures), {x for x, _ in figures.values()}
+    con.execute(f"CREATE OR REPLACE TEMP TABLE {table} ({_COLUMNS}, {', '.join(declared)})")
+    needed = f"SELECT source_id, target_id, pathway_key, {', '.join(measures)} FROM (\n{triplets}\n)"
+    define_view(con, "all_triplets", needed, parameters)
+    for part, rows in _slices(con, "all_triplets", ["source_id", "target_id"], capacity, 2**32 // n_ids):
         if rows <= capacity:
-            pairs = _summary(con, rows, n_ids, statistic).filter(pl.col("n_pathways") >= min_pathways)
+            pairs = _summary(con, part, rows, n_ids, figures, bool(min_pathways))
         else:
-            quantile, column = (0, "mean") if statistic == "mean" else (statistic, "weight")
-            pairs = SQL.frame(con, "large_pairs", min_pathways=min_pathways, quantile=quantile)
-            pairs = pairs.with_columns(weight=column)
-        con.register("summarised", pairs.to_arrow())
-        con.execute(f"INSERT INTO {table} {_NAMED}")
-        con.unregister("summarised")
+            pairs = _large_pair(con, part, figures)
+        pairs = pairs.filter(pl.col("n_pathways") >= min_pathways) if min_pathways else pairs
+        execute(con, f"INSERT INTO {table} BY NAME {_NAMED}", {"summarised": pairs})

@@ -1,6 +1,6 @@
 """A database that stays open for a moment after a query or a transaction, in case another follows at once.
 
-Opening and closing a warehouse takes some 50 ms, which is more than most of a run's transactions do.
+Opening and closing a warehouse takes 0.1 s or more, which is more than most of a run's transactions do.
 """
 
 import threading
@@ -10,8 +10,8 @@ from contextlib import contextmanager
 
 from attendb.schema.queries import Connection, scalar
 
-IDLE_SECONDS = 0.2  # for a writer, which locks readers out
-LONGEST_HOLD = 1.0  # seconds since it was opened. After that it is closed, so that whoever waits gets a turn
+IDLE_SECONDS = 0.2  # for a writer, which locks readers out. A reader waits five times as long
+LONGEST_HOLD = 5.0  # seconds since it was opened. After that it is closed, which empties DuckDB's cache
 _SPILL_FOLDER = "SELECT current_setting('temp_directory')"
 
 
@@ -23,8 +23,13 @@ class Linger:
         self._in_use: dict[int, Connection] = {}  # by thread
 
     @contextmanager
-    def session(self, connect: Callable[[bool], Connection], read_only: bool) -> Iterator[Connection]:
-        """A session of its own, whose temporary tables end with it, on the last opening if that is of its kind."""
+    def session(
+        self, connect: Callable[[bool], Connection], awaited: Callable[[], bool], read_only: bool
+    ) -> Iterator[Connection]:
+        """A session of its own, whose temporary tables end with it, on the last opening if that is of its kind.
+
+        The opening ends with the session if the file is `awaited` by someone else.
+        """
         thread = threading.get_ident()
         if read_only and thread in self._in_use:  # or else it would wait for itself
             with self._in_use[thread].cursor() as con:
@@ -41,13 +46,13 @@ class Linger:
             with held.cursor() as con:
                 yield con.execute("SET enable_progress_bar = false")
             # An analyst's query moves that folder for the whole opening, and then deletes it.
-            keep = self.enabled and scalar(held, _SPILL_FOLDER) == spill_folder
+            keep = self.enabled and scalar(held, _SPILL_FOLDER) == spill_folder and not awaited()
         finally:
             self._in_use.pop(thread, None)
             with self._lock:
                 self.close()
                 if keep and time.monotonic() - opened <= LONGEST_HOLD:
-                    timer = threading.Timer(LONGEST_HOLD if read_only else IDLE_SECONDS, self.close)
+                    timer = threading.Timer(IDLE_SECONDS * (5 if read_only else 1), self.close)
                     self._parked[read_only] = held, opened, timer
                     timer.start()
                 else:

@@ -28,7 +28,7 @@ DEFAULT_WAIT = 30.0
 # Each column of a row group wastes part of a block: DuckDB's default of 256 KiB costs a fifth more space.
 BLOCK_BYTES = 32768
 POLL_SECONDS = 0.02
-SMALL_BYTES = 32 << 20
+SMALL_BYTES = 256 << 20  # no query of ours takes more than some seconds on such a file
 # What DuckDB says of a file that is held: by another process, on Windows, and by this process.
 _HELD = re.compile(r"set lock on file|used by another process|different configuration|handle conflict", re.I)
 
@@ -67,13 +67,13 @@ class Warehouse:
         """A connection that cannot write. Hold it for a query, never across long work."""
         if not self.path.is_file():
             raise InputError(f"{self.path} does not exist. Check the path, or create it with `attendb run`.")
-        with self._linger.session(self.connect, read_only=True) as con:
+        with self._linger.session(self.connect, self._awaited, read_only=True) as con:
             yield con
 
     def glance(self) -> AbstractContextManager[Connection]:
         """For a query of a few milliseconds. It takes a writer's lingering opening, which spares two more."""
         if self._linger.holds_writer:
-            return self._linger.session(self.connect, read_only=False)
+            return self._linger.session(self.connect, self._awaited, read_only=False)
         return self.read_only()
 
     def read(self) -> AbstractContextManager[Connection]:
@@ -88,7 +88,7 @@ class Warehouse:
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """One transaction, committed unless the block raises. Never catch a DuckDB error inside it."""
-        with self._linger.session(self.connect, read_only=False) as con:
+        with self._linger.session(self.connect, self._awaited, read_only=False) as con:
             con.begin()
             yield con
             # COMMIT reports success on a transaction that an error has aborted; any other statement fails.
@@ -155,15 +155,23 @@ class Warehouse:
             con.execute(f"SET threads = {self.threads}")
         return con.execute("SET enable_progress_bar = false")
 
+    @property
+    def _turn(self) -> FileLock:
+        """Whoever waits for the file holds this lock, so a run that commits in a tight loop cannot starve a query."""
+        return FileLock(self.folder / "turn.lock", mode=0o600)
+
+    def _awaited(self) -> bool:
+        with suppress(OSError), self._turn.acquire(0):
+            return False
+        return True
+
     def _when_free(self, attempt: Callable[[], T]) -> T:
         self.let_go()
         deadline = time.monotonic() + self.wait
         with ExitStack() as queue:
-            # Whoever waits holds this lock, so a run that commits in a tight loop cannot starve a query.
             if self.folder.is_dir():
                 with suppress(OSError):  # includes Timeout; a reader may also lack the right to queue
-                    turn = FileLock(self.folder / "turn.lock", mode=0o600)
-                    queue.enter_context(turn.acquire(self.wait, POLL_SECONDS))
+                    queue.enter_context(self._turn.acquire(self.wait, POLL_SECONDS))
             while True:
                 try:
                     return attempt()

@@ -47,7 +47,7 @@ def fixed_ledger_key():
 
 @pytest.fixture(scope="module", autouse=True)
 def few_openings(request):
-    """A run closes its warehouse each second for other readers, and opening it takes longer than most of its work."""
+    """A run closes its warehouse whenever it pauses, and opening it takes longer than most of its work."""
     hold = {} if request.module.__name__.endswith("test_linger") else {"LONGEST_HOLD": 20, "IDLE_SECONDS": 5}
     with pytest.MonkeyPatch.context() as patched:
         for name, seconds in hold.items():

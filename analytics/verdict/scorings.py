@@ -5,21 +5,16 @@ from collections.abc import Callable, Sequence
 import polars as pl
 
 from attendb.analytics.experts import PAIR
-from attendb.analytics.medians import MEDIAN, Statistic, summarise_pairs
+from attendb.analytics.medians import MEDIAN, Figures, Statistic, summarise_pairs
 from attendb.analytics.queries import SQL
 from attendb.schema.queries import Connection, define_view
 
 ATTENTION, LENS, BASELINE = "attention", "lens", "baseline"
 LIFT_DECIMALS = 5  # so that rounding in four bytes cannot rank the edges of uniform attention
+# Every audited sequence has every lens, so one of them tells which there are.
 _LENSES = """
-    SELECT lens_id, lens FROM lens_facts
-    SEMI JOIN (FROM lens_triplet_facts JOIN member_facts USING (sequence_key) WHERE result_id = ?) USING (lens_id)
-    ORDER BY lens"""
-_MEASURES = {
-    "weight": "weight",
-    "lift": "coalesce(weight / nullif(mean_weight, 0), 0)",
-    "uniform": "uniform_weight",
-}
+    SELECT DISTINCT lens_id, lens FROM lens_facts JOIN lens_triplet_facts USING (lens_id)
+    WHERE sequence_key = (SELECT min(sequence_key) FROM sequence_means) ORDER BY lens"""
 
 
 def subgraph_edges(con: Connection, subgraph: int) -> pl.DataFrame:
@@ -39,34 +34,32 @@ def weigh_edges(
 ) -> pl.DataFrame:
     """role, scoring, source, target, weight and lift, for every edge of G′ under every scoring."""
     edges = subgraph_edges(con, subgraph)
-    fewest = min(edges["n_pathways"], default=1)
 
-    def score(file: str, **parameters: object) -> None:
+    def scored(file: str, figures: Figures, **parameters: object) -> pl.DataFrame:
         define_view(con, "scored_triplets", SQL.text(file), {"sequences": sequences, **parameters})
         con.execute(f"CREATE OR REPLACE TEMP TABLE sequence_means AS {SQL.text('verdict/sequence_means')}")
-
-    def summary(measure: str, statistic: Statistic = MEDIAN) -> pl.Series:
-        occurrences = f"""SELECT pathway_key, source_id, target_id, {_MEASURES[measure]} AS weight
+        lifted = """SELECT *, coalesce(weight / nullif(mean_weight, 0), 0) AS lift
             FROM scored_triplets JOIN sequence_means USING (sequence_key)"""
-        summarise_pairs(con, "summary", occurrences, {}, min_pathways=fewest, statistic=statistic)
-        found = con.execute("SELECT source, target, weight FROM summary").pl()
-        return edges.select(PAIR).join(found, PAIR, "left", maintain_order="left")["weight"]
+        summarise_pairs(con, "summary", lifted, {}, min_pathways=None, figures=figures)
+        return edges.select(PAIR).join(con.execute("FROM summary").pl(), PAIR, "left", maintain_order="left")
 
-    score("audit_triplets")
+    named = {"mean" if x == "mean" else f"quantile {x:g}": x for x in aggregates}
+    further = {f"{name} {column}": (column, x) for name, x in named.items() for column in ("weight", "lift")}
+    own = scored(
+        "audit_triplets", {"lift": ("lift", MEDIAN), "uniform": ("uniform_weight", MEDIAN), **further}
+    )
     ratio = SQL.frame(con, "verdict/cooccurrence", subgraph=subgraph).to_series()
     scorings = {
-        (ATTENTION, ATTENTION): (edges["weight"], summary("lift")),
+        (ATTENTION, ATTENTION): (edges["weight"], own["lift"]),
         (BASELINE, "count"): (edges["n_pathways"], edges["n_pathways"]),
         (BASELINE, "pmi"): (ratio, ratio),
-        (BASELINE, "uniform"): (summary("uniform"), pl.ones(len(edges), eager=True)),
+        (BASELINE, "uniform"): (own["uniform"], pl.ones(len(edges), eager=True)),
+        **{(LENS, name): (own[f"{name} weight"], own[f"{name} lift"]) for name in named},
     }
-    for statistic in aggregates:
-        name = "mean" if statistic == "mean" else f"quantile {statistic:g}"
-        scorings[LENS, name] = summary("weight", statistic), summary("lift", statistic)
-    lenses = con.execute(_LENSES, [sequences]).fetchall()
+    lenses = con.execute(_LENSES).fetchall()
     for done, (lens_id, lens) in enumerate(lenses, 1):
-        score("verdict/lens_triplets", lens_id=lens_id)
-        scorings[BASELINE if lens == "untrained" else LENS, lens] = summary("weight"), summary("lift")
+        seen = scored("verdict/lens_triplets", {x: (x, MEDIAN) for x in ("weight", "lift")}, lens_id=lens_id)
+        scorings[BASELINE if lens == "untrained" else LENS, lens] = seen["weight"], seen["lift"]
         progress(done, len(lenses))
     return pl.concat(
         edges.select(PAIR).with_columns(

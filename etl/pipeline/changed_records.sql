@@ -1,43 +1,39 @@
--- A single row: the patients or documents in which the load $new differs from the current one that it
--- replaces. `old` is that load if other logic made it.
--- Those in $same_logic are made as they would be today.
-WITH earlier AS (
-    SELECT
-        o.result_id,
-        o.inputs = n.inputs AS same_inputs,
-        NOT list_contains(cast($same_logic AS INTEGER[]), o.result_id) AS other_logic
-    FROM result_facts AS n
-    INNER JOIN result_facts AS o ON n.kind = o.kind AND n.name = o.name AND n.stage = o.stage
-    WHERE n.result_id = $new AND o.state = 'current'
-),
-
-facts AS (
+-- A single row: the patients or documents in which the load $new differs from the load $old.
+-- If both were made $alike, patients with the same `content` have the same visits, which are then not read.
+WITH patients AS (
     SELECT
         result_id,
         patient_id AS record_id,
-        hash(visit_index, age_days, code, value) AS fact
-    FROM visit_facts
-    WHERE EXISTS (SELECT 1 FROM earlier)  -- in a first load, all patients are new
-    UNION ALL
-    SELECT
-        result_id,
-        patient_id,
         hash(sex) AS fact
     FROM patient_facts
+    WHERE result_id IN ($old, $new)
+    QUALIFY NOT ($alike AND count(content) OVER (PARTITION BY content, patient_id, sex) = 2)
+),
+
+facts AS (
+    FROM patients
+    UNION ALL
+    SELECT
+        v.result_id,
+        v.patient_id,
+        hash(v.visit_index, v.age_days, v.code, v.value) AS fact
+    FROM visit_facts AS v
+    SEMI JOIN patients AS p ON v.patient_id = p.record_id
+    WHERE $old > 0 AND v.result_id IN ($old, $new)  -- in a first load, all patients are new
     UNION ALL
     SELECT
         result_id,
         document_id,
         hash(pathway_id, content) AS fact
     FROM document_facts
+    WHERE result_id IN ($old, $new)
 ),
 
 changed AS (
     SELECT
-        bool_or(result_id <> $new) AS was,
+        bool_or(result_id = $old) AS was,
         bool_or(result_id = $new) AS is_now
     FROM facts
-    WHERE result_id = $new OR result_id IN (SELECT e.result_id FROM earlier AS e)
     GROUP BY record_id
     HAVING sum(if(result_id = $new, 1, -1) * fact::HUGEINT) <> 0
 )
@@ -45,10 +41,5 @@ changed AS (
 SELECT
     count(*) FILTER (WHERE NOT was) AS n_added,
     count(*) FILTER (WHERE was AND is_now) AS n_changed,
-    count(*) FILTER (WHERE NOT is_now) AS n_removed,
-    (
-        SELECT e.result_id FROM earlier AS e
-        WHERE e.other_logic
-    ) AS old,
-    (SELECT e.same_inputs FROM earlier AS e) AS same_inputs
+    count(*) FILTER (WHERE NOT is_now) AS n_removed
 FROM changed;

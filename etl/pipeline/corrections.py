@@ -4,7 +4,6 @@ import logging
 
 from attendb.etl.runs import SQL, Unit
 from attendb.etl.tasks.splits.training import follow_corrections
-from attendb.schema.queries import scalar
 
 log = logging.getLogger("attendb")
 
@@ -15,16 +14,20 @@ def note_changes(unit: Unit, run_id: int) -> None:
         return
     new = unit.results["load"].id
     with unit.warehouse.read() as con:
-        if scalar(con, "SELECT count(*) FROM results WHERE result_id = $new", new=new):
+        query = """
+            SELECT result_id, inputs = (SELECT inputs FROM result_facts WHERE result_id = ?) FROM result_facts
+            WHERE kind = 'dataset' AND name = ? AND stage = 'load' AND state = 'current'"""
+        old, same_inputs = con.execute(query, [new, unit.name]).fetchone() or (0, False)
+        if old == new:
             return
-        found = SQL.run(con, "pipeline/changed_records", new=new, same_logic=unit.same_logic("load"))
-        [(added, changed, removed, old, same_inputs)] = found.fetchall()
+        alike = old in unit.same_logic("load")
+        counts = SQL.frame(con, "pipeline/changed_records", old=old, new=new, alike=alike).row(0, named=True)
+    added, changed, removed = counts.values()
     row = [run_id, unit.name, added, changed, removed]
     unit.on_publish.append(lambda con: con.execute("INSERT INTO change_facts VALUES (?, ?, ?, ?, ?)", row))
-    counts = {"n_added": added, "n_changed": changed, "n_removed": removed}
     message = f"{added:,} added, {changed:,} changed, {removed:,} removed"
     log.info("%s: %s", unit.label, message, extra={"fields": {"kind": unit.kind, "name": unit.name} | counts})
-    if old is not None and (differing := changed + max(removed, added if same_inputs else 0)):
+    if old and not alike and (differing := changed + max(removed, added if same_inputs else 0)):
         follow_corrections(unit.warehouse, old, new)
         log.warning(
             "%s: %s patients or documents differ from those that were stored, as this release reads the same data "

@@ -38,10 +38,13 @@ def con():
         yield con
 
 
-def summary(con, triplets, **options):
+def summary(con, triplets, statistic=0.5, **options):
+    options["figures"] = {"weight": ("weight", statistic)}
     con.register("given", triplets.to_arrow())
     medians.summarise_pairs(con, "found", "FROM given WHERE weight >= $least", {"least": 0}, **options)
-    rows = con.execute("FROM found").fetchall()
+    rows = con.execute(
+        "SELECT source_id, target_id, source, target, weight, n_pathways, largest_share FROM found"
+    ).fetchall()
     assert all((source, target) == (f"t{a}", f"t{b}") for a, b, source, target, *_ in rows)
     for a, b, *_, largest_share in rows:
         occurrences = Counter(triplets.filter(source_id=a, target_id=b)["pathway_key"])
@@ -95,6 +98,18 @@ def test_means_and_quantiles_match_plain_python(con, monkeypatch, statistic):
     expected = by_pair(triplets.iter_rows(), 2, STATISTICS[statistic])
     found = summary(con, triplets, min_pathways=2, statistic=statistic)
     assert found == {pair: pytest.approx(values, rel=1e-12) for pair, values in expected.items()}
+
+
+@pytest.mark.parametrize("capacity", [1000, 40])
+def test_several_figures_come_from_one_pass_without_a_count_of_pathways(con, monkeypatch, capacity):
+    monkeypatch.setattr(medians, "MOST_SLICE_ROWS", capacity)
+    con.register("given", (triplets := scattered(8)).to_arrow())
+    figures = {"low": ("weight", 0.3), "high": ("reversed", 0.7), "mean": ("reversed", "mean")}
+    query = "SELECT *, 1 - weight AS reversed FROM given"
+    medians.summarise_pairs(con, "found", query, {}, min_pathways=None, figures=figures)
+    found = con.execute("SELECT (source_id, target_id), [low, 1 - high, 1 - mean] FROM found").fetchall()
+    low, mean = (by_pair(triplets.iter_rows(), 1, STATISTICS[x]) for x in (0.3, "mean"))
+    assert dict(found) == {x: pytest.approx([low[x][0], low[x][0], mean[x][0]], abs=1e-6) for x in low}
 
 
 def test_no_triplets_give_no_pairs(con):

@@ -91,8 +91,8 @@ def test_an_idle_run_does_not_block_a_query(warehouse):
         assert count_elsewhere(warehouse) == 1
 
 
-def test_a_run_that_never_pauses_lets_a_query_in(warehouse, monkeypatch):
-    monkeypatch.setattr(linger, "IDLE_SECONDS", 600)
+@pytest.mark.usefixtures("patient")
+def test_a_run_that_never_pauses_lets_a_query_in(warehouse):
     counts, written = [], 0
     asking = threading.Thread(target=lambda: counts.append(count_elsewhere(warehouse)))
     with warehouse.lingering():
