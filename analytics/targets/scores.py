@@ -5,11 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
-from attendb.analytics.queries import SQL
 from attendb.analytics.stats.intervals import Sample, compare, wilson
 from attendb.analytics.stats.ranking import auroc
 from attendb.analytics.stats.regression import fit
-from attendb.schema.queries import Connection
 
 LEAST_GAIN = 0.01  # a fitted baseline is a little off, which must not count for a model that reads the same
 FEWEST_TO_FIT = 20
@@ -31,7 +29,10 @@ def _with_baseline(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def discrimination(contrast: pl.DataFrame, fewest: int) -> dict[str, float]:
-    """From the rows of contrast.sql. It is empty with under `fewest` pathways of cases or of controls."""
+    """From cases and controls, with `probability`, `years` and `sex`.
+
+    It is empty with under `fewest` pathways of cases or of controls.
+    """
     rows = pl.concat(map(_with_baseline, contrast.partition_by("label")))
     rows = rows.filter(pl.col("is_case").n_unique().over("label") == 2)
     if rows.is_empty():
@@ -45,18 +46,9 @@ def discrimination(contrast: pl.DataFrame, fewest: int) -> dict[str, float]:
     return figures | {"gain_low": gain.interval[0]}
 
 
-def target_scores(
-    con: Connection,
-    results: Mapping[str, int],
-    bands: pl.DataFrame,
-    min_pathways: int,
-    own: Mapping[str, float] | None,
-) -> pl.DataFrame:
-    """The rows of `target_score_facts`. `results` has the ids that rates.sql names.
-
-    A model of an outcome brings its `own` AUROC, in the form that `discrimination` gives.
-    """
-    rates, key = SQL.frame(con, "targets/rates", bands=bands, **results), ["attribute", "subgroup"]
+def target_scores(rates: pl.DataFrame, min_pathways: int, own: Mapping[str, float]) -> pl.DataFrame:
+    """The rows of `target_score_facts`, from those of rates.sql and an AUROC in the form of `discrimination`."""
+    key = ["attribute", "subgroup"]
     low, high = wilson(rates["rate"].to_numpy(), rates["n_effective"].cast(pl.Float64).to_numpy())
     rates = rates.with_columns(low=low, high=high)
     whole = pl.col("attribute").is_null()
@@ -69,8 +61,6 @@ def target_scores(
     counts = {"n_control_pathways": "n_pathways", "n_controls": "n_rows"}
     controls = rates.filter(~pl.col("is_case")).select(*key, alarms, **counts)
     scores = cases.join(controls, key, "left", nulls_equal=True).with_columns(pl.col(*counts).fill_null(0))
-    if own is None:
-        own = discrimination(SQL.frame(con, "targets/contrast", **results), min_pathways)
     found: dict[str, object] = {name: value for name, value in own.items() if name != "gain_low"}
     if own.get("auroc") is not None:
         found["discriminates"], gain = own["auroc_low"] > 0.5, own.get("gain_low")

@@ -8,11 +8,10 @@ import polars as pl
 
 from attendb.analytics.cautions import Topic
 from attendb.analytics.queries import SQL as ANALYTICS
+from attendb.etl.audit.cohort import ModelOnCohort
 from attendb.etl.audit.settings import Audit
-from attendb.etl.inference.audited import ModelOnCohort
 from attendb.etl.runs import SQL, Draft, Result, ResultOf, Stage, Unit
 from attendb.etl.tasks import Case
-from attendb.etl.tasks.splits.shares import define_splits
 from attendb.schema.queries import append
 
 PATHWAYS_PER_TOKEN = 5
@@ -37,17 +36,21 @@ def trials_stage(
     """Trials belong to a stored sequence, as its triplets do, so only those of a new one run the model."""
 
     def build(draft: Draft) -> Tried:
-        cohort, tried = audited.cohort, Tried()
-        sample = {"sequences": sequences.id, "graph": graph.id, "seed": unit.settings.seed}
-        sample |= {"size": audit.faithfulness, "per_token": PATHWAYS_PER_TOKEN}
-        sample["n_tokens"] = math.ceil(audit.faithfulness / PATHWAYS_PER_TOKEN)
+        bound = {"sequences": sequences.id, "graph": graph.id, "per_token": PATHWAYS_PER_TOKEN}
+        bound |= {"size": audit.faithfulness, "n_tokens": math.ceil(audit.faithfulness / PATHWAYS_PER_TOKEN)}
+        sample, tried = audited.task.query(SQL.text("audit/trial_sample"), **bound), Tried()
         with unit.warehouse.write() as con:
             if not unit.earlier(TRIALS):  # then any stored trial was made in another way
                 con.execute(_FORGET, [sequences.id])
-            define_splits(con)
-            SQL.store(con, "audit/trial_sample", "trial_sample_facts", draft.id, **sample)
-            wanted = SQL.frame(con, "audit/pending_trials", sample=draft.id, cohort=cohort.result.id)
-        with cohort.cases(unit.workspace, "audit/pending_trials", sample=draft.id) as pending:
+            append(con, "trial_sample_facts", sample.drop("sequence_id", "target"), draft.id)
+        position = pl.col("position")
+        wanted = (
+            unit.workspace.pending(sample, "trial_facts", ["sequence_key", "position"])
+            .group_by("sequence_key", "sequence_id", "target")
+            .agg(edges=position.has_nulls(), positions=position.drop_nulls().sort())
+            .join(audited.rows, "sequence_id", maintain_order="right")
+        )
+        with audited.cases(wanted) as pending:
             for start in range(0, pending.count, CHUNK_SEQUENCES):
                 chunk = wanted.slice(start, CHUNK_SEQUENCES)
                 trials = _try(audited, layer, list(pending.read(start, start + len(chunk))), chunk, tried)

@@ -4,6 +4,7 @@ Both files are checked batch by batch into private Parquet, while the warehouse 
 and sorts them in one transaction, spilling as it must, so their order and their size do not matter.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import polars as pl
 
 from attendb.analytics.cautions import Topic
 from attendb.errors import InputError
-from attendb.etl.inference.store import Sequences, intern
+from attendb.etl.inference.store import Sequences, intern, member_rows, store_sequences
 from attendb.etl.runs import SQL, Draft, ResultOf, Stage, Unit
 from attendb.etl.runs.erasure import delete_sequences
 from attendb.etl.runs.parquet import define_parquet
@@ -19,9 +20,8 @@ from attendb.etl.tables.bad_rows import BadRows
 from attendb.etl.tables.headers import unused_caution
 from attendb.etl.tables.table import scan_table
 from attendb.etl.tables.values import as_text, require, with_numbers
-from attendb.etl.tasks.attrition import Filter, store_attrition
-from attendb.schema.facts import claim_keys
-from attendb.schema.queries import Connection, execute, scalar
+from attendb.etl.tasks.attrition import Filter, attrition_rows
+from attendb.schema.queries import Connection, append, execute
 
 LARGEST_REAL = 3.4e38
 LARGEST_POSITION = 2**15 - 1
@@ -58,7 +58,7 @@ def import_stage(unit: Unit, triplets: Path, gradients: Path) -> ResultOf[Sequen
                 for key in paths:
                     define_parquet(con, f"staged_{key}", scratch / key)
                 delete_sequences(con, "audit/unused_sequences", audit=unit.name)
-                return _store(con, unit.name, list(paths.values()), draft)
+                return _store(con, unit.name, paths, draft)
 
     return unit.stage(IMPORT, build, config={}, files=unit.workspace.files(paths, unit.key))
 
@@ -105,17 +105,31 @@ def _write_checked(unit: Unit, path: Path, layout: _Layout, staged: Path, unused
     return count
 
 
-def _store(con: Connection, audit: str, paths: list[Path], draft: Draft) -> Sequences:
-    con.execute(f"CREATE TEMP TABLE pairings AS {SQL.text('audit/imported_pairings')}")
-    for ((file, row),) in SQL.run(con, "audit/imported_conflict").fetchall():
-        fault = "its sequence_id also occurs under another pathway_id"
-        BadRows().report(paths[file], [row], f"{fault}. Make sequence ids unique across pathways")
-    intern(con, "token", SQL.frame(con, "audit/imported_tokens")["token"])
-    first_key = claim_keys(con, "sequence", scalar(con, "SELECT count(*) FROM pairings"))
-    parameters = {"audit": audit, "capture": f"import {draft.id}", "first_key": first_key}
-    for kind in ("sequence", "triplet", "gradient"):
-        execute(con, f"INSERT INTO {kind}_facts BY NAME {SQL.text(f'audit/imported_{kind}s')}", parameters)
-    SQL.store(con, "audit/imported_members", "member_facts", draft.id, first_key=first_key)
-    pathways = scalar(con, "SELECT max(pathway_key) + 1 FROM member_facts WHERE result_id = $id", id=draft.id)
-    store_attrition(con, draft.id, [Filter("in the imported files", pathways)])
+def _store(con: Connection, audit: str, paths: Mapping[str, Path], draft: Draft) -> Sequences:
+    found = pl.DataFrame(schema=dict.fromkeys(IDS, pl.String))
+    for key, path in paths.items():
+        query = (
+            f"SELECT sequence_id, pathway_id, min(_row) AS row FROM staged_{key} GROUP BY ALL ORDER BY row"
+        )
+        found = pl.concat(
+            [found, con.execute(query).pl().join(found, IDS, "anti", maintain_order="left")], how="diagonal"
+        )
+        for row in found.filter(~pl.col("sequence_id").is_first_distinct())["row"][:1]:
+            fault = "its sequence_id also occurs under another pathway_id"
+            BadRows().report(path, [row], f"{fault}. Make sequence ids unique across pathways")
+        for column in LAYOUTS[key].tokens:
+            intern(con, "token", con.execute(f"SELECT DISTINCT {column} FROM staged_{key}").pl().to_series())
+    correct = found.select(
+        *IDS, in_top_k=True, correct=True, audited=True
+    )  # no others are expected in the files
+    sequences = store_sequences(con, correct, audit=audit, capture=f"import {draft.id}")
+    for kind in ("triplet", "gradient"):
+        execute(
+            con,
+            f"INSERT INTO {kind}_facts BY NAME {SQL.text(f'audit/imported_{kind}s')}",
+            {"first_key": sequences["sequence_key"][0]},
+        )
+    pathways = found["pathway_id"].n_unique()
+    append(con, "member_facts", member_rows(sequences), draft.id)
+    append(con, "attrition_facts", attrition_rows([Filter("in the imported files", pathways)]), draft.id)
     return Sequences(pathways)

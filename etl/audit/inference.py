@@ -6,16 +6,17 @@ import polars as pl
 
 from attendb.analytics.cautions import Topic
 from attendb.errors import StudyError
+from attendb.etl.audit.cohort import ModelOnCohort
 from attendb.etl.audit.settings import Audit
-from attendb.etl.inference.audited import ModelOnCohort
 from attendb.etl.inference.inferrer import Inferrer, infer_here
-from attendb.etl.inference.store import Chunk, Sequences, store_chunk
-from attendb.etl.runs import SQL, Draft, Result, ResultOf, Stage, Unit
+from attendb.etl.inference.store import Chunk, Sequences, member_rows, store_chunk
+from attendb.etl.runs import Draft, Result, ResultOf, Stage, Unit
 from attendb.etl.runs.stage import logic
 from attendb.etl.spark.inference import frames_on_spark
 from attendb.etl.spark.settings import Spark
-from attendb.etl.tasks import CaseFile, Cohort
-from attendb.etl.tasks.attrition import Filter, emptied, store_attrition
+from attendb.etl.tasks import CaseFile
+from attendb.etl.tasks.attrition import Filter, attrition_rows, emptied
+from attendb.etl.tasks.cohort import IDS
 
 log = logging.getLogger("attendb")
 
@@ -34,9 +35,9 @@ def inference_stage(
     if audit.untrained and stored.has_untrained:
         lenses.add("untrained")
     settings: dict[str, object] = {
-        "top_k": cohort.top_k,
+        "top_k": audited.top_k,
         "layer": layer,
-        "related": cohort.result.details.related,
+        "related": cohort.details.related,
         "lenses": sorted(lenses),
         "precision": audit.precision,
         "seed": unit.settings.seed,
@@ -46,18 +47,19 @@ def inference_stage(
     if stored.threshold:
         settings["threshold"] = stored.threshold
     capture = unit.workspace.digest(settings, stored.reading, stored.weights_hash, audited.task.name)[:16]
-    capture += logic([f"etl/{cohort.query}.sql"], CAPTURE_VERSION) + unit.forced
+    capture += logic([f"etl/{audited.task.reader}.sql"], CAPTURE_VERSION) + unit.forced
     owner = {"audit": unit.name, "dataset": audited.task.name, "capture": capture}
 
-    def infer(draft: Draft, pending: CaseFile) -> None:
-        with unit.warehouse.read() as con:
-            cases = SQL.frame(con, "audit/listed_cases", cohort=cohort.result.id, controls=controls.id)
+    def infer(draft: Draft, cases: pl.DataFrame, pending: CaseFile) -> None:
+        query = (
+            "SELECT sequence_id, pathway_id, content FROM contrast_facts WHERE result_id = $id AND is_case"
+        )
+        listed = unit.warehouse.frame(query, id=controls.id).join(cases, "sequence_id", "semi")
         logits = audited.logits
-        read = logits.read(cases.filter(pl.col("listed") | bool(audited.task.outputs)))
+        read = logits.read(cases if audited.task.outputs else listed)
         known = {x: own for rows, found in read for x, own in zip(rows["sequence_id"], found, strict=True)}
         # The attention pass gives logits for nothing, which spares the controls a second prediction.
-        exact = cases.filter(pl.col("listed") & (audit.precision == "float32"))
-        wanted = logits.missing(exact).unique("input")
+        wanted = logits.missing(listed if audit.precision == "float32" else listed.clear()).unique("input")
         given = {**settings, "related": audited.related, "batch_size": audit.batch_size}
         inferrer = Inferrer(audited.model, audited.labels, given, known, set(wanted["sequence_id"]))
         _check_size(unit, audit, inferrer, pending)
@@ -75,18 +77,19 @@ def inference_stage(
             infer_here(unit, inferrer, pending, store)
 
     def build(draft: Draft) -> Sequences:
-        with cohort.cases(unit.workspace, "audit/sequence_pending", **owner) as pending:
-            log.info("audit %s: %s sequences to infer", unit.name, f"{pending.count:,}")
-            if pending.count:
-                infer(draft, pending)
+        cases = unit.workspace.pending(audited.rows, "sequence_facts", IDS, **owner)
+        log.info("audit %s: %s sequences to infer", unit.name, f"{len(cases):,}")
+        if len(cases):
+            with audited.cases(cases) as pending:
+                infer(draft, cases, pending)
         if audit.untrained and not stored.has_untrained:
             message = "There is no untrained baseline, since the model has no `untrained` method."
             draft.caution(Topic.NO_UNTRAINED, message)
-        return Sequences(_account(unit, audit, cohort, stored.threshold, owner, draft), pending.count)
+        return Sequences(_account(unit, audit, audited, capture, draft), len(cases))
 
     config = {**settings, "model": audit.model, "reading": stored.reading, "capture": capture}
     return unit.stage(
-        INFERENCE, build, config=config, inputs={"weights": stored.weights_hash}, after=[cohort.result]
+        INFERENCE, build, config=config, inputs={"weights": stored.weights_hash}, after=[cohort]
     )
 
 
@@ -103,35 +106,44 @@ def _check_size(unit: Unit, audit: Audit, inferrer: Inferrer, pending: CaseFile)
     log.info("audit %s: will store %s", unit.name, size)
 
 
-def _account(
-    unit: Unit, audit: Audit, cohort: Cohort, threshold: float | None, owner: dict[str, str], draft: Draft
-) -> int:
+def _filters(audit: Audit, audited: ModelOnCohort, rows: pl.DataFrame) -> list[Filter]:
+    """Those that need the model, with the pathways of `rows` that each leaves."""
+    in_top_k, left = (rows.filter(flag)["pathway_id"].n_unique() for flag in ("in_top_k", "audited"))
+    threshold, ranks = audited.stored.threshold, rows.filter(pl.col("probability") > 0)["rank"].sort()
+    if audit.select == "all":
+        return [Filter("has a target that the model knows", left)]
+    if audit.select == "errors":
+        cure = "Raise the model's `threshold`." if threshold else "Lower `top_k`."
+        return [Filter("is predicted wrongly", left, cure)]
+    if threshold:
+        cure = 'Lower the model\'s `threshold`, or set select = "all".'
+        return [Filter(f"has a probability of at least {threshold:g}", in_top_k, cure)]
+    cure = ""
+    if len(ranks):
+        cure = f"top_k = {ranks[0]} would leave one, and top_k = {ranks[(len(ranks) - 1) // 2]} half of them."
+        cure += ' Or set select = "all".'
+    top = Filter(f"has a target in the top {audited.top_k}", in_top_k, cure)
+    related = Filter("has only related codes beside it", left, "Add codes to `related`.")
+    return [top] if audited.cohort.details.related is None else [top, related]
+
+
+def _account(unit: Unit, audit: Audit, audited: ModelOnCohort, capture: str, draft: Draft) -> int:
     """List the result's sequences, count how they fared, and return the pathways that are left."""
-    with unit.warehouse.write() as con:
-        SQL.store(con, "audit/sequence_members", "member_facts", draft.id, cohort=cohort.result.id, **owner)
-        counts = SQL.frame(con, "audit/sequence_counts", result=draft.id)
-        in_top_k, audited, truncated, total, middle, best = counts.row(0)
-        if audit.select == "correct" and threshold:
-            cure = 'Lower the model\'s `threshold`, or set select = "all".'
-            filters = [Filter(f"has a probability of at least {threshold:g}", in_top_k, cure)]
-        elif audit.select == "correct":
-            cure = f"top_k = {best} would leave one, and top_k = {middle} half of them."
-            cure += ' Or set select = "all".'
-            filters = [Filter(f"has a target in the top {cohort.top_k}", in_top_k, cure if best else "")]
-            if cohort.result.details.related is not None:
-                filters.append(Filter("has only related codes beside it", audited, "Add codes to `related`."))
-        elif audit.select == "errors":
-            cure = "Raise the model's `threshold`." if threshold else "Lower `top_k`."
-            filters = [Filter("is predicted wrongly", audited, cure)]
-        else:
-            filters = [Filter("has a target that the model knows", audited)]
-        store_attrition(con, draft.id, filters, cohort.result.details.next_step)
+    query, selected = (
+        "FROM sequence_facts WHERE audit = $audit AND capture = $capture",
+        audited.cohort.details,
+    )
+    rows = unit.warehouse.frame(query, audit=unit.name, capture=capture).join(audited.rows, IDS, "semi")
+    filters = _filters(audit, audited, rows)
+    unit.store(
+        draft, member_facts=member_rows(rows), attrition_facts=attrition_rows(filters, selected.next_step)
+    )
     # A model that gets nothing right is a finding about the model, so it is published rather than refused.
-    if message := emptied(filters, cohort.result.details.n_pathways):
+    if message := emptied(filters, selected.n_pathways):
         draft.caution(Topic.EMPTY_COHORT, message)
-    elif audited < SMALL_COHORT:
-        message = f"Only {audited} pathways are audited, so the medians rest on few observations."
+    if 0 < (left := filters[-1].n_pathways) < SMALL_COHORT:
+        message = f"Only {left} pathways are audited, so the medians rest on few observations."
         draft.caution(Topic.SMALL_COHORT, message)
-    if truncated:
-        draft.caution(Topic.TRUNCATED, f"The model's length limit cut {truncated:,} of {total:,} sequences.")
-    return filters[-1].n_pathways
+    if cut := rows["truncated"].sum():
+        draft.caution(Topic.TRUNCATED, f"The model's length limit cut {cut:,} of {len(rows):,} sequences.")
+    return left

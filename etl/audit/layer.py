@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import polars as pl
 
 from attendb.analytics.cautions import Topic
+from attendb.etl.audit.cohort import ModelOnCohort
 from attendb.etl.audit.settings import Audit
-from attendb.etl.inference.audited import ModelOnCohort
 from attendb.etl.runs import Draft, Stage, Unit
 from attendb.models.bins import bins_of
 
@@ -31,10 +31,10 @@ def layer_stage(unit: Unit, audit: Audit, audited: ModelOnCohort) -> Layer:
     def build(draft: Draft) -> Layer:
         from attendb.models.attention.faithfulness import edges_matter
 
-        model, top_k = audited.model, audited.cohort.top_k
+        model, top_k = audited.model, audited.top_k
         layers = range(-1, -model.n_layers - 1, -1) if audit.layer is None else [audit.layer]
         model.layer_index(layers[0])
-        with audited.cohort.cases(unit.workspace, "audit/first_cases", size=32 * TRIED) as first:
+        with audited.cases(audited.rows.head(32 * TRIED)) as first:
             encoded = (model.encode(case.input) for case in first)
             with_edges = [x for x in encoded if len(x.tokens) > 1]
         sequences = sorted(with_edges, key=lambda x: len(x.tokens) < 4)[:TRIED]
@@ -57,6 +57,6 @@ def layer_stage(unit: Unit, audit: Audit, audited: ModelOnCohort) -> Layer:
         layer = layers[0] if found is None else found
         return Layer(layer, model.layer_index(layer), bool(sequences))
 
-    config = {"layer": audit.layer, "top_k": audited.cohort.top_k, "reading": audited.stored.reading}
+    config = {"layer": audit.layer, "top_k": audited.top_k, "reading": audited.stored.reading}
     inputs = {"weights": audited.stored.weights_hash}
     return unit.stage(LAYER, build, config=config, inputs=inputs, usable=lambda old: old.measured).details

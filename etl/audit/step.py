@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from attendb.errors import StudyError
-from attendb.etl.audit.controls import controls_stage, recall_stage
+from attendb.etl.audit.cohort import ModelOnCohort, cohort_stage
+from attendb.etl.audit.controls import controls_stage, recall_stage, subgroups_stage
 from attendb.etl.audit.evaluation import components_stage, evaluation_stage, lift_stage, verdict_stage
 from attendb.etl.audit.faithfulness import faithfulness_stage, trials_stage
 from attendb.etl.audit.graph import graph_stage, subgraph_stage
@@ -13,7 +14,6 @@ from attendb.etl.audit.inference import inference_stage
 from attendb.etl.audit.layer import layer_stage
 from attendb.etl.audit.settings import Audit
 from attendb.etl.experts.step import experts_stage
-from attendb.etl.inference.audited import ModelOnCohort
 from attendb.etl.predictions.abilities import ShowsAttention
 from attendb.etl.runs import Unit
 from attendb.etl.runs.erasure import delete_sequences
@@ -36,7 +36,8 @@ def build(
     audited = None
     if model and task:
         model = _as_read(unit, audit, model)
-        audited = ModelOnCohort(unit, model, task, task.cohort(unit, audit, model.splits))
+        cohort = cohort_stage(unit, audit, task, model.splits)
+        audited = ModelOnCohort(unit, model, task, cohort, audit.top_k or task.default_top_k)
         chosen = layer_stage(unit, audit, audited)
         controls = controls_stage(unit, audited)
         sequences = inference_stage(unit, audit, audited, chosen.layer, controls, cluster)
@@ -61,13 +62,11 @@ def build(
         lift = lift_stage(unit, audit, sequences, subgraph)
         if audit.experts:
             verdict_stage(unit, audit, subgraph, experts, evaluation, lift)
-    if audited:
-        if audit.faithfulness:
-            trials = trials_stage(unit, audit, audited, chosen.layer, sequences, graph)
-            faithfulness_stage(unit, audit, trials, subgraph)
-        audited.task.subgroups(
-            unit, audited.cohort, sequences, audited.stored.splits, audit.age_bands, audit.min_pathways
-        )
+    if audited and audit.faithfulness:
+        trials = trials_stage(unit, audit, audited, chosen.layer, sequences, graph)
+        faithfulness_stage(unit, audit, trials, subgraph)
+    if audited and audited.task.predicts == "visits":
+        subgroups_stage(unit, audit, audited, sequences)
 
     def tidy(con: Connection) -> None:
         delete_sequences(con, "audit/unused_sequences", audit=unit.name)

@@ -5,6 +5,7 @@ WITH drawn AS (
     SELECT
         s.sequence_key,
         s.sequence_id,
+        s.target,
         m.pathway_key,
         seeded_draw($seed, 'faithfulness', s.sequence_id) AS draw
     FROM member_facts AS m
@@ -12,23 +13,15 @@ WITH drawn AS (
     WHERE m.result_id = $sequences AND s.audited
 ),
 
-for_edges AS (
-    SELECT sequence_key FROM drawn
-    ORDER BY draw, sequence_id
-    LIMIT $size
-),
-
 leading_tokens AS (
-    SELECT
-        t.token_id,
-        t.token
-    FROM token_median_facts AS f
+    SELECT t.* FROM token_median_facts AS f
     INNER JOIN token_facts AS t ON f.token = t.token
     WHERE f.result_id = $graph
     ORDER BY f.gradient DESC, f.token ASC
     LIMIT $n_tokens
 ),
 
+-- Each of a token's first pathways brings its first occurrence.
 occurrences AS (
     SELECT
         d.*,
@@ -38,20 +31,12 @@ occurrences AS (
     INNER JOIN leading_tokens AS t ON g.token_id = t.token_id
     INNER JOIN drawn AS d ON g.sequence_key = d.sequence_key
     QUALIFY row_number() OVER (
-        PARTITION BY t.token, d.pathway_key
-        ORDER BY d.draw, d.sequence_id, seeded_draw($seed, d.sequence_id, g.position)
+        PARTITION BY t.token, d.pathway_key ORDER BY d.draw, seeded_draw($seed, d.sequence_id, g.position)
     ) = 1
 )
 
-SELECT
-    sequence_key,
-    position,
-    token
-FROM occurrences
-QUALIFY row_number() OVER (PARTITION BY token ORDER BY draw, sequence_id) <= $per_token
-UNION ALL
-SELECT
-    sequence_key,
-    NULL AS position,
-    NULL AS token
-FROM for_edges;
+SELECT * EXCLUDE (pathway_key, draw) FROM occurrences
+QUALIFY row_number() OVER (PARTITION BY token ORDER BY draw) <= $per_token
+UNION ALL BY NAME
+SELECT * EXCLUDE (pathway_key, draw) FROM drawn
+QUALIFY row_number() OVER (ORDER BY draw) <= $size;

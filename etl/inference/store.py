@@ -34,19 +34,27 @@ def intern(con: Connection, kind: str, texts: list[str] | pl.Series) -> pl.Serie
     return wanted.join(ids, on=kind, how="left", maintain_order="left")[key]
 
 
-def store_chunk(con: Connection, chunk: Chunk, **owner: str) -> int:
-    """Append a chunk for `owner` (audit, dataset, capture), and return the number of rows.
+def store_sequences(con: Connection, sequences: pl.DataFrame, **owner: str) -> pl.DataFrame:
+    """Append them for `owner` (audit, dataset, capture), and return them with their keys."""
+    keyed = sequences.with_row_index("sequence_key", claim_keys(con, "sequence", len(sequences)))
+    append(con, "sequence_facts", keyed.with_columns(**{name: pl.lit(text) for name, text in owner.items()}))
+    return keyed
 
-    A row of `sequence_facts` is also the record of progress, so it must commit with its triplets.
-    """
-    sequences, units, triplets = chunk["sequences"], chunk["units"], chunk["triplets"]
-    first = claim_keys(con, "sequence", len(sequences))
-    sequences = sequences.with_columns(**{name: pl.lit(text) for name, text in owner.items()})
-    append(con, "sequence_facts", sequences.with_row_index("sequence_key", first))
+
+def member_rows(sequences: pl.DataFrame) -> pl.DataFrame:
+    """The rows by which a result lists them."""
+    return sequences.select("sequence_key", pathway_key=pl.col("pathway_id").rank("dense") - 1).sort(
+        "sequence_key"
+    )
+
+
+def store_chunk(con: Connection, chunk: Chunk, **owner: str) -> int:
+    """Returns the number of rows. A sequence is also the record of progress, so it must commit with its triplets."""
+    keys, units = store_sequences(con, chunk["sequences"], **owner)["sequence_key"], chunk["units"]
     token = intern(con, "token", units["token"])
-    units = units.select("position", "gradient", sequence_key=pl.col("sequence") + first, token_id=token)
+    units = units.select("position", "gradient", sequence_key=keys[units["sequence"]], token_id=token)
     append(con, "gradient_facts", units)
-    return len(sequences) + len(units) + store_triplets(con, units, triplets)
+    return len(keys) + len(units) + store_triplets(con, units, chunk["triplets"])
 
 
 def store_triplets(con: Connection, units: pl.DataFrame, triplets: pl.DataFrame) -> int:

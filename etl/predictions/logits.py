@@ -58,8 +58,7 @@ class Logits:
         append(con, "case_facts", rows, draft.id)
 
     def missing(self, cases: pl.DataFrame) -> pl.DataFrame:
-        known = self.unit.warehouse.frame("SELECT input FROM logit_facts WHERE model = $key", key=self.key)
-        return self.keyed(cases).join(known, "input", "anti", maintain_order="left")
+        return self.unit.workspace.pending(self.keyed(cases), "logit_facts", ["input"], model=self.key)
 
     def ask(self, cases: pl.DataFrame) -> int:
         """Store the logits that are missing, and return how many cases that took."""

@@ -3,13 +3,14 @@
 import hashlib
 import json
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, is_dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import polars as pl
 from pydantic import BaseModel
 
 from attendb.errors import InputError
@@ -94,6 +95,12 @@ class Workspace:
                 if (record.stage, record.state) == (stage.name, "current"):
                     return stage.read(record, record.details)
         raise InputError(f"The {kind} `{name}` has no result yet. Run `attendb run {self.path}` first.")
+
+    def pending(self, wanted: pl.DataFrame, table: str, inputs: Sequence[str], **maker: str) -> pl.DataFrame:
+        """Those of `wanted` that `table` has no row for. A row is keyed by its `inputs`, and by what made it."""
+        made = " AND ".join(["TRUE", *(f"{column} = ${column}" for column in maker)])
+        stored = self.warehouse.frame(f"SELECT {', '.join(inputs)} FROM {table} WHERE {made}", **maker)
+        return wanted.join(stored, inputs, "anti", nulls_equal=True, maintain_order="left")
 
     def _relative(self, path: Path) -> str:
         home = self.path.parent

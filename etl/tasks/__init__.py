@@ -1,6 +1,6 @@
 """What a model is asked about a dataset: cohorts, splits, labels and scores."""
 
-from attendb.etl.tasks.cohort import Case, CaseFile, Cohort
+from attendb.etl.tasks.cohort import Case, CaseFile
 from attendb.etl.tasks.labels import Labels
 from attendb.etl.tasks.next_visit.task import NextVisit
 from attendb.etl.tasks.outcome.task import Outcome
@@ -10,6 +10,6 @@ from attendb.etl.tasks.task import Task
 from attendb.etl.tasks.text.task import TextLabel
 
 __all__ = [
-    "FROM_ELSEWHERE", "Case", "CaseFile", "Cohort", "Labels", "NextVisit", "Outcome", "PatientTask", "Splits", "Task",
+    "FROM_ELSEWHERE", "Case", "CaseFile", "Labels", "NextVisit", "Outcome", "PatientTask", "Splits", "Task",
     "TextLabel",
 ]  # fmt: skip

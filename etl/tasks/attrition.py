@@ -8,7 +8,6 @@ import polars as pl
 from attendb.analytics.cautions import Topic
 from attendb.errors import InputError
 from attendb.etl.runs import Draft
-from attendb.schema.queries import Connection
 
 _NO_SPLITS = "No splits are given, so nothing says whom the model was trained on. Its scores may be too high."
 
@@ -23,14 +22,24 @@ class Filter:
 
 def counted(rows: pl.DataFrame, filters: Sequence[Filter], sample: int | None) -> list[Filter]:
     """`rows` has pathway_id, and how many of the filters after the first each row `passed`."""
-    passed = rows.group_by("pathway_id").max()["passed"]
-    found = [replace(each, n_pathways=int((passed >= step).sum())) for step, each in enumerate(filters)]
+    reached = rows.group_by("pathway_id").agg(pl.max("passed"))["passed"]
+    found = [replace(each, n_pathways=int((reached >= step).sum())) for step, each in enumerate(filters)]
     return [*found, Filter("in the sample", min(found[-1].n_pathways, sample))] if sample else found
 
 
-def store_attrition(con: Connection, result_id: int, filters: Sequence[Filter], first_step: int = 0) -> None:
-    rows = [(result_id, step, x.name, x.n_pathways) for step, x in enumerate(filters, first_step)]
-    con.executemany("INSERT INTO attrition_facts VALUES (?, ?, ?, ?)", rows)
+def passed(split: str, has_target: pl.Expr) -> pl.Expr:
+    """That column, where the filters are the split and the target."""
+    return (
+        pl.when((pl.col("split") == split) | (split == "all"))
+        .then(1 + has_target)
+        .otherwise(0)
+        .alias("passed")
+    )
+
+
+def attrition_rows(filters: Sequence[Filter], first_step: int = 0) -> pl.DataFrame:
+    rows = [(step, each.name, each.n_pathways) for step, each in enumerate(filters, first_step)]
+    return pl.DataFrame(rows, ["step", "filter", "n_pathways"], orient="row")
 
 
 def emptied(filters: Sequence[Filter], before: int = 0) -> str | None:

@@ -1,30 +1,16 @@
-"""The sequences that passed an analysis's filters, and reading them as a model's inputs."""
+"""Reading the chosen sequences as a model's inputs."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from attendb.etl.runs import SQL, Result, ResultOf, Workspace
+from attendb.etl.runs import SQL, Workspace
 from attendb.etl.runs.parquet import write_parquet
-from attendb.schema.queries import execute, scalar
-
-
-@dataclass(frozen=True)
-class Selected:
-    """The details of a cohort's result."""
-
-    n_pathways: int
-    next_step: int
-    """Where the filters that need the model go on in `attrition_facts`."""
-    targets: Sequence[str]
-    related: Sequence[str] | None = None
-    parameters: dict[str, Any] = field(default_factory=dict)
-    """Those that its candidates were drawn with."""
 
 
 @dataclass(frozen=True)
@@ -74,40 +60,11 @@ class CaseFile:
 
 @contextmanager
 def case_file(
-    workspace: Workspace, choice: str | pl.DataFrame, query: str, parse: Parse, bound: Mapping[str, object]
+    workspace: Workspace, chosen: pl.DataFrame, query: str, parse: Parse, **parameters: object
 ) -> Iterator[CaseFile]:
-    """What the SQL file `query` makes of `chosen`, which is the SQL file or the rows `choice`."""
+    """What the SQL file `query` makes of the relation `chosen`, whose rows are numbered from 0 as `ordinal`."""
     with workspace.scratch() as scratch:
-        path = scratch / "cases.parquet"
+        path, numbered = scratch / "cases.parquet", chosen.with_columns(ordinal=pl.int_range(pl.len()))
         with workspace.warehouse.read() as con:
-            if isinstance(choice, str):
-                execute(con, f"CREATE TEMP TABLE chosen AS {SQL.text(choice)}", bound)
-            else:
-                numbered = choice.with_row_index("ordinal").cast({"ordinal": pl.Int64})
-                con.register("chosen", numbered.to_arrow())
-            write_parquet(con, SQL.text(query), path, bound)
-            count = scalar(con, "SELECT count(*) FROM chosen")
-        yield CaseFile(path, count, parse)
-
-
-@dataclass(frozen=True)
-class Cohort:
-    """The sequences that passed an audit's filters: the `cohort_facts` of `result`."""
-
-    result: ResultOf[Selected]
-    dataset: Result
-    query: str
-    """The SQL file that joins the relation `chosen` to the dataset, ordered by `ordinal`."""
-    parse: Parse
-    top_k: int
-    store_controls: Callable[..., None]
-    """Given a connection, a result's id, `most_cases` and `per_case`, fills `contrast_facts`."""
-    bound: Mapping[str, object]
-    """The ids of the task's loads, as `query` names them."""
-
-    def cases(
-        self, workspace: Workspace, choice: str, **parameters: object
-    ) -> AbstractContextManager[CaseFile]:
-        """The cases that the SQL file `choice` selects from `cohort_facts`, numbered from 0 as `ordinal`."""
-        parameters |= {**self.bound, "cohort": self.result.id, "targets": self.result.details.targets}
-        return case_file(workspace, choice, self.query, self.parse, parameters)
+            write_parquet(con, SQL.text(query), path, parameters | {"chosen": numbered})
+        yield CaseFile(path, len(chosen), parse)

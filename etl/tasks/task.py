@@ -10,18 +10,18 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import polars as pl
 
 from attendb.errors import StudyError
-from attendb.etl.runs import SQL, Draft, Result, Stage, Unit, Workspace
+from attendb.etl.runs import SQL, Draft, Result, Unit, Workspace
 from attendb.etl.study.base import suggest
-from attendb.etl.tasks.attrition import Filter, counted, refuse_empty, split_filter, store_attrition
-from attendb.etl.tasks.cohort import IDS, Case, CaseFile, Cohort, Parse, Selected, case_file
+from attendb.etl.tasks.attrition import Filter
+from attendb.etl.tasks.cohort import Case, CaseFile
 from attendb.etl.tasks.labels import Labels
 from attendb.etl.tasks.settings import Selection
-from attendb.etl.tasks.splits.shares import Splits
+from attendb.etl.tasks.splits.shares import Splits, define_splits
 from attendb.etl.visits.icd import Codes, code_label
 from attendb.models.abilities import Askable
 from attendb.models.effects.outputs import Outputs
 from attendb.models.history import History
-from attendb.schema.queries import Connection, execute
+from attendb.schema.queries import execute
 
 if TYPE_CHECKING:
     from attendb.models.attention.model import AuditedModel
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 
 SAMPLED = 500
 """Patients or documents on which a model from elsewhere is scored. Enough to notice a wrong vocabulary or label."""
-COHORT = Stage("cohort", Selected, version=2)
 
 
 @dataclass(frozen=True)
@@ -56,8 +55,6 @@ class Task(ABC):
     """`visits`, `outcome` or `text`."""
     reader: ClassVar[str]
     """The SQL file that joins the relation `chosen` to the dataset, ordered by `ordinal`."""
-    sql: ClassVar[str]
-    """How the names of its SQL files for `_cohort` and `_controls` begin."""
     subject: ClassVar[str]
     unused_keys: ClassVar[frozenset[str]] = frozenset()
     """The keys of an audit that mean nothing for its `subject`."""
@@ -90,9 +87,10 @@ class Task(ABC):
         return {"dataset": self.dataset.id}
 
     def query(self, query: str, splits: Splits | None = None, /, **parameters: object) -> pl.DataFrame:
-        """It may name the task's loads and `$seed`, and with `splits` read the views that those define."""
+        """It may name the task's loads, `$seed` and `seeded_draw`, and with `splits` the views that those define."""
         loads, seed = self._loads, self.workspace.settings.seed
         with self.workspace.warehouse.read() as con:
+            define_splits(con)
             if splits:
                 splits.define(con, loads["dataset"], seed)
             return execute(con, query, {**parameters, **loads, "seed": seed}).pl()
@@ -110,58 +108,25 @@ class Task(ABC):
         """The targets, as the view `audits` shows them."""
         return ", ".join(selection.targets) or None
 
-    def cohort(self, unit: Unit, selection: Selection, splits: Splits) -> Cohort:
-        """The stage that selects an audit's cases from the task's candidates, and counts whom each filter leaves."""
-        if unused := sorted(selection.model_fields_set & self.unused_keys):
-            raise StudyError(f"{unit.key}.{unused[0]} does not apply to {self.subject}. Remove it.")
-        config = selection.model_dump(include=Selection.model_fields.keys() - {"model", "dataset", "top_k"})
-        bound = {**self._loads, "seed": unit.settings.seed}
-
-        def define_candidates(con: Connection, parameters: Mapping[str, object]) -> None:
-            splits.define(con, bound["dataset"], unit.settings.seed)
-            execute(con, f"CREATE TEMP TABLE candidates AS {self._candidates()}", parameters)
-
-        def build(draft: Draft) -> Selected:
-            parameters = config | self._targets(unit, selection, draft)
-            in_split = split_filter(draft, selection.split, splits.known(unit.warehouse, bound["dataset"]))
-            filters = [self.population, in_split, *self._filters(selection)]
-            with unit.warehouse.write() as con:
-                define_candidates(con, parameters | bound)
-                passed = con.execute("SELECT pathway_id, passed FROM candidates").pl()
-                filters = counted(passed, filters, selection.sample)
-                refuse_empty(unit.key, filters)
-                store_attrition(con, draft.id, filters)
-                SQL.store(con, f"{self.sql}_cohort", "cohort_facts", draft.id, **parameters | bound)
-            targets, related = parameters["targets"], parameters["related"]
-            return Selected(filters[-1].n_pathways, len(filters), targets, related, parameters)
-
-        described = config | {"dataset": self.name, "shares": splits.shares}
-        result = unit.stage(COHORT, build, config=described, after=[*self.parents, *splits.kept])
-
-        def store_controls(con: Connection, result_id: int, **sizes: int) -> None:
-            parameters = {**result.details.parameters, **bound, "cohort": result.id, **sizes}
-            define_candidates(con, parameters)
-            SQL.store(con, f"{self.sql}_controls", "contrast_facts", result_id, **parameters)
-
-        top_k = selection.top_k or self.default_top_k
-        return Cohort(result, self.dataset, self.reader, self._parse, top_k, store_controls, self._loads)
-
     @abstractmethod
-    def _candidates(self) -> str:
-        """Each possible case, with its pathway_id and how many filters it `passed`, the split's included."""
-
-    @abstractmethod
-    def _targets(self, unit: Unit, selection: Selection, draft: Draft) -> dict[str, Any]:
+    def targets(self, unit: Unit, selection: Selection, draft: Draft) -> dict[str, Any]:
         """The selection's codes or labels, checked and in the dataset's spelling."""
 
-    def _filters(self, selection: Selection) -> list[Filter]:
+    @abstractmethod
+    def candidates(self, splits: Splits, **selection: object) -> pl.DataFrame:
+        """Each possible case of an audit: ids, `patient_draw`, and how many filters it `passed`, the split's too."""
+
+    def filters(self, selection: Selection) -> list[Filter]:
         """Those that follow the split."""
         return [Filter("has a target", cure='Choose other targets, or set split = "all".')]
 
-    @property
-    @abstractmethod
-    def _parse(self) -> Parse:
-        """From the rows of `reader` to cases with their targets."""
+    def cohort(self, chosen: pl.DataFrame, targets: Sequence[str]) -> pl.DataFrame:
+        """The candidates that were chosen, each with its `content`."""
+        return chosen
+
+    def controls(self, **parameters: object) -> pl.DataFrame:
+        """Some of the `cohort`, and controls for them from the `candidates`."""
+        return self.query(SQL.text("tasks/matched_controls"), **parameters)
 
     @abstractmethod
     def label_indices(self, outputs: Sequence[str], labels: Labels) -> Mapping[str, int]:
@@ -181,9 +146,9 @@ class Task(ABC):
     def _held_out(self, splits: Splits, scored: Sequence[str], size: int | None) -> pl.DataFrame:
         """sequence_id, pathway_id, split and the right answer. `content` hashes what the model is given."""
 
-    def cases(self, rows: pl.DataFrame) -> AbstractContextManager[CaseFile]:
-        """Some scored cases or controls, in their order, each with its history or text."""
-        return case_file(self.workspace, rows.select(IDS), self.reader, self._parse, self._loads)
+    @abstractmethod
+    def cases(self, rows: pl.DataFrame, targets: Sequence[str] = ()) -> AbstractContextManager[CaseFile]:
+        """Some cases or controls, in their order, each with its history or text. A cohort's bring its `targets`."""
 
     def scored_rows(self, rows: pl.DataFrame) -> dict[str, pl.DataFrame]:
         """By table, who is behind a model's scores. `rows` are scored cases, with the first `logit` of each."""
@@ -197,12 +162,6 @@ class Task(ABC):
     def with_descriptions(self, answers: pl.DataFrame) -> pl.DataFrame:
         """Predictions, with the name in words of each `label` that has one."""
         return answers
-
-    def subgroups(
-        self, unit: Unit, cohort: Cohort, sequences: Result, splits: Splits, bands: Sequence[int], floor: int
-    ) -> None:
-        """Split the cohort's attrition and recall by what the dataset knows of its people."""
-        return
 
     @abstractmethod
     def members(self, splits: Splits, age: float | None) -> pl.DataFrame:

@@ -18,21 +18,14 @@ events AS (
     INNER JOIN visit_facts AS v ON c.patient_id = v.patient_id AND v.result_id = $dataset
 ),
 
-patients AS (
-    SELECT
-        patient_id,
-        max(visit_index) + 1 - $min_history AS n_later,
-        hex(bit_xor(digest)) AS record
-    FROM events
-    GROUP BY patient_id
-),
-
 cuts AS (
     SELECT
-        p.*,
-        $min_history + (2 * s.step + 1) * p.n_later // (2 * least(p.n_later, 4)) AS cut
-    FROM patients AS p
-    INNER JOIN range(4) AS s (step) ON p.n_later > s.step
+        patient_id,
+        hex(bit_xor(digest)) AS record,
+        max(visit_index) + 1 - $min_history AS n_later,
+        $min_history + (2 * unnest(range(least(n_later, 4))) + 1) * n_later // (2 * least(n_later, 4)) AS cut
+    FROM events
+    GROUP BY patient_id
 )
 
 SELECT

@@ -11,10 +11,10 @@ import polars as pl
 from attendb.analytics.cautions import Topic
 from attendb.errors import StudyError
 from attendb.etl.outcomes.codes import tokens_of
-from attendb.etl.runs import SQL, Draft, Result, Stage, Unit
-from attendb.etl.tasks.ages import DAYS_A_YEAR, age_bands
+from attendb.etl.runs import SQL, Draft, Unit
+from attendb.etl.tasks.ages import DAYS_A_YEAR
 from attendb.etl.tasks.attrition import Filter
-from attendb.etl.tasks.cohort import IDS, Case, CaseFile, Cohort, Parse, case_file
+from attendb.etl.tasks.cohort import IDS, Case, CaseFile, case_file
 from attendb.etl.tasks.labels import Labels
 from attendb.etl.tasks.patients.task import PatientTask
 from attendb.etl.tasks.settings import Selection
@@ -26,7 +26,6 @@ from attendb.models.abilities import Askable
 from attendb.models.effects.outputs import Outputs
 from attendb.models.history import MIN_HISTORY, History
 
-SUBGROUPS = Stage("subgroups", type(None))
 SHORTEST_WAIT = 0.5  # in days, between two visits of one day
 
 
@@ -34,13 +33,19 @@ SHORTEST_WAIT = 0.5  # in days, between two visits of one day
 class NextVisit(PatientTask):
     """An audit takes one history of each patient who goes on to have a target code."""
 
-    reader, sql = "tasks/next_visit/visit_cases", "tasks/next_visit/visit"
-    predicts, default_top_k = "visits", 2
+    reader, predicts, default_top_k = "tasks/next_visit/visit_cases", "visits", 2
 
-    def _candidates(self) -> str:
-        return SQL.text("tasks/next_visit/visit_candidates")
+    def candidates(self, splits: Splits, **selection: object) -> pl.DataFrame:
+        return self.query(SQL.text("tasks/next_visit/visit_candidates"), splits, **selection)
 
-    def _targets(self, unit: Unit, selection: Selection, draft: Draft) -> dict[str, Any]:
+    def cohort(self, chosen: pl.DataFrame, targets: Sequence[str]) -> pl.DataFrame:
+        chosen = chosen.select("sequence_id", "pathway_id", "cut", "age_days")
+        return self.query(SQL.text("tasks/next_visit/visit_cohort"), chosen=chosen, targets=targets)
+
+    def controls(self, **parameters: object) -> pl.DataFrame:
+        return self.query(SQL.text("tasks/next_visit/visit_controls"), drawn=super().controls(**parameters))
+
+    def targets(self, unit: Unit, selection: Selection, draft: Draft) -> dict[str, Any]:
         _check_codes(unit, selection, set(self.vocabulary()["code"]), self.codes, draft)
         targets, incident, related = selection.targets, selection.incident, selection.related
         return {
@@ -49,17 +54,13 @@ class NextVisit(PatientTask):
             "related": None if related is None else _expand([*related, *targets], self.codes),
         }
 
-    def _filters(self, selection: Selection) -> list[Filter]:
+    def filters(self, selection: Selection) -> list[Filter]:
         earlier = f"has {selection.min_history} earlier visits"
         return [
-            *super()._filters(selection),
+            *super().filters(selection),
             Filter(earlier, cure="Lower `min_history`, or set incident = []."),
             Filter("has no earlier incident code", cure="Shorten `incident`."),
         ]
-
-    @property
-    def _parse(self) -> Parse:
-        return _cases
 
     def label_indices(self, outputs: Sequence[str], labels: Labels) -> Mapping[str, int]:
         return {label: index for index, label in enumerate(outputs)}
@@ -68,9 +69,9 @@ class NextVisit(PatientTask):
         query = SQL.text("tasks/next_visit/scored_visits")
         return self.query(query, splits, splits=list(scored), size=size, min_history=MIN_HISTORY)
 
-    def cases(self, rows: pl.DataFrame) -> AbstractContextManager[CaseFile]:
-        chosen, parameters = rows.select(*IDS, "cut"), {"dataset": self.dataset.id, "targets": []}
-        return case_file(self.workspace, chosen, self.reader, _inputs, parameters)
+    def cases(self, rows: pl.DataFrame, targets: Sequence[str] = ()) -> AbstractContextManager[CaseFile]:
+        chosen, parse = rows.select(*IDS, "cut"), _cases if targets else _inputs
+        return case_file(self.workspace, chosen, self.reader, parse, targets=list(targets), **self._loads)
 
     def read_new(self, path: Path) -> tuple[pl.DataFrame, Histories]:
         return self._read_new(path, for_outcomes=False)
@@ -82,19 +83,6 @@ class NextVisit(PatientTask):
             names |= dict(others.select("code", "label").rows())
         described = answers["label"].replace_strict(names, return_dtype=pl.String)
         return answers.insert_column(3, described.alias("description"))
-
-    def subgroups(
-        self, unit: Unit, cohort: Cohort, sequences: Result, splits: Splits, bands: Sequence[int], floor: int
-    ) -> None:
-        def build(draft: Draft) -> None:
-            selected = cohort.result.details
-            query = SQL.text("tasks/next_visit/subgroups", candidates="tasks/next_visit/visit_candidates")
-            bound = dict(selected.parameters, cohort=cohort.result.id, cohort_step=selected.next_step - 1)
-            bound |= {"sequences": sequences.id, "bands": age_bands(bands), "min_pathways": floor}
-            unit.store(draft, subgroup_facts=self.query(query, splits, **bound))
-
-        config = {"age_bands": bands, "min_pathways": floor}
-        unit.stage(SUBGROUPS, build, config=config, after=[cohort.result, sequences])
 
     def members(self, splits: Splits, age: float | None) -> pl.DataFrame:
         days = age and age * DAYS_A_YEAR

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -12,8 +13,8 @@ import polars as pl
 from attendb.errors import StudyError
 from attendb.etl.outcomes.step import LOAD, Labelled
 from attendb.etl.runs import SQL, Draft, Result, ResultOf, Unit
-from attendb.etl.tasks.attrition import Filter
-from attendb.etl.tasks.cohort import IDS, Parse
+from attendb.etl.tasks.attrition import Filter, passed
+from attendb.etl.tasks.cohort import IDS, CaseFile, case_file
 from attendb.etl.tasks.labels import Labels, listed, match_labels
 from attendb.etl.tasks.patients.task import PatientTask, parse_histories
 from attendb.etl.tasks.settings import Selection
@@ -35,8 +36,7 @@ class Outcome(PatientTask):
     """The one that the user gave."""
     table: str | None = None
     """The outcome that has the labels, if it is another."""
-    predicts = "outcome"
-    reader, sql = "tasks/patients/histories", "tasks/outcome/label"
+    reader, predicts = "tasks/patients/histories", "outcome"
     subject = "an outcome, where the labels say whom to ask and the model's `threshold` what is correct"
     unused_keys = frozenset({"incident", "related", "min_history", "top_k"})
     population = Filter("has a label and a history")
@@ -72,9 +72,9 @@ class Outcome(PatientTask):
     def scored_rows(self, rows: pl.DataFrame) -> dict[str, pl.DataFrame]:
         return {"prediction_facts": rows.select(name for name in (*IDS, *_PREDICTED.split()) if name in rows)}
 
-    @property
-    def _parse(self) -> Parse:
-        return partial(parse_histories, self.outcome)
+    def cases(self, rows: pl.DataFrame, targets: Sequence[str] = ()) -> AbstractContextManager[CaseFile]:
+        parse = partial(parse_histories, self.outcome)
+        return case_file(self.workspace, rows.select(IDS), self.reader, parse, **self._loads)
 
     def described(self, selection: Selection) -> str:
         return self.outcome
@@ -83,15 +83,20 @@ class Outcome(PatientTask):
     def _loads(self) -> dict[str, int]:
         return {"dataset": self.dataset.id, "labels": self.loaded.id}
 
-    def _candidates(self) -> str:
-        return SQL.text("tasks/outcome/label_candidates", labels="tasks/outcome/split_labels")
+    def candidates(self, splits: Splits, **selection: Any) -> pl.DataFrame:
+        """An empty history has nothing to attend to."""
+        labels = self.label_rows(splits).filter(pl.col("length") > 0)
+        return labels.with_columns(passed(selection["split"], pl.col("label")), pl.col("age_days").floor())
 
-    def _targets(self, unit: Unit, selection: Selection, draft: Draft) -> dict[str, Any]:
+    def controls(self, **parameters: object) -> pl.DataFrame:
+        return self.query(SQL.text("tasks/outcome/label_controls"), **parameters)
+
+    def targets(self, unit: Unit, selection: Selection, draft: Draft) -> dict[str, Any]:
         if selection.targets not in ([], [self.outcome]):
             raise StudyError(f"{unit.key}.targets: the model's one target is `{self.outcome}`. Remove it.")
         return {"targets": [self.outcome]}
 
-    def _filters(self, selection: Selection) -> list[Filter]:
+    def filters(self, selection: Selection) -> list[Filter]:
         return [Filter("has the outcome", cure='Set split = "all".')]
 
     def label_indices(self, outputs: Sequence[str], labels: Labels) -> Mapping[str, int]:

@@ -12,7 +12,8 @@ from attendb.schema.queries import Connection
 
 def lab_bins(con: Connection, dataset: int, patients: pl.DataFrame) -> Bins:
     """Fifths of each lab's values, among the events of each `pathway_id` up to their `now`, if that is not null."""
-    labs = SQL.frame(con, "tasks/patients/lab_bins", dataset=dataset, binned=patients, bins=len(FIFTHS))
+    bins = SQL.frame(con, "tasks/patients/lab_bins", dataset=dataset, binned=patients, bins=len(FIFTHS))
+    labs = bins.group_by("code", maintain_order=True).all()
     return Bins(
         {code: highest[:-1] for code, _, highest in labs.rows()},
         {code: [bin_token(code, number) for number in numbers] for code, numbers, _ in labs.rows()},

@@ -1,4 +1,4 @@
--- One lab that the `binned` patients have values of, with the number and highest value of each bin.
+-- One bin of a lab that the `binned` patients have values of, with its number and highest value.
 -- Equal values share a bin, so some of the $bins may be missing.
 WITH ranked AS (
     SELECT
@@ -11,21 +11,12 @@ WITH ranked AS (
     WHERE
         v.result_id = $dataset AND v.kind = 'labs' AND v.value IS NOT NULL
         AND coalesce(v.known_at <= b.now, TRUE)
-),
-
-bins AS (
-    SELECT
-        code,
-        number,
-        max(value) AS highest
-    FROM ranked
-    GROUP BY code, number
 )
 
 SELECT
     code,
-    list(number ORDER BY number) AS numbers,
-    list(highest ORDER BY number) AS highest
-FROM bins
-GROUP BY code
-ORDER BY code;
+    number,
+    max(value) AS highest
+FROM ranked
+GROUP BY code, number
+ORDER BY code, number;

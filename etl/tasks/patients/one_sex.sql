@@ -19,37 +19,20 @@ people AS (
     SELECT
         p.patient_id,
         p.sex,
-        bool_or(s.split = 'train') OVER () AS known
+        bool_or(s.split = 'train') OVER () AS known,
+        count(*) OVER (PARTITION BY p.sex, s.split = 'train') AS n_alike,
+        count(*) OVER (PARTITION BY s.split = 'train') - n_alike AS n_others
     FROM patient_facts AS p
     INNER JOIN split_patients AS s ON p.patient_id = s.patient_id
     WHERE p.result_id = $dataset AND p.sex IN ('F', 'M')
     QUALIFY s.split = 'train' OR NOT known
-),
-
-sexes AS (
-    SELECT
-        sex,
-        count(*) AS n,
-        any_value(known) AS known
-    FROM people
-    GROUP BY sex
-),
-
-seen AS (
-    SELECT
-        o.target,
-        any_value(p.sex) AS sex,
-        count(*) AS n
-    FROM occurrences AS o
-    INNER JOIN people AS p ON o.patient_id = p.patient_id
-    GROUP BY o.target
-    HAVING count(DISTINCT p.sex) = 1
 )
 
 SELECT
-    t.target,
-    other.sex
-FROM seen AS t
-INNER JOIN sexes AS own ON t.sex = own.sex
-INNER JOIN sexes AS other ON t.sex <> other.sex
-WHERE own.known OR t.n / own.n * other.n >= 5;
+    o.target,
+    if(min(p.sex) = 'F', 'M', 'F') AS sex
+FROM occurrences AS o
+INNER JOIN people AS p ON o.patient_id = p.patient_id
+WHERE p.n_others > 0
+GROUP BY o.target
+HAVING min(p.sex) = max(p.sex) AND (bool_or(p.known) OR count(*) / min(p.n_alike) * min(p.n_others) >= 5);

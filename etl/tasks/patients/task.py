@@ -41,8 +41,10 @@ class PatientTask(Task, ABC):
         """The whole history of each of these patients of the dataset, in their order."""
         ids = pl.DataFrame({"pathway_id": patients}, {"pathway_id": pl.String})
         chosen = ids.with_columns(sequence_id="pathway_id", content=pl.lit(""))
-        parse, loads = partial(parse_histories, ""), {"dataset": self.dataset.id, "labels": 0}
-        return case_file(self.workspace, chosen, "tasks/patients/histories", parse, loads)
+        parse = partial(parse_histories, "")
+        return case_file(
+            self.workspace, chosen, "tasks/patients/histories", parse, dataset=self.dataset.id, labels=0
+        )
 
     def bins(self, patients: pl.DataFrame) -> Bins:
         if "labs" not in self.spec.other_kinds:

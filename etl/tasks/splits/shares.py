@@ -26,7 +26,8 @@ class Splits:
 
     def known(self, warehouse: Warehouse, dataset: int) -> bool:
         """Whether anything says whom the model was trained on."""
-        given = SQL.text("tasks/splits/split_is_given")
+        rows = "FROM patient_facts UNION ALL BY NAME FROM document_facts"
+        given = f"SELECT count(split) FROM ({rows}) WHERE result_id = $dataset"
         return bool(self.shares.train or self.kept or warehouse.frame(given, dataset=dataset).item())
 
 

@@ -1,6 +1,7 @@
 """Predicting a document's label from its text."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,8 @@ import polars as pl
 from attendb.errors import StudyError
 from attendb.etl.runs import SQL, Draft, ResultOf, Unit
 from attendb.etl.study.base import suggest
-from attendb.etl.tasks.cohort import IDS, Case, Parse
+from attendb.etl.tasks.attrition import passed
+from attendb.etl.tasks.cohort import IDS, Case, CaseFile, case_file
 from attendb.etl.tasks.labels import Labels, match_labels, require_labels
 from attendb.etl.tasks.settings import Selection
 from attendb.etl.tasks.splits.shares import Splits
@@ -26,8 +28,7 @@ class TextLabel(Task):
     """An audit takes every labelled document of a split, with its label as the target."""
 
     spec: TextDataset
-    holds, predicts, subject = "text", "text", "texts"
-    reader, sql = "tasks/text/text_cases", "tasks/text/text"
+    reader, holds, predicts, subject = "tasks/text/text_cases", "text", "text", "texts"
     unused_keys = frozenset({"incident", "related", "min_history"})
 
     @property
@@ -40,10 +41,17 @@ class TextLabel(Task):
             GROUP BY label ORDER BY label"""
         return dict(self.query(query).rows())
 
-    def _candidates(self) -> str:
-        return SQL.text("tasks/text/text_candidates", documents="tasks/text/documents")
+    def candidates(self, splits: Splits, **selection: Any) -> pl.DataFrame:
+        eligible, no_visits = (
+            pl.col("label").is_in(selection["targets"]).fill_null(False),
+            pl.lit(None, pl.Int32),
+        )
+        documents = self.members(splits).with_columns(
+            eligible=eligible, cut=no_visits, at_risk_until=no_visits
+        )
+        return documents.with_columns(passed(selection["split"], eligible))
 
-    def _targets(self, unit: Unit, selection: Selection, draft: Draft) -> dict[str, Any]:
+    def targets(self, unit: Unit, selection: Selection, draft: Draft) -> dict[str, Any]:
         if not (labels := self._label_counts()):
             raise StudyError(
                 f"{unit.key}: the dataset marks mentions but gives its documents no label. "
@@ -55,9 +63,8 @@ class TextLabel(Task):
                 raise StudyError(f"{unit.key}.targets: no document has the label `{target}`. {advice}")
         return {"targets": selection.targets or list(labels)}
 
-    @property
-    def _parse(self) -> Parse:
-        return labelled_texts
+    def cases(self, rows: pl.DataFrame, targets: Sequence[str] = ()) -> AbstractContextManager[CaseFile]:
+        return case_file(self.workspace, rows.select(IDS), self.reader, labelled_texts, **self._loads)
 
     def label_indices(self, outputs: Sequence[str], labels: Labels) -> Mapping[str, int]:
         counts = self._label_counts()

@@ -139,7 +139,7 @@ def test_changed_sql_for_trials_empties_their_cache(study, change_sql):
     before = snapshot(study)
     with Warehouse(study.with_name("warehouse.duckdb")).write() as con:
         con.execute("DELETE FROM trial_facts WHERE rowid % 2 = 1")
-    change_sql("etl/audit/pending_trials.sql", "ORDER BY c.sequence_id;", "ORDER BY c.sequence_id ASC;")
+    change_sql("etl/audit/trial_sample.sql", "ORDER BY draw)", "ORDER BY draw ASC)")
     run(study)
     assert_same(snapshot(study), before)
 
