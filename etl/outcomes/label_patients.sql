@@ -1,6 +1,6 @@
 -- One patient of the dataset, with what turns a label's time into theirs.
 SELECT
-    * EXCLUDE (result_id, sex, has_birth),
+    * EXCLUDE (result_id, sex, has_birth, has_events, content, counts),
     has_birth AS has_ages,
     patient_id IN (
         SELECT v.patient_id FROM visit_facts AS v

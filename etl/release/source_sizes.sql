@@ -15,7 +15,7 @@ records AS (
     FROM patient_facts AS p
     SEMI JOIN sources AS s ON p.result_id = s.result_id
     -- A list of patients may be whole while their events are cut.
-    SEMI JOIN visit_facts AS v ON p.result_id = v.result_id AND p.patient_id = v.patient_id
+    WHERE p.has_events
     UNION ALL BY NAME
     SELECT
         d.result_id,

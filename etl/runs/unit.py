@@ -31,8 +31,9 @@ class Unit:
         """Its place in the study, for messages."""
         self.results: dict[str, Result] = {}
         """This run's results so far, by stage."""
+        self.before_publish: list[Callable[[Connection], object]] = []
         self.on_publish: list[Callable[[Connection], object]] = []
-        """Work for the transaction that makes new results current, after the old ones are deleted."""
+        """Work for the transaction that makes new results current, before and after the old ones are deleted."""
         self._journal = journal
         self._parents: dict[int, list[int]] = {}
         self._typed: dict[int, str] = {}
@@ -184,6 +185,8 @@ class Unit:
                 log.info("%s: up to date", self.label)
             return
         with self.warehouse.write() as con:
+            for work in self.before_publish:
+                work(con)
             results.delete_results(con, list(stored.keys() - kept.keys()))
             for result_id, (_, typed, parents) in kept.items():
                 results.make_current(con, result_id, typed, parents)

@@ -1,5 +1,7 @@
 """Strict readings of a table's text columns."""
 
+from collections.abc import Callable
+
 import polars as pl
 
 from attendb.etl.tables.bad_rows import BadRows, Source
@@ -24,7 +26,20 @@ def as_text(column: pl.Series) -> pl.Series:
 
 def any_holds(cells: pl.Series, pattern: str) -> bool:
     """Whether some cell has one of a class of characters. One search of them all is faster than one of each."""
-    return bool(cells.str.join().str.contains(pattern).item())
+    runs = cells.filter(cells.ne_missing(cells.shift()))  # a patient's rows tend to follow each other
+    return bool(runs.str.join().str.contains(pattern).item())
+
+
+def numbered(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """The distinct cells, and the place of each cell among them."""
+    coded = cells.to_arrow().dictionary_encode(null_encoding="encode")
+    return pl.Series(cells.name, coded.dictionary), pl.Series(coded.indices)
+
+
+def each_distinct(cells: pl.Series, read: Callable[[pl.Series], pl.DataFrame]) -> pl.DataFrame:
+    """As `read(cells)`, which gives a row for each cell, but it is shown each distinct cell once."""
+    distinct, places = numbered(cells)
+    return read(distinct)[places]
 
 
 def as_id(cells: pl.Series) -> pl.Series:

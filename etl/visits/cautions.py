@@ -1,6 +1,7 @@
-"""What the user should hear about a load."""
+"""What the user should hear about a load, and which loads are refused for what they lack."""
 
 from attendb.analytics.cautions import Topic
+from attendb.errors import InputError
 from attendb.etl.tables.files import table_files
 from attendb.etl.tables.headers import header_key, unused_caution
 from attendb.etl.visits.placing import UNREAD_DEATHS
@@ -38,6 +39,18 @@ CODE_KEYS = {
 """For each format, the settings that decide what is read as a diagnosis."""
 
 
+def refuse_absent_kinds(staging: Staging) -> None:
+    """A dataset should have each kind that it asks for, though a few new patients need not."""
+    dataset = staging.dataset
+    cure = {"visits": "Give their rows a `kind`", "meds": "Set code_prefixes or event_prefixes"}
+    for kind in dataset.events if dataset.other_kinds else ():
+        if not staging.counts[f"{kind} stored"]:
+            raise InputError(
+                f"{dataset.path or 'The query'} holds no {kind}. {cure.get(dataset.format, 'Check their table')}, "
+                "or take them out of `events`."
+            )
+
+
 def cautions(staging: Staging) -> dict[Topic, str]:
     counts, advice = staging.counts, dict(_ADVICE)
     if counts["diagnoses unmapped"] > counts["diagnoses read"] / 2:
@@ -54,7 +67,7 @@ def cautions(staging: Staging) -> dict[Topic, str]:
             f"{found.get(topic, '')} {item[0].upper()}{item[1:]}: {counts[item]:,}. {advice[item]}".strip()
         )
     groups = set(map(header_key, [*staging.dataset.groups, staging.dataset.split_column or ""]))
-    unused = unused_caution(name for name in staging.unused_columns if header_key(name) not in groups)
+    unused = unused_caution(name for name in staging.unused if header_key(name) not in groups)
     if unused and staging.dataset.format == "visits":
         found[Topic.UNUSED_COLUMNS] = f"{unused} If one is an id, a date or the like, name it in `columns`."
     if staging.passed_over:

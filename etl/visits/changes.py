@@ -8,46 +8,41 @@ from importlib.metadata import version
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
+from attendb.etl.tables.values import numbered
 from attendb.etl.visits.staging import Staging
 
 _NO_CONTENT = {"source", "line", "patient_id", "token", "mapped", "unmapped"}
 
 
-def circumstances(staging: Staging) -> int:
-    """A hash of all that decides a patient's visits and counts, beside their rows."""
-    dataset = staging.dataset
-    causes = [dataset.format, dataset.events, staging.for_outcomes, sorted(staging.has), version("attendb")]
-    return int(pl.Series([repr(causes)]).hash().item())
-
-
-def contents(rows: pl.DataFrame, patient: NDArray[np.int64], ids: pl.Series, seed: int) -> NDArray[np.int64]:
-    """For each of `ids`, whose place among them is the `patient` of each of their rows."""
-    of_rows = np.zeros(len(rows), np.uint64)
+def _hashes(rows: pl.DataFrame) -> pl.Series:
+    """An empty cell adds nothing, so an empty column need not be hashed."""
+    found = np.zeros(len(rows), np.uint64)
     for place, column in enumerate(rows):
         if column.name not in _NO_CONTENT and column.count():
-            of_rows += (column.hash(place) * column.is_not_null()).to_numpy()
-    found = ids.hash(seed).to_numpy(writable=True)
-    np.add.at(found, patient, pl.Series(of_rows).hash(seed).to_numpy())
-    return found.view(np.int64)
+            hashes = column.hash(place)
+            found += (hashes * column.is_not_null() if column.has_nulls() else hashes).to_numpy()
+    return pl.Series(found).hash()
 
 
 class Earlier:
-    """The `content` of each patient of an earlier load."""
+    """The `content` of each patient of an earlier load. Under other `logic`, no content is the same."""
 
-    def __init__(self, stored: NDArray[np.int64] | None = None) -> None:
-        self._stored = np.zeros(0, np.int64) if stored is None else np.sort(stored)
-        self._met = np.zeros(len(self._stored), bool)
+    def __init__(self, stored: ArrayLike = (), logic: object = None) -> None:
+        self._stored, self._logic = np.sort(np.asarray(stored, np.int64)), (logic, version("attendb"))
+        self.unchanged = pl.DataFrame(schema={"content": pl.Int64})
+        """Those that were met again."""
 
-    def meet(self, found: NDArray[np.int64]) -> NDArray[np.bool_]:
-        """Which of these it has."""
-        places = self._stored.searchsorted(found)
-        known = self._stored.searchsorted(found, "right") > places
-        self._met[places[known]] = True
-        return known
-
-    @property
-    def unchanged(self) -> pl.DataFrame:
-        """The contents that were met again."""
-        return pl.DataFrame({"content": self._stored[self._met]})
+    def changed(self, rows: pl.DataFrame, staging: Staging) -> pl.DataFrame:
+        """Of the rows of whole patients, those that it lacks: in order of patient, and with their `content`."""
+        dataset = staging.dataset
+        causes = [dataset.format, dataset.events, staging.for_outcomes, sorted(staging.has), self._logic]
+        ids, patient = numbered(rows["patient_id"])
+        sums = ids.hash(pl.Series([repr(causes)]).hash().item()).to_numpy(writable=True)
+        np.add.at(sums, patient.to_numpy(), _hashes(rows).to_numpy())
+        found = pl.Series("content", sums.view(np.int64))
+        known = pl.Series(self._stored.searchsorted(found, "right") > self._stored.searchsorted(found))
+        self.unchanged.extend(found.filter(known).to_frame())
+        rows = rows.with_columns(found[patient], patient=ids.rank("ordinal")[patient])
+        return rows.filter(~known[patient]).sort("patient")

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from math import ceil
 from pathlib import Path
-from typing import IO, Literal
 
 import polars as pl
 
@@ -28,19 +27,10 @@ def batches(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
     yield from [stacked(held)] if held else []
 
 
-def write_frame(file: IO[bytes], frame: pl.DataFrame, compression: Literal["uncompressed", "lz4"]) -> None:
-    content = frame.write_ipc_stream(None, compression=compression).getvalue()
-    file.writelines([len(content).to_bytes(8), content])
-
-
-def read_frames(path: Path) -> Iterator[pl.DataFrame]:
-    with path.open("rb") as file:
+def _use_up(pile: Path) -> Iterator[pl.DataFrame]:
+    with pile.open("rb") as file:
         while size := int.from_bytes(file.read(8)):
             yield pl.read_ipc_stream(file.read(size))
-
-
-def _use_up(pile: Path) -> Iterator[pl.DataFrame]:
-    yield from read_frames(pile)
     pile.unlink()
 
 
@@ -68,8 +58,9 @@ class Piles:
         rows = stacked(self._held).with_columns(pile=pile.cast(pl.UInt8))
         self._held, self._n_dealt = [], self._n_rows
         for (number,), part in rows.partition_by("pile", as_dict=True, include_key=False).items():
+            content = part.write_ipc_stream(None).getvalue()
             with self._files[number].open("ab") as file:
-                write_frame(file, part, "uncompressed")
+                file.writelines([len(content).to_bytes(8), content])
 
     def shares(self, count: int | None = None) -> Iterator[Iterator[pl.DataFrame]]:
         """Use up the rows in about `count` shares, each of which has all the rows of its keys."""

@@ -15,7 +15,7 @@ from attendb.errors import InputError
 from attendb.etl.runs.ahead import ahead
 from attendb.etl.visits.account import Account
 from attendb.etl.visits.cautions import CODE_KEYS, cautions
-from attendb.etl.visits.changes import Earlier, circumstances, contents
+from attendb.etl.visits.changes import Earlier
 from attendb.etl.visits.columns import SCHEMA
 from attendb.etl.visits.folders import namesakes
 from attendb.etl.visits.interpretation import Meanings
@@ -78,7 +78,8 @@ class Load:
             staging.passed_over += namesakes(dataset, source_files(dataset))
         self._meanings = Meanings.settle(staging)
         self.vocabulary = Vocabulary(self._meanings)
-        self._items: list[str] = []
+        self.items: list[str] = []
+        """What each of a patient's `counts` is."""
         self._example = ""
 
     def patients(self, earlier: Earlier) -> Iterator[Rows]:
@@ -87,7 +88,7 @@ class Load:
             yield self._histories(rows)
 
     def _changed(self, earlier: Earlier) -> Iterator[pl.DataFrame]:
-        staging, seed, first = self.staging, circumstances(self.staging), 0
+        staging = self.staging
         # Even if nobody has changed, an empty batch must name the items that are counted.
         for staged in chain(staging.whole_patients(staging.rows), [SCHEMA.to_frame()]):
             if "label" in staging.has:
@@ -96,16 +97,11 @@ class Load:
             if staging.if_unused:
                 for source in rows.drop_nulls("counted").filter(is_in_use("patient_id"))["source"].unique():
                     staging.if_unused.pop(source, None)
-            ids = rows["patient_id"].unique().sort()
-            patient = rows["patient_id"].cast(pl.Enum(ids)).to_physical().cast(pl.Int64).to_numpy()
-            found = contents(rows, patient, ids, seed)
-            rows = rows.with_columns(patient=patient + first, content=found[patient])
-            yield rows.filter(~earlier.meet(found)[patient]).sort("patient")
-            first += len(ids)
+            yield earlier.changed(rows, staging)
 
     def _histories(self, rows: pl.DataFrame) -> Rows:
         staging = self.staging
-        rows = rows.with_columns(pl.col("patient").rle_id().set_sorted())
+        rows = rows.with_columns(patient=pl.col("content").rle_id().set_sorted())
         people = rows.select("patient_id", "content")[rows["patient"].arg_unique()]
         visit = pl.col("visit_id").cast(pl.Categorical(pl.Categories.random())).to_physical()
         rows = rows.drop(people.columns).with_columns(visit_id=packed("patient", visit))
@@ -114,14 +110,17 @@ class Load:
         other_kinds = staging.dataset.other_kinds
         visits = ordered_days(batch.events) if other_kinds else ordered_visits(batch.events, account)
         _count(batch, visits, account)
-        self._items = sorted(account.counts)
-        counts = np.column_stack([account.counts[item] for item in self._items])
+        self.items = sorted(account.counts)
+        counts = np.column_stack([account.counts[item] for item in self.items])
         self.add_counts(counts.sum(0).tolist())
         self.vocabulary.count(visits)
         # The place of a bad row may change while its patient does not, so they are always loaded again.
         content = people["content"].set(pl.Series(account.has_bad_rows), None)
         patients = batch.patients.sort("patient")
-        memory = pl.DataFrame({"content": content, "counts": counts.astype(np.int32)})
+        has_events = account.counts["visits"] > 0
+        memory = pl.DataFrame(
+            {"content": content, "has_events": has_events, "counts": counts.astype(np.int32)}
+        )
         visits = visits.with_columns(token=self._meanings.names[visits["token"]]).rename({"token": "code"})
         tables = {"visit_facts": visits, "patient_facts": patients.hstack(memory[patients["patient"]])}
         tables |= {} if batch.stays is None else {"stay_facts": batch.stays}
@@ -130,7 +129,7 @@ class Load:
 
     def add_counts(self, counts: Sequence[int]) -> None:
         """The sum of some patients' `counts`. A reason to leave rows out, or a kind, is listed only if it occurs."""
-        for item, count in zip(self._items, counts, strict=True):
+        for item, count in zip(self.items, counts, strict=True):
             if count or not (item.startswith("rows ") or item.endswith(" stored")):
                 self.staging.counts[item] += count
 

@@ -80,9 +80,6 @@ class VisitsDataset(FileOrQuery):
     stand in any table of the dataset, or in `splits`."""
     bad_rows: Literal["stop", "reject"] = "stop"
     """Whether a row that cannot be used stops the load, or is listed in `rejected_rows` and left out."""
-    keep_parsed: bool = False
-    """Keep a private copy of the columns that were read, dates included, beside the warehouse. A later load then
-    parses only the files that are new or changed. It is of no use for Parquet, `fhir`, `delphi` or a query."""
     encoding: Encoding = None
     columns: dict[VisitColumn, str | list[str]] = Field(default_factory=dict)
     """Your headers, where they differ from ours. For a wide table, `code = "dx"` takes dx1, dx2 and so on,

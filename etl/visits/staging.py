@@ -15,7 +15,6 @@ from attendb.etl.tables.table import scan_table
 from attendb.etl.tables.values import ROUNDED_ID, any_holds, require
 from attendb.etl.visits.columns import SCHEMA, staged_form
 from attendb.etl.visits.measures import with_age, with_results
-from attendb.etl.visits.parsed import Parsed, ParsedFiles
 from attendb.etl.visits.piles import Piles, stacked
 from attendb.etl.visits.settings import VisitsDataset
 from attendb.models.progress import Progress, silent
@@ -70,7 +69,8 @@ class Staging:
     labels: dict[str, str] = field(default_factory=dict)
     """Names for codes from a vocabulary that came with the data."""
     sources: list[str] = field(default_factory=list)
-    unused_columns: dict[str, None] = field(default_factory=dict)
+    unused: dict[str, None] = field(default_factory=dict)
+    """The headers of the columns that were not read."""
     passed_over: list[Path] = field(default_factory=list)
     if_unused: dict[int, str] = field(default_factory=dict)
     """The error for each source that was taken for visits or patients, until a diagnosis refers to it."""
@@ -89,7 +89,6 @@ class Staging:
         self.loose_dates = self.dataset.format == "fhir"
         """Whether the format allows a diagnosis to have only a year or a month, or no date at all."""
         self.bad_rows = BadRows(self.dataset.bad_rows)
-        self.parsed = ParsedFiles(self.folder, self.folder, {})
         self.rows = Piles(self.folder / "rows", "patient_id")
         self.rejected = Piles(self.folder / "rejected", "row")
 
@@ -104,20 +103,13 @@ class Staging:
     ) -> Iterator[tuple[T, pl.DataFrame]]:
         """Batches of these tables, as `scan_table` gives them."""
         options |= {"encoding": self.dataset.encoding, "nulls": self.dataset.nulls, "typed": _DATES}
-
-        def parse(path: Table) -> Parsed:
-            unreadable, unused = BadRows(self.dataset.bad_rows), dict[str, None]()  # the reading thread's own
-            for frame in scan_table(path, required, optional, bad_rows=unreadable, unused=unused, **options):
-                yield frame, unreadable.take(), pl.DataFrame({"header": list(unused)}, {"header": pl.String})
-
         for path in self.each(paths):
-            wishes = (required, optional, options, self.dataset.bad_rows)
-            for frame, rejected, unused in ahead(self.parsed.scan(path, wishes, parse(path))):
+            unread = BadRows(self.dataset.bad_rows)  # the reading thread's own
+            frames = scan_table(path, required, optional, bad_rows=unread, unused=self.unused, **options)
+            for frame, rejected in ahead((frame, unread.take()) for frame in frames):
                 self.counts["rows read"] += len(frame) + len(rejected)
-                self.unused_columns |= dict.fromkeys(unused["header"])
                 self.keep_rejected(rejected)
                 yield path, frame
-                self.keep_rejected()
 
     def scan(
         self, paths: Sequence[T], required: Collection[str], optional: Collection[str] = (), **options: Any

@@ -32,7 +32,8 @@ result_table(
 # `split` is NULL unless the dataset gives splits, and then `none` for a patient who is in none.
 # Only a dataset with an outcome has `origin`, the day from which `known_at` counts, and `zone`, its seconds from UTC.
 # Such a dataset also keeps the patients who have no event.
-# The next load takes a patient over if their rows still hash to `content`. `counts` is their part of the load's.
+# If a patient's rows still hash to `content`, the next load takes their visits and stays over as it becomes current.
+# `counts` is their part of the load's.
 result_table(
     "patient_facts",
     "reload",
@@ -40,7 +41,7 @@ result_table(
     optional(String, "sex split"),
     optional(Integer, "origin zone"),
     optional(Double, "died_at"),  # counted as `known_at` is
-    optional(Boolean, "died_timed has_birth"),  # with a birth, `known_at` is an age
+    optional(Boolean, "died_timed has_events has_birth"),  # with a birth, `known_at` is an age
     optional(BigInteger, "content"),
     [Column("counts", ARRAY(Integer))],
 )

@@ -47,7 +47,7 @@ def load(path, format="visits", for_outcomes=False, **settings):
     facts = loading.summary() | {table: pl.concat(rows[table] for rows in batches) for table in batches[0]}
     return Loaded(
         facts["visit_facts"],
-        facts["patient_facts"].drop("content", "counts"),
+        facts["patient_facts"].drop("content", "counts", "has_events"),
         facts["code_facts"],
         counts=dict(facts["load_count_facts"].rows()),
         rejected=rejected,

@@ -9,10 +9,11 @@ from datetime import date, timedelta
 import polars as pl
 import pytest
 
-from attendb.etl.visits import piles, reading, staging, step
+from attendb.errors import CheckError
+from attendb.etl.visits import piles, reading, step
 from attendb.schema.warehouse import Warehouse
 from support.exports import LAYOUTS, Diagnosis
-from support.studies import run, write_study
+from support.studies import rows, run, write_study
 
 STUDY = '[datasets.d]\nformat = "{}"\npath = "export"\nbad_rows = "reject"\n'
 TABLES = ["visit", "stay", "patient", "group", "code", "load_count", "rejected_row", "caution"]
@@ -109,8 +110,8 @@ def save(folder, layout, people, sites):
     """Each site's tables are numbered shards of the export's."""
     shutil.rmtree(folder, ignore_errors=True)
     (folder / "site").mkdir(parents=True)
-    for number, rows in sites.items():
-        LAYOUTS[layout][1](folder / "site", people, rows, "clean")
+    for number, own in sites.items():
+        LAYOUTS[layout][1](folder / "site", people, own, "clean")
         for path in (folder / "site").iterdir():
             path.rename(folder / f"{path.stem}_{number}{path.suffix}")
 
@@ -120,7 +121,7 @@ def random_edits(tmp_path, monkeypatch, placed, layout, timed, nights):
     people = {patient: (date(1950, 1, patient), draw.choice("FM")) for patient in range(1, 23)}
     sites = {number: [drawn(draw) for _ in range(40)] for number in range(2)}
     codes = "verbatim" if layout == "synpuf" else "icd10"
-    toml = STUDY.format(LAYOUTS[layout][0]) + f'codes = "{codes}"\nkeep_parsed = true\n'
+    toml = STUDY.format(LAYOUTS[layout][0]) + f'codes = "{codes}"\n'
     study = write_study(tmp_path / "nightly", toml)
     if timed:
         for_outcomes(monkeypatch)
@@ -194,39 +195,43 @@ def test_labs_their_names_and_splits_follow_too(tmp_path, placed):
         [("a", "1.5", "BUN", "test"), ("b", None, "BUN", "train"), ("c", None, "Urea", "dev")],
         [("b", None, "BUN", "train"), ("c", None, "Urea", "dev")],
     ]
-    for rows, expected in zip(nights, [2, 1, 0], strict=True):
-        frame = pl.DataFrame(rows, ["patient_id", "value", "label", "part"], orient="row")
+    for night, expected in zip(nights, [2, 1, 0], strict=True):
+        frame = pl.DataFrame(night, ["patient_id", "value", "label", "part"], orient="row")
         frame.with_columns(age_days=7, code=pl.lit("urea")).write_csv(folder / "labs.csv")
         assert placed(study) == expected
         assert_fresh(study)
 
 
-def test_kept_files_are_not_parsed_again_and_go_with_their_source(tmp_path, monkeypatch):
-    def on_disk():
-        return b"".join(path.read_bytes() for path in tmp_path.glob("*/*.files/parsed/*/*"))
-
-    parsed, scan = [], staging.scan_table
-    monkeypatch.setattr(
-        staging, "scan_table", lambda path, *a, **k: parsed.append(path.stem) or scan(path, *a, **k)
-    )
-    files = {"one": ["Ann,,2020-01-01,I10,,", '"unclosed'], "two": ["Bob,,2020-01-01,I10,,"]}
-    run(study := export(tmp_path / "nightly", "keep_parsed = true", **files))
-    assert b"Bob" in on_disk()
-    study.with_name("export").joinpath("two.csv").unlink()
-    run(export(study.parent, "keep_parsed = true", three=["Ann,,2021-01-01,E11,,"]))
-    assert parsed == ["one", "two", "three"]
-    assert b"Ann" in on_disk() and b"Bob" not in on_disk()
+def test_unchanged_visits_are_not_written_again(tmp_path):
+    lines = [f"{patient},,2020-01-01,I10,," for patient in "abc"]
+    run(study := export(tmp_path / "nightly", one=lines))
+    query = "SELECT patient_id, rowid FROM visit_facts WHERE patient_id IN ('b', 'c') ORDER BY ALL"
+    before = rows(study, query)
+    run(export(study.parent, two=["d,,2020-01-01,E11,,"]))
+    assert rows(study, query) == before
     assert_fresh(study)
-    shutil.rmtree(tmp_path / "fresh")
-    run(export(study.parent))
-    assert not on_disk()
+
+
+@pytest.mark.parametrize("then", ["accepted", "mended"])
+def test_a_load_that_fails_its_check_takes_no_visits_until_it_is_accepted(tmp_path, placed, then):
+    lines, checks = [f"{patient},,2020-01-01,I10,," for patient in "abcdefghijklmnopqrstuvwxy"], "[checks]\n"
+    run(study := export(tmp_path / "nightly", checks, one=lines[1:]))
+    run(export(study.parent, checks, one=lines))
+    before = stored(study)
+    with pytest.raises(CheckError, match=r"5 patients, 80\.0% fewer"):
+        run(export(study.parent, checks, one=[*lines[:4], "z,,2020-01-01,E11,,"]))
+    assert stored(study) == before
+    if then == "mended":
+        export(study.parent, checks, one=lines)
+    assert placed(study, accept_drop=then == "accepted") == 0
+    assert_fresh(study)
 
 
 def test_a_stop_before_any_commit_loses_nothing(tmp_path, monkeypatch):
     lines = [f"{patient},,2020-01-01,I10,," for patient in "abcd"]
-    run(study := export(tmp_path / "nightly", "keep_parsed = true", one=lines[:3]))
+    run(study := export(tmp_path / "nightly", one=lines[:3]))
     before, write, left = stored(study), Warehouse.write, []
-    export(study.parent, "keep_parsed = true", one=lines[1:])
+    export(study.parent, one=lines[1:])
 
     def stopping(warehouse):
         if not left:
