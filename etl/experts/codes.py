@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from attendb.etl.visits.icd import NOT_ICD, VERSION, Codes, expand_code, normalise_code
-from attendb.etl.visits.spellings import read_cells
+from attendb.etl.visits.spellings import Cell, read_cells
 
 
 def _range_tokens(typed: str, codes: Codes, version: int | None) -> list[str]:
@@ -33,16 +33,15 @@ def as_tokens(
     """
     if codes == "verbatim":
         return rows
-    cells = [typed for column in columns for typed in rows[column].unique()]
-    kept = {typed for typed in cells if typed in own or "//" in typed}
+    cells = rows.unpivot(columns, index="_row").group_by("value").agg(pl.col("_row").min())
+    lines = dict(cells.sort("_row").iter_rows())
+    kept = {typed for typed in lines if typed in own or "//" in typed}
     # A range is of the version of its first code.
-    firsts = {typed: re.split("[-–—]", typed)[0].strip() for typed in cells if typed not in kept}
-
-    def locate(faulty: list[str]) -> str:
-        typed = [typed for typed, first in firsts.items() if first in faulty]
-        return f"{path}, row {rows.filter(pl.any_horizontal(pl.col(columns).is_in(typed)))['_row'][0]}"
-
-    read = read_cells({(first, None) for first in firsts.values()}, codes, version, locate)
+    firsts = {typed: re.split("[-–—]", typed)[0].strip() for typed in lines if typed not in kept}
+    places: dict[Cell, str] = {
+        (first, None): f"{path}, row {lines[typed]}" for typed, first in firsts.items()
+    }
+    read = read_cells(places, codes, version)
     tokens = [
         (typed, token)
         for typed, first in firsts.items()

@@ -22,22 +22,6 @@ from attendb.schema.queries import Connection, append
 EXPERTS = Stage("experts", NoneType, version=2)
 
 
-def _read(
-    key: str, spec: ExpertSource, codes: Codes, unused: dict[str, None], own: Collection[str]
-) -> pl.DataFrame:
-    codes = spec.codes or codes
-    if spec.format == "pairs" and spec.path:
-        rows = read_pairs(spec.path, spec, codes, unused, own)
-    else:
-        rows = read_grouping(key, spec, codes)
-    if spec.unrelated:
-        columns = {end: spec.columns[end] for end in PAIR if end in spec.columns}
-        ends = spec.model_copy(update={"columns": columns, "min_weight": None})
-        unrelated = read_pairs(spec.unrelated, ends, codes, None, own)
-        rows = pl.concat([rows, unrelated.with_columns(pl.col("weight") * 0)])
-    return rows
-
-
 def _once(rows: pl.DataFrame, directed: bool) -> pl.DataFrame:
     """Each pair with its largest weight. One that was called `both` related and unrelated is unsure."""
     weight = pl.col("weight")
@@ -57,8 +41,16 @@ def read_expert(
     own: Collection[str] = (),
 ) -> tuple[pl.DataFrame, str, str | None]:
     """The pairs, with source, target, weight and anchor; the format; and which pairs the expert was asked about."""
-    unused: dict[str, None] = {}
-    first = _once(_read(f"{key}.experts.{name}", spec, codes, unused, own), directed)
+    key, codes, unused = f"{key}.experts.{name}", spec.codes or codes, dict[str, None]()
+    if spec.format == "pairs" and spec.path:
+        rows = read_pairs(spec.path, spec, codes, unused, own)
+    else:
+        rows = read_grouping(key, spec, codes)
+    if spec.unrelated:
+        ends = spec.model_copy(update={"columns": {x: spec.columns[x] for x in PAIR if x in spec.columns}})
+        unrelated = read_pairs(spec.unrelated, ends, codes, None, own)
+        rows = pl.concat([rows, unrelated.with_columns(pl.col("weight") * 0)])
+    first = _once(rows, directed)
     if words := unused_caution(unused, f" of the expert `{name}`"):
         cure = "If one holds the answer or the weight, name it in `columns`."
         draft.caution(Topic.UNUSED_COLUMNS, f"{words} {cure}", name)
@@ -71,7 +63,7 @@ def read_expert(
         first = first.with_columns(weight=zeroed) if asked else first.filter(~weak)
         if not (first["weight"] > 0).any():
             raise InputError(
-                f"{key}.experts.{name}.min_weight: no link of {spec.path} weighs {spec.min_weight:g}. Lower it, or "
+                f"{key}.min_weight: no link of {spec.path} weighs {spec.min_weight:g}. Lower it, or "
                 "name the weights' header in `columns.weight`."
             )
     if first.is_empty():

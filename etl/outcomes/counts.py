@@ -6,10 +6,10 @@ import polars as pl
 
 from attendb.analytics.cautions import Topic
 from attendb.errors import InputError
-from attendb.etl.outcomes.from_visits import NOT_ASKED
 from attendb.etl.outcomes.settings import OutcomeTable
 from attendb.etl.runs import Draft, Unit
 
+Counts = Mapping[str, int]
 MANY_LOST = 0.05
 LOSSES = {
     "rejected": "The view rejected_rows gives the reasons",
@@ -21,6 +21,18 @@ LOSSES = {
     "that the model cannot take": "They have no earlier event. Let the model take an empty history",
 }
 """The ways in which a label misses a score by mistake, each with its cure."""
+_now, _died = pl.col("now"), pl.col("died_at")
+LEFT_OUT = {
+    "without a patient": pl.col("has_ages").is_null(),
+    "before birth": pl.col("has_ages") & (_now < 0),
+    "after death": pl.when("died_timed").then(_now > _died).otherwise(_now >= _died + 1),
+}
+NOT_ASKED = {
+    # By the day, since hospitals record some deaths hours after the discharge that they caused.
+    "of visits that end in death": _died.floor() <= _now.floor(),
+    "whose window outlasts the data": pl.col("outlasts"),
+}
+"""These two give the fates of labels from a table, and of those from the visits."""
 _FATES = {
     Topic.LABELS_LEFT_OUT: ("No score counts some labels", "rejected", "without a patient", "before birth"),
     Topic.LABELS_AFTER_DEATH: ("Labels after a patient's death were left out", "after death"),
@@ -33,7 +45,7 @@ def tally(labels: pl.Series, fate: str) -> dict[str, int]:
     return {f"labels {fate}": len(labels), f"true labels {fate}": int(labels.sum())}
 
 
-def losses(counts: Mapping[str, int]) -> Iterator[tuple[str, float, str]]:
+def losses(counts: Counts) -> Iterator[tuple[str, float, str]]:
     """For the true labels and for the others: the share that was lost, and the causes in words."""
     true = {fate: counts.get(f"true labels {fate}", 0) for fate in ("read", *LOSSES)}
     other = {fate: counts.get(f"labels {fate}", 0) - n for fate, n in true.items()}
@@ -44,9 +56,7 @@ def losses(counts: Mapping[str, int]) -> Iterator[tuple[str, float, str]]:
             yield label, share, f"{share:.1%} of the {read:,} {label} labels count in no score. {causes}"
 
 
-def store_counts(
-    unit: Unit, draft: Draft, counts: Mapping[str, int], rejected: pl.DataFrame | None = None
-) -> None:
+def store_counts(unit: Unit, draft: Draft, counts: Counts, rejected: pl.DataFrame | None = None) -> None:
     if many := [words for _, share, words in losses(counts) if share > MANY_LOST]:
         draft.caution(Topic.MANY_LABELS_LEFT_OUT, many[0])
     relative = pl.col("file").str.strip_prefix(f"{unit.workspace.path.parent}/")
@@ -55,14 +65,12 @@ def store_counts(
         unit.store(draft, rejected_row_facts=rejected.with_columns(relative))
 
 
-def _listed(counts: Mapping[str, int], *fates: str) -> str:
-    found = {fate: n for fate in fates if (n := counts.get(f"labels {fate}"))}
-    return "; ".join(
-        f"labels {x}: {n:,}, of them true: {counts[f'true labels {x}']:,}" for x, n in found.items()
-    )
+def _listed(counts: Counts, *fates: str) -> str:
+    found = [item for fate in fates if counts.get(item := f"labels {fate}")]
+    return "; ".join(f"{item}: {counts[item]:,}, of them true: {counts[f'true {item}']:,}" for item in found)
 
 
-def refuse_unusable(spec: OutcomeTable, counts: Mapping[str, int]) -> None:
+def refuse_unusable(spec: OutcomeTable, counts: Counts) -> None:
     where, kept, true = spec.path or "The query", counts["labels kept"], counts["true labels"]
     if spec.event and true in (0, kept):
         raise InputError(
@@ -84,9 +92,7 @@ def refuse_unusable(spec: OutcomeTable, counts: Mapping[str, int]) -> None:
         )
 
 
-def caution(
-    draft: Draft, spec: OutcomeTable, counts: Mapping[str, int], rows: pl.DataFrame, has_scores: bool
-) -> None:
+def caution(draft: Draft, spec: OutcomeTable, counts: Counts, rows: pl.DataFrame, has_scores: bool) -> None:
     for topic, (words, *fates) in _FATES.items():
         if found := _listed(counts, *fates):
             draft.caution(topic, f"{words} ({found}; labels read: {counts['labels read']:,}).")

@@ -1,15 +1,19 @@
-"""A table of labels, in the MEDS schema or as a person would write it."""
+"""An outcome's labels: from a table, in the MEDS schema or as a person would write it, or else from the visits."""
 
 from collections.abc import Sequence
 
 import polars as pl
 
 from attendb.errors import InputError
+from attendb.etl.outcomes.codes import tokens_of
 from attendb.etl.outcomes.scores import HEADERS
 from attendb.etl.outcomes.settings import OutcomeTable
 from attendb.etl.outcomes.times import Clock, TimedRows, sift_across
+from attendb.etl.runs import SQL, Unit
 from attendb.etl.tables.bad_rows import BadRows, Table
+from attendb.etl.tables.dates import DAY
 from attendb.etl.tables.values import require
+from attendb.etl.visits.icd import Codes
 from attendb.etl.visits.people import MOST_SUBGROUPS
 
 _WORDS = {
@@ -42,11 +46,7 @@ def read_labels(
         reason = "`label` is not true or false, yes or no, or 1 or 0. Correct it"
         rows = table.sift(rows, {reason: _label.is_null()})
         n_true += int(rows["label"].sum())
-        if patients is None:
-            clock = clock or Clock.of(table, rows)
-            rows = table.placed(rows, clock)
-        else:
-            rows = table.placed(rows, patients)
+        rows = table.placed(rows, (clock := clock or Clock.of(table, rows)) if patients is None else patients)
         parts.append(_with_lead(table, rows).with_columns(table=pl.lit(number, pl.Int32)))
     rows = pl.concat(parts, how="diagonal")
     torn = pl.col("has_ages").is_not_null() & (_label.any() & ~_label.all()).over("patient_id", "now")
@@ -58,6 +58,18 @@ def read_labels(
                 f"outcomes.{name}.groups: `{group}` has {count:,} different values. It needs 1 to {MOST_SUBGROUPS}."
             )
     return rows, n_true - int(rows["label"].sum()), clock
+
+
+def visit_labels(unit: Unit, spec: OutcomeTable, codes: Codes, dataset: int) -> pl.DataFrame:
+    """The rows of visit_labels.sql."""
+    tokens: set[str] = set()
+    if isinstance(spec.event, list):
+        held = set(unit.warehouse.frame("FROM code_facts WHERE result_id = $id", id=dataset)["code"])
+        refusal = "no visit holds `{}`. Choose codes from the view `codes`."
+        for code in spec.event:
+            tokens |= tokens_of(f"{unit.key}.event", code, codes, held, refusal)
+    wanted = {"event": "codes" if tokens else spec.event, "codes": sorted(tokens), "days": spec.within_days}
+    return unit.warehouse.frame(SQL.text("outcomes/visit_labels"), dataset=dataset, day=DAY, **wanted)
 
 
 def _with_lead(table: TimedRows, rows: pl.DataFrame) -> pl.DataFrame:

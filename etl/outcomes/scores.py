@@ -28,8 +28,7 @@ def read_scores(tables: Sequence[TimedRows], patients: pl.DataFrame | Clock) -> 
             raise InputError(
                 f"{table.source} has a {own}, but {tables[0].source} a {scale}. Give one of them."
             )
-        rows = _with_values(table, rows.drop_nulls(scale), scale)
-        rows = table.placed(rows, patients)
+        rows = table.placed(_with_values(table, rows.drop_nulls(scale), scale), patients)
         parts.append(rows.select("_row", "patient_id", "now", "timed", value=scale, table=pl.lit(number)))
     torn = (_value.min() < _value.max()).over("patient_id", "now")
     reason = f"another row gives this patient and time another {scale}. Keep one"

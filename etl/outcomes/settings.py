@@ -5,7 +5,6 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from attendb.etl.study.base import StudyPath
-from attendb.etl.study.encoding import Encoding
 from attendb.etl.tables.settings import FileOrQuery
 from attendb.etl.visits.settings import DateFormat
 
@@ -17,11 +16,6 @@ class TimedTable(FileOrQuery):
 
     date_format: DateFormat | None = None
     """As for a dataset. Default: the dataset's."""
-    bad_rows: Literal["stop", "reject"] = "stop"
-    """Whether a row that cannot be used stops the run, or is listed in `rejected_rows` and left out."""
-    encoding: Encoding = None
-    sheet: str | None = None
-    """The sheet to read, where several in a workbook have the columns."""
 
 
 class OutcomeTable(TimedTable):

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from attendb.etl.outcomes.counts import caution, refuse_unusable, store_counts, tally
-from attendb.etl.outcomes.from_visits import NOT_ASKED, visit_labels
-from attendb.etl.outcomes.reading import group_columns, read_labels
+from attendb.etl.outcomes.counts import LEFT_OUT, NOT_ASKED, caution, refuse_unusable, store_counts, tally
+from attendb.etl.outcomes.reading import group_columns, read_labels, visit_labels
 from attendb.etl.outcomes.settings import OutcomeTable, Period
 from attendb.etl.runs import SQL, Draft, Stage, Unit
 from attendb.etl.tables.bad_rows import BadRows
@@ -15,12 +14,7 @@ from attendb.etl.visits.settings import VisitsDataset
 from attendb.etl.visits.step import LOAD as DATASET
 from attendb.schema.queries import Connection
 
-_now, _died = pl.col("now"), pl.col("died_at")
-_LEFT_OUT = {
-    "without a patient": pl.col("has_ages").is_null(),
-    "before birth": pl.col("has_ages") & (_now < 0),
-    "after death": pl.when("died_timed").then(_now > _died).otherwise(_now >= _died + 1),
-}
+_now = pl.col("now")
 
 
 @dataclass(frozen=True)
@@ -60,7 +54,7 @@ def build(unit: Unit, spec: OutcomeTable, source: VisitsDataset | None, has_scor
             "true labels rejected": true_rejected,
         }
         if source:
-            for fate, condition in (NOT_ASKED if spec.event else _LEFT_OUT).items():
+            for fate, condition in (NOT_ASKED if spec.event else LEFT_OUT).items():
                 counts |= tally(rows.filter(condition)["label"], fate)
                 rows = rows.filter(~condition.fill_null(False))
             counts |= tally(rows.filter(split="none")["label"], "in no split")

@@ -8,7 +8,7 @@ import polars as pl
 
 from attendb.etl.outcomes.settings import TimedTable
 from attendb.etl.tables.bad_rows import BadRows, Table
-from attendb.etl.tables.dates import DAY, microseconds, read_days, split_clock
+from attendb.etl.tables.dates import DAY, read_days, split_clock
 from attendb.etl.tables.table import read_table
 from attendb.etl.tables.values import NULL_WORDS, ROUNDED_ID, require, with_numbers
 from attendb.etl.visits.people import PATIENT_IDS
@@ -34,9 +34,7 @@ class TimedRows:
     bad_rows: BadRows
     known: str
 
-    def read(
-        self, values: Sequence[str], usual: Mapping[str, Sequence[str]], needs_time: bool
-    ) -> pl.DataFrame:
+    def read(self, values: Sequence[str], usual: Mapping[str, list[str]], needs_time: bool) -> pl.DataFrame:
         """Its cells, with a patient and one of the `values`. `usual` has the other headers of each column."""
         usual, times = {**_USUAL, **usual}, [["prediction_time"], ["age_days"]] if needs_time else [[]]
         needed = [["patient_id", *time, value] for value in values for time in times]
@@ -105,32 +103,28 @@ class TimedRows:
         cells = rows[column]
         parts = (split_clock(cells.slice(at, SLICE_ROWS)) for at in range(0, len(cells) + 1, SLICE_ROWS))
         clock = pl.concat(part.cast({"day": pl.Categorical}) for part in parts).cast({"day": pl.String})
-        rows = rows.with_columns(*clock, micros=microseconds(cells))
-        read = read_days(
-            {(0, "date"): rows["day"].drop_nulls().unique().sort().to_list()},
-            self.spec.date_format,
-            lambda _, texts: f"{self.source}, row {rows.filter(pl.col('day').is_in(list(texts)))['_row'][0]}",
-        )
-        dates = {text: day.date for _, text, day in read}
-        day = pl.col("day").replace_strict(dates, default=None, return_dtype=pl.Date).cast(pl.Int64)
+        rows = rows.with_columns(*clock, timed=clock["micros"].is_not_null())
+        texts = rows.select(file=pl.lit(str(self.source)), line="_row", kind=pl.lit("date"), text="day")
+        texts = texts.drop_nulls().unique("text", keep="first")
+        dates = read_days(texts, self.spec.date_format)["date"].cast(pl.Int64)
+        day = pl.col("day").replace_strict(texts["text"], dates, default=None, return_dtype=pl.Int64)
+        rows = rows.with_columns(written=day * DAY + pl.col("micros").fill_null(0))
         written, offset = pl.col("written"), "an offset such as +01:00"
-        time = pl.col("seconds").cast(pl.Int64) * 10**6 + pl.col("micros")
-        rows = rows.with_columns(written=day * DAY + time)
         unread = written.is_null() & pl.col(column).is_not_null()
         extra_offset = pl.col("has_clock") & _zone.is_null() & _ahead.is_not_null()
         no_offset = pl.col("timed") & _zone.is_not_null() & _ahead.is_null()
+        only_ages = ~_dated & _has_ages
         faults = {
             f"`{column}` is not a day from 1750 to 2300 in a known form. Write it as 2020-01-31 08:30, or set "
             "date_format": unread,
-            f"{self.known} has ages but no dates for this patient. Give `age_days` instead": ~_dated
-            & _has_ages,
+            f"{self.known} has ages but no dates for this patient. Give `age_days` instead": only_ages,
             f"the time has {offset}, and those of {self.known} have none. Write both on one clock": extra_offset,
             f"the times of {self.known} have {offset}, and this has none. Add it": no_offset,
         }
         shift = (_zone - _ahead).cast(pl.Int64).fill_null(0) * 10**6
         now = days(written - pl.col("origin").cast(pl.Int64).fill_null(0) * DAY + shift)
         rows = self.sift(rows, faults).with_columns(written.cast(pl.Datetime("us")).alias(column), now=now)
-        return rows.drop("day", "seconds", "ahead", "micros", "written")
+        return rows.drop("day", "ahead", "micros", "written")
 
 
 def sift_across(rows: pl.DataFrame, bad: pl.Expr, tables: Sequence[TimedRows], reason: str) -> pl.DataFrame:

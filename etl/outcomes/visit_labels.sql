@@ -9,11 +9,6 @@ WITH stays AS (
     WHERE result_id = $dataset
 ),
 
-people AS (
-    SELECT * FROM patient_facts
-    WHERE result_id = $dataset
-),
-
 events AS (
     SELECT
         patient_id,
@@ -24,8 +19,8 @@ events AS (
     SELECT
         patient_id,
         died_at AS came_at
-    FROM people
-    WHERE $event = 'death' AND died_at IS NOT NULL
+    FROM patient_facts
+    WHERE result_id = $dataset AND $event = 'death' AND died_at IS NOT NULL
     UNION ALL
     -- A diagnosis is known when its visit ends, but it came with the visit.
     SELECT
@@ -39,13 +34,6 @@ events AS (
     WHERE v.result_id = $dataset AND v.code IN (SELECT unnest(cast($codes AS VARCHAR[])))
 ),
 
-moments AS (
-    SELECT
-        *,
-        cast(came_at * $day AS BIGINT) AS moment
-    FROM events
-),
-
 records AS (
     SELECT * FROM stays
     UNION ALL BY NAME
@@ -53,22 +41,16 @@ records AS (
     WHERE result_id = $dataset
 ),
 
-last_records AS (
-    SELECT
-        patient_id,
-        max(coalesce(ended_at, known_at)) AS last_at
-    FROM records
-    GROUP BY patient_id
-),
-
 -- The data ends with its last day. Without dates, all that is known is where each patient's record ends.
 data_ends AS (
     SELECT
         r.patient_id,
         p.origin,
-        floor(coalesce(max(p.origin + r.last_at) OVER () - p.origin, r.last_at)) + 1 AS data_end
-    FROM last_records AS r
-    INNER JOIN people AS p ON r.patient_id = p.patient_id
+        max(coalesce(r.ended_at, r.known_at)) AS last_at,
+        floor(coalesce(max(p.origin + last_at) OVER () - p.origin, last_at)) + 1 AS data_end  -- noqa: RF02
+    FROM records AS r
+    INNER JOIN patient_facts AS p ON p.result_id = $dataset AND r.patient_id = p.patient_id
+    GROUP BY r.patient_id, p.origin
 )
 
 SELECT
@@ -76,9 +58,9 @@ SELECT
     s.ended_at AS now,
     s.ended_timed AS timed,
     make_timestamp(d.origin * $day + cast(s.ended_at * $day AS BIGINT)) AS prediction_time,
-    coalesce(e.moment <= s.over_by + $days * $day, FALSE) AS label,
+    coalesce(cast(e.came_at * $day AS BIGINT) <= s.over_by + $days * $day, FALSE) AS label,
     if(label, e.came_at - s.ended_at, NULL) AS lead_days,
     s.ended_at + $days >= d.data_end AS outlasts
 FROM stays AS s
-ASOF LEFT JOIN moments AS e ON s.patient_id = e.patient_id AND s.over_by < e.moment
+ASOF LEFT JOIN events AS e ON s.patient_id = e.patient_id AND s.over_by < cast(e.came_at * $day AS BIGINT)
 INNER JOIN data_ends AS d ON s.patient_id = d.patient_id;

@@ -37,15 +37,13 @@ def read_keys(path: Path) -> dict[str, Any]:
         text = raw.decode(encoding_of(raw)).removeprefix("\ufeff")
     except UnicodeError:
         raise StudyError(f"{path} is not UTF-8 text. Name a study file, saved as UTF-8.") from None
-    deep = StudyError(
-        f"{path} nests its keys or lists over {MAX_DEPTH} deep, the limit. Check that it is a study."
-    )
+    deep = f"{path} nests its keys or lists over {MAX_DEPTH} deep, the limit. Check that it is a study."
     if re.search(rf"(\[\s*){{{MAX_DEPTH + 1}}}|(\. *[\w\"'-]+ *){{{MAX_DEPTH}}}", text):
-        raise deep
+        raise StudyError(deep)
     try:
         return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
     except RecursionError:
-        raise deep from None
+        raise StudyError(deep) from None
     except tomllib.TOMLDecodeError as error:
         hint = " Put Windows paths in 'single quotes'." if "\\" in text else ""
         raise StudyError(f"{path} is not valid TOML: {error}.{hint}") from None

@@ -35,11 +35,9 @@ def working_on(study: Path) -> Iterator[None]:
     if "OMP_WAIT_POLICY" not in os.environ:
         wanted["GOMP_SPINCOUNT"] = os.environ.get("GOMP_SPINCOUNT", SPINS)
     with ExitStack() as undo:
+        undo.callback(os.environ.update, {name: os.environ[name] for name in wanted if name in os.environ})
         for name in wanted:
-            if name in os.environ:
-                undo.callback(os.environ.update, {name: os.environ[name]})
-            else:
-                undo.callback(os.environ.pop, name)
+            undo.callback(os.environ.pop, name)
         os.environ.update(wanted)
         undo.callback(gc.set_threshold, *gc.get_threshold())
         gc.set_threshold(NEW_OBJECTS)

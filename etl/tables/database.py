@@ -42,9 +42,7 @@ def _protection(source: FileOrQuery, url: sa.URL) -> dict[str, str]:
             defaults = libpq_defaults(typed)
         except ValueError as error:
             raise StudyError(f"url: {error}.") from None
-        return {
-            key: value for key, value in defaults.items() if key != "sslmode" or not source.allow_unencrypted
-        }
+        return {key: x for key, x in defaults.items() if key != "sslmode" or not source.allow_unencrypted}
     local = url.host and is_loopback(url.host)  # without a host, a data source name may lead anywhere
     if local or source.allow_unencrypted or re.search(r"(?i)\?.*(ssl|tls|encrypt)", typed):
         return {}
@@ -66,10 +64,8 @@ def _text(value: Any) -> str | None:
 def _failure(source: FileOrQuery, error: Exception) -> InputError:
     cause = getattr(error, "orig", None) or error
     # Faults of connection and syntax are safe to repeat; a fault in the data may quote the value.
-    in_data = isinstance(error, sa.exc.DataError) or not isinstance(
-        error, sa.exc.SQLAlchemyError | ImportError
-    )
-    words = type(cause).__name__ if in_data else str(cause).strip().partition("\n")[0]
+    safe = isinstance(error, sa.exc.SQLAlchemyError | ImportError) and not isinstance(error, sa.exc.DataError)
+    words = str(cause).strip().partition("\n")[0] if safe else type(cause).__name__
     if password := os.environ.get(source.password_env or ""):
         words = words.replace(password, "***")
     cure = "Install the driver" if isinstance(error, ImportError) else "Check url, query and password_env"

@@ -13,7 +13,6 @@ import pyarrow as pa
 from pyarrow.csv import ConvertOptions, ParseOptions, ReadOptions, read_csv
 
 from attendb.errors import InputError
-from attendb.etl.tables.bad_rows import BadRows
 from attendb.etl.tables.files import MAX_LINE, read_blocks
 from attendb.etl.tables.headers import HEADER_ROWS, MAX_COLUMNS, Wanted, header_key, used
 
@@ -47,6 +46,8 @@ def _split(line: str, separator: str) -> list[str]:
 
 
 def _header(line: int, separator: str, cells: list[str], below: list[str]) -> _Header:
+    if len(cells) == 1:
+        return _Header(line, _NO_SEPARATOR, cells)
     # R's write.table starts each row with its number, quoted or not, and gives that column no header.
     numbered = len(below) > 1 and all(
         re.match(rf'({number}|"\d+"){re.escape(separator)}', text)
@@ -58,30 +59,24 @@ def _header(line: int, separator: str, cells: list[str], below: list[str]) -> _H
     return _Header(line, separator, [""] * numbered + cells, padded and bool(below))
 
 
-def _find_header(lines: list[str], wanted: Wanted, path: Path) -> _Header:
+def _find_header(lines: list[str], wanted: Wanted) -> _Header:
     declared = _SEP_LINE.fullmatch(lines[0]) if lines else None
-    seen, above = [], 0
+    separators, seen, above = declared[1] if declared else _SEPARATORS, [], 0
     for number, line in enumerate(lines[:HEADER_ROWS], 1):
         if (declared and number == 1) or not line.strip(_SEPARATORS + ' "') or above > _SEARCHED:
             continue
         above += len(line)
-        rows = {
-            separator: _split(line, separator) for separator in (declared[1] if declared else _SEPARATORS)
-        }
+        rows = {separator: _split(line, separator) for separator in separators}
         seen += [max(rows.values(), key=len)]
         if len(seen[-1]) > MAX_COLUMNS:
             raise InputError(
-                f"{path}, row {number}: it has more than {MAX_COLUMNS:,} columns, the limit. Export fewer."
+                f"{wanted.source}, row {number}: it has more than {MAX_COLUMNS:,} columns, the limit. Export fewer."
             )
         if fitting := [separator for separator, cells in rows.items() if not wanted.missing(cells)]:
             separator = max(fitting, key=lambda separator: len(rows[separator]))
-            cells, below = rows[separator], [line for line in lines[number:] if line.strip()][:20]
-            return (
-                _header(number, separator, cells, below)
-                if cells[1:]
-                else _Header(number, _NO_SEPARATOR, cells)
-            )
-    raise wanted.not_found(seen, path)
+            below = [line for line in lines[number:] if line.strip()][:20]
+            return _header(number, separator, rows[separator], below)
+    raise wanted.not_found(seen)
 
 
 def _rows(blocks: Iterator[str], header: _Header, skip_spaces: bool) -> Iterator[pl.DataFrame]:
@@ -95,13 +90,10 @@ def _rows(blocks: Iterator[str], header: _Header, skip_spaces: bool) -> Iterator
     whole, unfinished = rf"(?:{cell}{sep})*{cell}\n", rf"(?:{cell}{sep})*{lead}{_OPENED}$"
     text, line, held = pl.col("text"), header.line + 1, ""
     for block in chain(blocks, [""]):
-        if (
-            not held and not header.padded and '"' not in block and "\ufeff" not in block
-        ):  # each line is a row
-            frame = (
-                pl.Series("text", [block]).str.split("\n", inclusive=True).explode().drop_nulls().to_frame()
-            )
-            frame = frame.with_columns(_row=pl.int_range(line, line + len(frame)), paired=True)
+        is_plain = not held and not header.padded and '"' not in block and "\ufeff" not in block
+        if is_plain:  # each line is a row
+            rows = pl.Series("text", [block]).str.split("\n", inclusive=True).explode().drop_nulls()
+            frame = rows.to_frame().with_columns(_row=pl.int_range(line, line + len(rows)), paired=True)
             line += len(frame)
             yield frame.filter(text.str.contains(rf"[^\s{sep}]"))
             continue
@@ -151,9 +143,7 @@ def _parse(
     return pl.DataFrame(cells).with_columns(numbers), others
 
 
-def _cells(
-    rows: pl.DataFrame, header: _Header, needed: int, keep: list[int], path: Path, bad_rows: BadRows
-) -> pl.DataFrame:
+def _cells(rows: pl.DataFrame, header: _Header, needed: int, keep: list[int], wanted: Wanted) -> pl.DataFrame:
     """A row may lack the cells after the `needed` ones, and may have empty ones after the header's."""
     width = len(header.cells)
     frame, ragged = _parse(rows.filter("paired"), header.separator, width, keep)
@@ -167,7 +157,7 @@ def _cells(
         faults[_TOO_MANY.format(n, width)] = cells.filter(spills)["_row"]
         parts.append(cells.filter(~spills))
     for reason, numbers in sorted(faults.items(), key=lambda fault: fault[1].first() or 0):
-        bad_rows.report(path, numbers, reason)
+        wanted.bad_rows.report(wanted.source, numbers, reason)
     return pl.concat(parts, how="diagonal").select(frame.columns).sort("_row")
 
 
@@ -179,19 +169,17 @@ def _without_repeats(frame: pl.DataFrame, header: _Header, keep: list[int]) -> p
     return frame.filter(~pl.all_horizontal(same)) if frame.select(same[-1].any()).item() else frame
 
 
-def scan_delimited(
-    path: Path, wanted: Wanted, bad_rows: BadRows, encoding: str | None
-) -> Iterator[pl.DataFrame]:
-    blocks = read_blocks(path, encoding, BLOCK)
+def scan_delimited(path: Path, wanted: Wanted) -> Iterator[pl.DataFrame]:
+    blocks = read_blocks(path, wanted.encoding, BLOCK)
     start = ""
     while start.count("\n") < HEADER_ROWS and len(start) < MAX_LINE and (block := next(blocks, "")):
         start += block
     *top, rest = start.split("\n", HEADER_ROWS)
-    header = _find_header(top, wanted, path)
-    places = wanted.places(header.cells, path)
+    header = _find_header(top, wanted)
+    places = wanted.places(header.cells)
     keep = used(places)
     needed = max((places[name][0] + 1 for name in wanted.required if name in places), default=0)
     blocks = chain(["".join(f"{line}\n" for line in top[header.line :]) + rest or "\n"], blocks)
     for rows in _rows(blocks, header, skip_spaces=header.padded or not wanted.as_is):
-        frame = _cells(rows, header, needed, keep, path, bad_rows)
+        frame = _cells(rows, header, needed, keep, wanted)
         yield wanted.pick(_without_repeats(frame, header, keep), places)

@@ -10,7 +10,7 @@ from fnmatch import fnmatchcase
 import polars as pl
 
 from attendb.errors import InputError
-from attendb.etl.tables.bad_rows import Source
+from attendb.etl.tables.bad_rows import BadRows, Source
 from attendb.etl.tables.values import NULLS, any_holds, as_id, as_text
 
 HEADER_ROWS = 200
@@ -50,8 +50,9 @@ def _fitting(index: Mapping[str, list[int]], header: str, numbered: bool) -> lis
 
 @dataclass(frozen=True)
 class Wanted:
-    """The columns that a reader asks for."""
+    """The columns that a reader asks of a table, and how it is to be read."""
 
+    source: Source
     required: Sequence[str]
     optional: Sequence[str] = ()
     otherwise: Sequence[Sequence[str]] = ()
@@ -75,6 +76,9 @@ class Wanted:
     """The keys that the study has for this table, such as `sheet` and `columns.date`, which an error may advise."""
     unused: dict[str, None] = field(default_factory=dict)
     """Gains the headers of the columns that were not asked for."""
+    bad_rows: BadRows = field(default_factory=BadRows)
+    sheet: str | None = None
+    encoding: str | None = None
 
     def headers(self, name: str) -> Sequence[str]:
         header = self.columns.get(name) or [name, *self.usual.get(name, ())]
@@ -110,62 +114,54 @@ class Wanted:
 
         return lacking(self.required) if all(map(lacking, self.otherwise)) else {}
 
-    def places(self, cells: Sequence[str], source: Source) -> dict[str, list[int]]:
+    def places(self, cells: Sequence[str]) -> dict[str, list[int]]:
         """Where each column is in this header row."""
         if self.missing(cells):
-            raise self.not_found([cells], source)
+            raise self.not_found([cells])
         match, needed = self._match(cells), set(self.required).intersection(*self.otherwise)
         places: dict[str, list[int]] = {}
         # The user's choices go first: with columns = { patient_id = "date" }, that column is no date.
         for name in sorted(match, key=lambda name: name not in self.columns):
             each = [found for found in match[name].values() if found]
-            if name in self.several and name not in self.columns and each[1:] and not match[name][name]:
+            is_named, is_list = name in self.columns, name in self.several
+            if is_list and not is_named and each[1:] and not match[name][name]:
                 # They may be two halves, as icd9_code and icd10_code are, or a code and its description.
                 headers = ", ".join(f'"{cells[found[0]].strip()}"' for found in each)
                 raise InputError(
-                    f"{source}: several columns could be `{name}`. Name those that are in the study, "
+                    f"{self.source}: several columns could be `{name}`. Name those that are in the study, "
                     f"as in columns = {{ {name} = [{headers}] }}."
                 )
-            found = sorted(
-                set().union(*(each if name in self.several and name in self.columns else each[:1]))
-            )
-            if name not in self.columns and name not in needed:
+            found = sorted(set().union(*(each if is_list and is_named else each[:1])))
+            if not is_named and name not in needed:
                 found = sorted(set(found).difference(*places.values()))
-            if len(found) > 1 and name not in self.several:
+            if len(found) > 1 and not is_list:
                 found = [i for i in found if cells[i] in self.headers(name)] or found
-            if len(found) > 1 and name not in self.several:
-                numbers = " and ".join(str(i + 1) for i in found)
-                raise InputError(f"{source}: columns {numbers} could each be `{name}`. Rename all but one.")
-            if found:
-                places[name] = found
+            if len(found) > 1 and not is_list:
+                both = " and ".join(str(i + 1) for i in found)
+                raise InputError(f"{self.source}: columns {both} could each be `{name}`. Rename all but one.")
+            places[name] = found
         taken = set(used(places))
         self.unused.update({cell.strip(): None for i, cell in enumerate(cells) if i not in taken})
-        return {name: places[name] for name in match if name in places}
+        return {name: places[name] for name in match if places[name]}
 
-    def not_found(self, rows: Iterable[Sequence[str]], source: Source) -> InputError:
+    def not_found(self, rows: Iterable[Sequence[str]]) -> InputError:
         """The error for a table in which none of these rows is the header."""
-        rows = [[cell.strip() for cell in row] for row in rows if "".join(row).strip()]
-        if not rows:
+        source, filled = self.source, [[cell.strip() for cell in row if cell.strip()] for row in rows]
+        if not any(filled):
             return InputError(f"{source} is empty. It needs a header row with {', '.join(self.required)}.")
         # A file without a header starts with somebody's data, which no message may repeat.
         # R leaves its column of row names without a header, or without a cell for one.
-        widest = max(sum(map(bool, row)) for row in rows)
-        filled = [[cell for cell in row if cell] for row in rows]
-        names = [
-            row
-            for row in filled
-            if len(row) >= max(widest - 1, min(widest, 3)) and all(map(_NAME_LIKE.fullmatch, row))
-        ]
-        best = min(filled, key=lambda row: (len(self.missing(row)), names != [row], -len(row)))
+        widest = max(map(len, filled))
+        wide = [row for row in filled if len(row) >= max(widest - 1, min(widest, 3))]
+        names = [row for row in wide if all(map(_NAME_LIKE.fullmatch, row))]
+        best = min(filter(None, filled), key=lambda row: (len(self.missing(row)), names != [row], -len(row)))
         missing = self.missing(best)
         absent = f"{source} has no column {' or '.join(f'`{header}`' for header in missing)}."
         if len(missing) == len(self.missing([])) and names != [best]:
             return InputError(
                 f"{absent} Its header row seems to be missing. Add a row that names the columns."
             )
-        keys = [
-            f'{name} = "..."' for name in dict.fromkeys(missing.values()) if f"columns.{name}" in self.offers
-        ]
+        keys = {f'{name} = "..."': None for name in missing.values() if f"columns.{name}" in self.offers}
         offer = f", or name yours in the study: columns = {{ {', '.join(keys)} }}" if keys else ""
         return InputError(
             f"{absent} Its columns are {', '.join(best[:40])}. Add or rename the header{offer}."
@@ -188,13 +184,10 @@ class Wanted:
             return cells
         empty = [""] if name in self.prose else ["", *self.nulls]
         if name in self.several and cells.dtype == pl.List:
-            return cells.cast(pl.List(pl.String)).list.eval(
-                pl.element().str.strip_chars(_SPACE).replace(dict.fromkeys(empty))
-            )
+            tidy = pl.element().str.strip_chars(_SPACE).replace(dict.fromkeys(empty))
+            return cells.cast(pl.List(pl.String)).list.eval(tidy)
         text = as_text(cells)
-        if cells.dtype.is_temporal() or cells.dtype.is_integer():
-            return text.set(text.is_in(empty), None) if cells.dtype.is_integer() else text
-        if any_holds(text, "[^!-~]"):  # the check spares plain columns the slow steps
+        if not cells.dtype.is_temporal() and any_holds(text, "[^!-~]"):  # spares plain columns the slow steps
             text = text.str.strip_chars(_SPACE)
             # A Mac may store é as two characters.
             text = text.str.normalize("NFC") if any_holds(text, r"\p{Mn}") else text

@@ -1,10 +1,12 @@
 """Waiting for a server for a stated time. Drivers have no limit that holds once a connected server freezes."""
 
 from collections.abc import Generator, Iterator
+from concurrent.futures import Future, wait
 from contextlib import closing
-from queue import Empty, SimpleQueue
+from itertools import islice
+from queue import SimpleQueue
 from threading import Thread
-from typing import Any, TypeVar
+from typing import TypeVar
 
 T = TypeVar("T")
 
@@ -14,29 +16,24 @@ def each_within(seconds: float, steps: Generator[T, None, None]) -> Iterator[T]:
 
     They run in a thread that is left behind then. If its server wakes, it closes `steps` without a further step.
     """
-    wanted: SimpleQueue[bool] = SimpleQueue()
-    answers: SimpleQueue[tuple[Any, BaseException | None]] = SimpleQueue()
+    wanted: SimpleQueue[Future[list[T]] | None] = SimpleQueue()
 
     def work() -> None:
         with closing(steps):
-            while wanted.get():
+            while asked := wanted.get():
                 try:
-                    answers.put((next(steps), None))
+                    asked.set_result(list(islice(steps, 1)))
                 except BaseException as error:
-                    answers.put((None, error))
+                    asked.set_exception(error)
 
     Thread(target=work, daemon=True).start()
     try:
         while True:
-            wanted.put(True)
-            try:
-                item, error = answers.get(timeout=seconds)
-            except Empty:
-                raise TimeoutError(f"no answer came for {seconds:g} s, the `timeout`") from None
-            if isinstance(error, StopIteration):
+            wanted.put(answer := Future[list[T]]())
+            if not wait([answer], seconds).done:
+                raise TimeoutError(f"no answer came for {seconds:g} s, the `timeout`")
+            if not answer.result():
                 return
-            if error:
-                raise error
-            yield item
+            yield from answer.result()
     finally:
-        wanted.put(False)
+        wanted.put(None)

@@ -1,11 +1,12 @@
 """The keys of a section whose rows come from files or from a database."""
 
 import re
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, ValidationInfo
 
 from attendb.etl.study.base import Section, StudyPath
+from attendb.etl.study.encoding import Encoding
 from attendb.etl.tables.connections import PasswordVariable, without_password
 
 _FILE_URL = re.compile(r"((?:sqlite|duckdb)(?:\+\w+)?:///)(?!file:)(.+)")
@@ -26,6 +27,11 @@ class FileOrQuery(Section):
     relative to the study."""
     password_env: PasswordVariable | None = None
     """The name of the environment variable that holds the password for `url`."""
+    bad_rows: Literal["stop", "reject"] = "stop"
+    """Whether a row that cannot be used stops the run, or is listed in `rejected_rows` and left out."""
+    encoding: Encoding = None
+    sheet: str | None = None
+    """The sheet to read, where several in a workbook have the columns."""
     # Excluded keys are no part of a fingerprint.
     timeout: float = Field(default=600.0, gt=0, le=1e6, exclude=True)
     """Seconds without an answer from `url` after which the run gives up."""

@@ -6,11 +6,14 @@ from typing import Any, Literal
 
 import polars as pl
 
-from attendb.etl.tables.bad_rows import BadRows, Fetched, Table
+from attendb.etl.tables.bad_rows import Fetched, Table
 from attendb.etl.tables.delimited import scan_delimited
 from attendb.etl.tables.files import check_whole, reading
 from attendb.etl.tables.headers import Wanted
 from attendb.etl.tables.typed_tables import scan_parquet, scan_sas, scan_workbook
+
+_SCANNERS = {"parquet": scan_parquet, "workbook": scan_workbook, "sas": scan_sas, "text": scan_delimited}
+_PACKED_SHEETS = (".xlsx", ".xlsm", ".xlsb", ".ods")
 
 
 def table_kind(path: Path) -> Literal["parquet", "workbook", "sas", "text"]:
@@ -22,22 +25,12 @@ def table_kind(path: Path) -> Literal["parquet", "workbook", "sas", "text"]:
     if magic == b"PAR1":
         return "parquet"
     # Many systems give tab-separated text the name .xls, so the content decides.
-    if magic == b"\xd0\xcf\x11\xe0" or (
-        magic == b"PK\x03\x04" and suffix in (".xlsx", ".xlsm", ".xlsb", ".ods")
-    ):
-        return "workbook"
-    return "text"
+    is_workbook = magic == b"\xd0\xcf\x11\xe0" or (magic == b"PK\x03\x04" and suffix in _PACKED_SHEETS)
+    return "workbook" if is_workbook else "text"
 
 
 def scan_table(
-    path: Table,
-    required: Sequence[str],
-    optional: Sequence[str] = (),
-    *,
-    sheet: str | None = None,
-    bad_rows: BadRows | None = None,
-    encoding: str | None = None,
-    **wishes: Any,
+    table: Table, required: Sequence[str], optional: Sequence[str] = (), **wishes: Any
 ) -> Iterator[pl.DataFrame]:
     """The table in one or more batches of bounded size.
 
@@ -45,18 +38,8 @@ def scan_table(
     absent optional column is absent. A column whose name ends in `_id` passes `as_id`. `_row` is the row's
     number as its author would find it. `wishes` are further fields of `Wanted`.
     """
-    wanted = Wanted(required, optional, **wishes)
-    if isinstance(path, Fetched):
-        return scan_parquet(path.path, wanted, path)
-    match table_kind(path):
-        case "parquet":
-            return scan_parquet(path, wanted, path)
-        case "sas":
-            return scan_sas(path, wanted)
-        case "workbook":
-            return scan_workbook(path, wanted, sheet)
-        case "text":
-            return scan_delimited(path, wanted, bad_rows or BadRows(), encoding)
+    path = table.path if isinstance(table, Fetched) else table
+    return _SCANNERS[table_kind(path)](path, Wanted(table, required, optional, **wishes))
 
 
 def read_table(

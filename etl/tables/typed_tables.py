@@ -4,7 +4,7 @@ import re
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import reduce
+from functools import partial, reduce
 from itertools import count
 from pathlib import Path
 from typing import IO
@@ -13,7 +13,6 @@ import polars as pl
 import pyarrow as pa
 
 from attendb.errors import InputError
-from attendb.etl.tables.bad_rows import Source
 from attendb.etl.tables.files import check_expansion, check_whole, reading
 from attendb.etl.tables.headers import HEADER_ROWS, Wanted, used
 
@@ -21,13 +20,14 @@ BATCH_ROWS = 100_000
 MAX_SHEET_CELLS = 50_000_000
 """From A1 to the furthest value, over all sheets. The reader sets memory aside for every one, empty or not."""
 
+_DECIMAL = r"^-?0$|^-?\d+\.\d+$"
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c(?: [^<>]*?)? r=["']([A-Z]{1,9})(\d{1,9})["'][^<>]*(?<!/)>""")
 
 
 @contextmanager
 def _parsing(path: Path, kind: str, *errors: type[Exception]) -> Iterator[None]:
     # The libraries' own messages can quote a cell, so they are left out.
-    errors += (pl.exceptions.PolarsError,)
+    errors += (pl.exceptions.PolarsError, pa.ArrowException)
     with reading(path):
         try:
             yield
@@ -42,15 +42,12 @@ def _by_place(frame: pl.DataFrame, header: Sequence[str], first: int) -> pl.Data
     return frame.rename(lambda name: str(header.index(name))).with_row_index("_row", first)
 
 
-def scan_parquet(path: Path, wanted: Wanted, source: Source) -> Iterator[pl.DataFrame]:
-    import pyarrow.parquet as pq
+def scan_parquet(path: Path, wanted: Wanted) -> Iterator[pl.DataFrame]:
+    from pyarrow.parquet import ParquetFile
 
-    with (
-        _parsing(path, "Parquet", pa.ArrowException),
-        pq.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file,
-    ):
+    with _parsing(path, "Parquet"), ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
         header = file.schema_arrow.names
-        places = wanted.places(header, source)
+        places = wanted.places(header)
         names = [header[place] for place in used(places)]
         batches = file.iter_batches(BATCH_ROWS, columns=names, use_threads=False)
         first = 1
@@ -68,7 +65,7 @@ def scan_sas(path: Path, wanted: Wanted) -> Iterator[pl.DataFrame]:
     read = pyreadstat.read_xport if path.suffix.lower() == ".xpt" else pyreadstat.read_sas7bdat
     with _parsing(path, "SAS", pyreadstat.ReadstatError, pyreadstat.PyreadstatError):
         header = read(path, metadataonly=True, output_format="dict")[1].column_names
-        places = wanted.places(header, path)
+        places = wanted.places(header)
         names = [header[place] for place in used(places)]
         size = 5 * BATCH_ROWS  # each call reads its way past the earlier rows, so take few and large
         for offset in count(0, size):
@@ -119,36 +116,29 @@ def _dates_alone(cells: pl.Expr) -> pl.Expr:
     return pl.when(day.str.contains(":", literal=True).any()).then(cells).otherwise(day)
 
 
-def scan_workbook(path: Path, wanted: Wanted, sheet: str | None) -> Iterator[pl.DataFrame]:
+def scan_workbook(path: Path, wanted: Wanted) -> Iterator[pl.DataFrame]:
     import fastexcel
 
     with _parsing(path, "a workbook", fastexcel.FastExcelError):
         if zipfile.is_zipfile(path):
             _check_size(path)
         book = fastexcel.read_excel(path)
-        if sheet is not None and sheet not in book.sheet_names:
+        if (sheet := wanted.sheet) is not None and sheet not in book.sheet_names:
             raise InputError(f"{path} has no sheet `{sheet}`. Choose among {', '.join(book.sheet_names)}.")
-        sheets = {
-            name: book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
-            .to_polars()
-            .fill_null("")
-            for name in ([sheet] if sheet else book.sheet_names)
-        }
+        load = partial(book.load_sheet, header_row=None, skip_rows=0)
+        names = [sheet] if sheet else book.sheet_names
+        sheets = {name: load(name, dtypes="string").to_polars().fill_null("") for name in names}
     found = {name: row for name, cells in sheets.items() if (row := _header_row(cells, wanted)) is not None}
     if not found:
-        raise wanted.not_found(
-            (row for cells in sheets.values() for row in cells.head(HEADER_ROWS).rows()), path
-        )
+        raise wanted.not_found(row for cells in sheets.values() for row in cells.head(HEADER_ROWS).rows())
     if len(found) > 1:
         offer = ', or choose in the dataset: sheet = "..."' if "sheet" in wanted.offers else ""
         raise InputError(f"{path}: the sheets {' and '.join(found)} each have the columns. Keep one{offer}.")
     [(name, row)] = found.items()
-    places = wanted.places(sheets[name].row(row), path)
+    places = wanted.places(sheets[name].row(row))
     rows = _by_place(sheets[name], sheets[name].columns, 1)
-    if rounded := [
-        place for place in used(places) if rows[str(place)].str.contains(r"^-?0$|^-?\d+\.\d+$").any()
-    ]:
-        numbers = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
+    if rounded := [place for place in used(places) if rows[str(place)].str.contains(_DECIMAL).any()]:
+        numbers = load(name, dtypes="float").to_polars()
         rows = rows.with_columns(_unrounded(str(place), numbers.to_series(place)) for place in rounded)
     rows = rows[row + 1 :].with_columns(_dates_alone(pl.col(str(place))) for place in used(places))
     yield wanted.pick(rows.filter(pl.any_horizontal(pl.exclude("_row").str.strip_chars() != "")), places)

@@ -1,6 +1,6 @@
 """Strict readings of a table's text columns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import polars as pl
 
@@ -11,6 +11,7 @@ NULLS = ("NA", "NULL", "<NA>", "\\N", "#N/A")
 NULL_WORDS = (*NULLS, "NaN", "nan", "NaT", "None", "null", "N/A", ".")
 """With those that could be a label or a faulty weight, but not an id, a date or a code."""
 ROUNDED_ID = r"^-?\d(?:[.,]\d+)?[eE]\+\d\d$"
+NO_TEXT = pl.lit(None, pl.String)
 
 _GROUP = "[ '’\u00a0\u202f]"
 
@@ -42,6 +43,11 @@ def each_distinct(cells: pl.Series, read: Callable[[pl.Series], pl.DataFrame]) -
     return read(distinct)[places]
 
 
+def first_true(tests: Mapping[str, pl.Expr]) -> pl.Expr:
+    """The name of the first test that a row passes, if any."""
+    return pl.coalesce(pl.when(test).then(pl.lit(name)) for name, test in tests.items())
+
+
 def as_id(cells: pl.Series) -> pl.Series:
     """Whole numbers as they were before pandas made them `7.0`, or R `1e+05`.
 
@@ -63,16 +69,14 @@ def require(frame: pl.DataFrame, column: str, path: Source, bad_rows: BadRows | 
 def _local_numbers(text: pl.Series) -> tuple[pl.Series, pl.Series]:
     """Numbers with decimal commas or grouped digits, and which of them could be read in two ways."""
     text = text.str.strip_chars().str.replace("−", "-", literal=True)
-    text = text.str.replace_all(_GROUP, "").zip_with(
-        text.str.contains(rf"^[+-]?\d{{1,3}}({_GROUP}\d{{3}})+\b"), text
-    )
+    spaced = text.str.contains(rf"^[+-]?\d{{1,3}}({_GROUP}\d{{3}})+\b")
+    text = text.str.replace_all(_GROUP, "").zip_with(spaced, text)
 
     def read(point: str, group: str) -> pl.Series:
         grouped = text.str.contains(rf"^[+-]?[1-9]\d{{0,2}}([{group}]\d{{3}})+([{point}]\d*)?$")
         plain = text.str.replace_all(group, "", literal=True).str.replace(point, ".", literal=True)
-        return plain.cast(pl.Float64, strict=False).set(
-            text.str.contains(group, literal=True) & ~grouped, None
-        )
+        stray = text.str.contains(group, literal=True) & ~grouped
+        return plain.cast(pl.Float64, strict=False).set(stray, None)
 
     point, comma = read(".", ","), read(",", ".")
     # 1,234 and 1.234 read in both ways. The other cells decide; failing that, only 1.234 is taken.
@@ -98,18 +102,16 @@ def with_numbers(
         values, unclear = _local_numbers(cells)
     bad = cells.is_not_null() & ~values.is_finite().fill_null(False)
     frame = frame.with_columns(values.alias(column), _unclear=unclear)
-    frame = bad_rows.sift(
-        frame, bad, path, f"`{column}` is not a finite number (it is text, NaN or infinity). Correct it"
-    )
+    reason = f"`{column}` is not a finite number (it is text, NaN or infinity). Correct it"
+    frame = bad_rows.sift(frame, bad, path, reason)
     reason = f"`{column}` could have three decimals or grouped thousands. Write it as 1234 or 1.2340"
     return bad_rows.sift(frame, pl.col("_unclear"), path, reason).drop("_unclear")
 
 
 def with_icd_version(frame: pl.DataFrame, path: Source, bad_rows: BadRows) -> pl.DataFrame:
     """The frame with `icd_version` as 9, 10 or null, from `9`, `ICD-10`, `ICD9CM` and the like."""
-    version = pl.col("icd_version").str.extract(
-        r"(?i)^(?:icd)?[ _-]*0?(9|10)(?:[.,]0+)?(?:[ _-]*[a-z]{2,3})?$"
-    )
-    unknown = pl.col("icd_version").is_not_null() & version.is_null()
+    written = pl.col("icd_version")
+    version = written.str.extract(r"(?i)^(?:icd)?[ _-]*0?(9|10)(?:[.,]0+)?(?:[ _-]*[a-z]{2,3})?$")
+    unknown = written.is_not_null() & version.is_null()
     frame = bad_rows.sift(frame, unknown, path, "`icd_version` is neither 9 nor 10. Correct it")
     return frame.with_columns(version.cast(pl.Int8))

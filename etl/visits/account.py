@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from attendb.etl.tables.values import first_true
 from attendb.etl.visits.staging import Staging
 
 
@@ -18,10 +19,8 @@ class Account:
         self.has_bad_rows = np.zeros(n_patients, bool)
 
     def count(self, item: str, rows: pl.DataFrame, where: pl.Expr | None = None, sign: int = 1) -> None:
-        chosen = (
-            rows["patient"] if where is None else rows.select(pl.col("patient").filter(where)).to_series()
-        )
-        found = np.bincount(chosen.to_numpy(), minlength=len(self.has_bad_rows))
+        chosen = rows if where is None else rows.select(pl.col("patient").filter(where))
+        found = np.bincount(chosen["patient"].to_numpy(), minlength=len(self.has_bad_rows))
         self.counts[item] = self.counts.get(item, 0) + sign * found
 
     def leave_out(self, rows: pl.DataFrame, unwanted: pl.Expr, item: str) -> pl.DataFrame:
@@ -35,8 +34,7 @@ class Account:
         bad = pl.any_horizontal(fault.fill_null(False) for fault in faults.values())
         if not rows.select(bad.any()).item():
             return rows
-        reason = pl.coalesce(pl.when(fault).then(pl.lit(reason)) for reason, fault in faults.items())
-        found = rows.filter(bad, "counted").with_columns(reason=reason).sort("source", "line")
+        found = rows.filter(bad, "counted").with_columns(reason=first_true(faults)).sort("source", "line")
         for (source, reason), lines in found.group_by("source", "reason", maintain_order=True):
             self.staging.bad_rows.report(self.staging.sources[source], lines["line"], str(reason))
         self.staging.keep_rejected()

@@ -63,9 +63,8 @@ def cautions(staging: Staging) -> dict[Topic, str]:
     found: dict[Topic, str] = {}
     for item in filter(counts.get, advice):
         topic = _TOPICS.get(item) or Topic(item.replace(" ", "_"))
-        found[topic] = (
-            f"{found.get(topic, '')} {item[0].upper()}{item[1:]}: {counts[item]:,}. {advice[item]}".strip()
-        )
+        words = f"{item[0].upper()}{item[1:]}: {counts[item]:,}. {advice[item]}"
+        found[topic] = f"{found[topic]} {words}" if topic in found else words
     groups = set(map(header_key, [*staging.dataset.groups, staging.dataset.split_column or ""]))
     unused = unused_caution(name for name in staging.unused if header_key(name) not in groups)
     if unused and staging.dataset.format == "visits":

@@ -2,41 +2,34 @@
 
 import polars as pl
 
-from attendb.etl.tables.dates import DAY, microseconds, split_clock
-from attendb.etl.tables.values import as_id
+from attendb.etl.tables.dates import DAY, split_clock
+from attendb.etl.tables.values import as_id, each_distinct
 
 # `source` numbers the file, and `line` is the row in it. `counted` is false for a row's second code, and null for a
 # row that is only consulted. A code, a day or a series is the key under which the staging keeps its text.
-# Only a timed load has `stay`, the visit id as given, `series` and the other times. `micros` is null without a clock.
+# `micros` is null without a clock. Only a timed load has `stay`, the visit id as given, `series` and the other times.
 SCHEMA = pl.Schema(
     {"source": pl.Int32(), "line": pl.Int64(), "counted": pl.Boolean(), "is_start": pl.Boolean()}
     | dict.fromkeys(("patient_id", "visit_id", "stay", "sex", "label", "kind"), pl.String())
     | dict.fromkeys(("code", "day", "birth", "end_day", "noted_day", "series"), pl.UInt64())
-    | dict.fromkeys(("seconds", "ahead", "end_ahead", "noted_ahead"), pl.Int32())
+    | dict.fromkeys(("ahead", "end_ahead", "noted_ahead"), pl.Int32())
     | dict.fromkeys(("micros", "end_micros", "noted_micros"), pl.Int64())
     | dict.fromkeys(("age_days", "value"), pl.Float64())
 )
 _PLACE = ("day", "micros", "age_days", "visit_id", "kind")
-_SEXES = dict.fromkeys(("f", "female", "woman", "8532"), "F") | dict.fromkeys(
-    ("m", "male", "man", "8507"), "M"
-)
+_SEXES = {"f": "F", "female": "F", "woman": "F", "8532": "F", "m": "M", "male": "M", "man": "M", "8507": "M"}
 
 
-def _clock(cells: pl.Series, timed: bool = True) -> pl.DataFrame:
-    """`day`, as written or typed. If there are times of day, also `seconds`, `ahead` and `micros`."""
+def _clock(cells: pl.Series) -> pl.DataFrame:
+    """`day`, as written or typed, and what else `split_clock` would find."""
     if cells.dtype == pl.Datetime:
-        micros = cells.dt.epoch("us") % DAY
-        clock = {"day": cells.dt.date(), "seconds": micros // 1_000_000}
-        return pl.DataFrame(clock | {"micros": micros} if timed else clock)
-    if cells.dtype == pl.Date:
-        return cells.to_frame("day")
-    texts = cells.gather(cells.hash().arg_unique())  # the events of one moment are many
-    clocks = split_clock(texts)
-    if clocks["day"].equals(texts):
-        return cells.to_frame("day")
-    exact = pl.when("timed").then(pl.col("seconds").cast(pl.Int64) * 1_000_000 + microseconds(texts))
-    clocks = clocks.with_columns(key=texts.hash(), micros=exact if timed else None).drop("timed")
-    return looked_up(cells.hash(), clocks)
+        return pl.DataFrame({"day": cells.dt.date(), "micros": cells.dt.epoch("us") % DAY})
+    return cells.to_frame("day") if cells.dtype == pl.Date else each_distinct(cells, split_clock)
+
+
+def _sex(written: pl.Series) -> pl.DataFrame:
+    sex = as_id(written.cast(pl.String))
+    return sex.str.to_lowercase().replace_strict(_SEXES, default=sex, return_dtype=pl.String).to_frame()
 
 
 def looked_up(keys: pl.Series, table: pl.DataFrame) -> pl.DataFrame:
@@ -70,13 +63,10 @@ def _with_times(frame: pl.DataFrame, table: str) -> pl.DataFrame:
 
 def staged_form(frame: pl.DataFrame, table: str, timed: bool) -> pl.DataFrame:
     """The frame with the columns of a staged row, in which texts are yet to become keys."""
-    frame = frame.hstack(_clock(frame["date"], timed)) if "date" in frame else frame
+    frame = frame.hstack(_clock(frame["date"])) if "date" in frame else frame
     frame = _with_times(frame, table) if timed else frame.drop("is_start", strict=False)
     if "birth" in frame:
         frame = frame.with_columns(birth=_clock(frame["birth"])["day"])
     if "sex" in frame:
-        written = frame["sex"].unique()
-        sex = as_id(written)
-        known = sex.str.to_lowercase().replace_strict(_SEXES, default=None, return_dtype=pl.String)
-        frame = frame.with_columns(pl.col("sex").replace(written, known.fill_null(sex)))
+        frame = frame.with_columns(*each_distinct(frame["sex"], _sex))
     return frame.rename({"_row": "line"})

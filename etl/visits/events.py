@@ -6,6 +6,8 @@ from typing import Literal
 
 import polars as pl
 
+from attendb.etl.tables.values import NO_TEXT, first_true
+
 OtherKind = Literal["procedures", "drugs", "labs"]
 Kind = Literal["diagnoses", "procedures", "drugs", "labs"]
 
@@ -23,19 +25,14 @@ _WORDS = {
 
 def kind_named(word: pl.Expr) -> pl.Expr:
     """The kind that a word such as `Medication` stands for, if any."""
-    named = (
-        pl.when(word.str.contains(f"(?i)^({words})$")).then(pl.lit(kind)) for kind, words in _WORDS.items()
-    )
-    return pl.coalesce(named)
+    return first_true({kind: word.str.contains(f"(?i)^({words})$") for kind, words in _WORDS.items()})
 
 
-def token(kind: pl.Expr, code: pl.Expr, unit: pl.Expr | None = None) -> pl.Expr:
+def token(kind: pl.Expr, code: pl.Expr, unit: pl.Expr = NO_TEXT) -> pl.Expr:
     """As MEDS spells it. A value means nothing without its unit, so that is part of a lab's token."""
     prefix = kind.replace_strict(PREFIXES, default=None, return_dtype=pl.String)
     spelled = prefix + code.str.strip_prefix(prefix)
-    return (
-        spelled if unit is None else pl.coalesce(pl.when(kind == "labs").then(spelled + "//" + unit), spelled)
-    )
+    return pl.coalesce(pl.when(kind == "labs").then(spelled + "//" + unit), spelled)
 
 
 def readable(code: str, kind: OtherKind, names: Mapping[str, str]) -> str:
@@ -46,6 +43,5 @@ def readable(code: str, kind: OtherKind, names: Mapping[str, str]) -> str:
     name = names.get(code) or names.get(code.rpartition("//")[0])
     parts = [part.strip() for part in re.split("//+", code.removeprefix(PREFIXES[kind])) if part != "UNK"]
     last = parts.pop() if kind == "labs" and len(parts) > 1 else None
-    return f"{_NOUNS[kind]}: {name or ' '.join(parts)}" + (
-        f" ({names.get(f'//{last}', last)})" if last else ""
-    )
+    unit = f" ({names.get(f'//{last}', last)})" if last else ""
+    return f"{_NOUNS[kind]}: {name or ' '.join(parts)}{unit}"

@@ -10,9 +10,8 @@ from attendb.etl.visits.settings import VisitsDataset
 
 Tables = dict[str, list[Path]]
 
-_NO_DATA = re.compile(
-    r"(?i)\.(toml|md|pdf|docx?|html?|log|py|r|sql|part|lock|crc|md5|sha\d*)$|\.duckdb|^[^.]*$"
-)
+_NOT_TABLES = r"toml|md|pdf|docx?|html?|log|py|r|sql|part|lock|crc|md5|sha\d*"
+_NO_DATA = re.compile(rf"(?i)\.({_NOT_TABLES})$|\.duckdb|^[^.]*$")
 
 
 def dataset_files(dataset: VisitsDataset) -> list[Path]:
@@ -36,9 +35,8 @@ def _table(dataset: VisitsDataset, paths: list[Path], name: str, needed: bool) -
     for path in paths:
         # A folder of parts may be divided further, as in year=2020.
         home = next(folder for folder in path.parents if "=" not in folder.name or folder == dataset.path)
-        if fits(TABLE_TYPE.sub("", path.name)) or (
-            fits(TABLE_TYPE.sub("", home.name)) and home != dataset.path
-        ):
+        named = [path] if home == dataset.path else [path, home]
+        if any(fits(TABLE_TYPE.sub("", each.name)) for each in named):
             homes[path] = home
     if needed and not homes:
         raise InputError(
@@ -58,10 +56,13 @@ def meds_metadata(dataset: VisitsDataset, pattern: str) -> list[Path]:
     return table_files(sorted((root / "metadata").glob(pattern))) if root else []
 
 
+def stem(path: Path) -> str:
+    """The name before its number or type: `labs` of `labs_2020.csv`."""
+    return re.split(r"[\W_]*[\d.]", path.name)[0]
+
+
 def namesakes(dataset: VisitsDataset, read: list[Path]) -> list[Path]:
     """The files that were not read, though their names start like that of one that was: `conditions_b.csv`."""
-    stems = tuple(
-        {stem for path in read if (stem := re.split(r"[\W_]*[\d.]", path.name.lower())[0])} - {"concept"}
-    )
+    stems = tuple({stem(path).lower() for path in read} - {"", "concept"})
     others = sorted(set(dataset_files(dataset)).difference(read))
     return [path for path in others if path.name.lower().startswith(stems) and not _NO_DATA.search(path.name)]

@@ -8,30 +8,19 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from attendb.etl.tables.values import numbered
 from attendb.models.bins import Bins
 from attendb.models.history import History
-
-Rows = slice | NDArray[np.int64]
 
 
 def _has(rows: pl.DataFrame, column: str) -> bool:
     return column in rows and rows[column].count() > 0
 
 
-class _Texts:
-    """Each distinct text is one object."""
-
-    def __init__(self, column: pl.Series) -> None:
-        column = column.fill_null("")
-        names = column.unique().sort().to_list()
-        self._names, self._numbers = (
-            np.array(names, object),
-            column.cast(pl.Enum(names)).to_physical().to_numpy(),
-        )
-
-    def at(self, rows: Rows) -> list[str]:
-        texts: list[str] = self._names[self._numbers[rows]].tolist()
-        return texts
+def _texts(column: pl.Series) -> tuple[NDArray[np.object_], NDArray[np.int32]]:
+    """Each distinct text as one object, and each row's place among them."""
+    names, places = numbered(column.fill_null(""))
+    return np.array(names.to_list(), object), places.to_numpy()
 
 
 class Histories(Sequence[History]):
@@ -39,7 +28,7 @@ class Histories(Sequence[History]):
         """`rows` has ordinal (the patient), visit_index, age_days and code, and is in that order. It may have
         patient_id, sex, visit_id, kind, time, timed and value. With `bins`, each history comes binned."""
         self._bins = bins or Bins()
-        self._texts = {name: _Texts(rows[name]) for name in ("code", "kind", "visit_id") if _has(rows, name)}
+        self._texts = {name: _texts(rows[name]) for name in ("code", "kind", "visit_id") if _has(rows, name)}
         measured = "kind" in self._texts  # so that a history's form does not depend on those beside it
         self._values = rows["value"] if measured else None
         self._times = rows["time"].to_numpy() if _has(rows, "time") else None
@@ -47,9 +36,7 @@ class Histories(Sequence[History]):
         new_patient = (rows["ordinal"].diff() != 0).fill_null(True)
         new_visit = new_patient | (rows["visit_index"].diff() != 0).fill_null(True)
         self._ages = rows["age_days"].filter(new_visit)
-        self._people = {
-            name: rows[name].filter(new_patient) for name in ("sex", "patient_id") if name in rows
-        }
+        self._people = rows.select(pl.col("^(sex|patient_id)$").filter(new_patient)).to_dict()
         self._first_code = np.append(new_visit.arg_true().to_numpy(), len(rows)).astype(np.int64)
         first_visit = new_patient.filter(new_visit).arg_true().to_numpy()
         self._first_visit = np.append(first_visit, len(self._ages)).astype(np.int64)
@@ -70,7 +57,7 @@ class Histories(Sequence[History]):
         """With a `now`, only the events up to it. If that is `timed`, an event with only a date waits for midnight."""
         first, last = self._first_visit[patient : patient + 2].tolist()
         bounds = self._first_code[first : last + 1]
-        rows: Rows = slice(int(bounds[0]), int(bounds[-1]))
+        rows: slice | NDArray[np.int64] = slice(int(bounds[0]), int(bounds[-1]))
         ages, cuts = self._ages.slice(first, last - first).to_list(), bounds - bounds[0]
         if now is not None and self._times is not None:
             kept = np.flatnonzero(self._times[rows] + (timed & self._untimed[rows]) <= now)
@@ -81,7 +68,7 @@ class Histories(Sequence[History]):
         def by_visit(flat: list[Any]) -> list[list[Any]]:
             return [flat[start:stop] for start, stop in spans]
 
-        texts = {name: by_visit(column.at(rows)) for name, column in self._texts.items()}
+        texts = {name: by_visit(own[places[rows]].tolist()) for name, (own, places) in self._texts.items()}
         ids = texts.get("visit_id", [[]] * len(spans))
         return History(
             texts["code"],

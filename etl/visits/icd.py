@@ -11,7 +11,7 @@ from collections import Counter, defaultdict
 from functools import cache
 from importlib.resources import files
 from itertools import takewhile
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Codes = Literal["icd10", "icd9", "verbatim"]
 
@@ -164,10 +164,8 @@ def normalise_code(code: str, codes: Codes, version: int | None = None) -> str:
     # ICD-10-CM gains codes every year, and the map is of 2018. A newer code goes where its parent goes.
     equivalents = _equivalents(version)
     starts = (plain[:length] for length in range(len(plain), 2 if version == 10 else len(plain) - 1, -1))
-    return (
-        next((equivalents[start] for start in starts if start in equivalents), None)
-        or f"ICD{version}:{plain}"
-    )
+    category = next((equivalents[start] for start in starts if start in equivalents), None)
+    return category or f"ICD{version}:{plain}"
 
 
 @cache
@@ -180,11 +178,19 @@ def _titles(version: int) -> dict[str, dict[str, str]]:
     return dict(titles)
 
 
-@cache
-def _who_categories() -> list[str]:
-    import simple_icd_10
+class _Category(NamedTuple):
+    title: str
+    block: str
+    chapter: str
 
-    return sorted(code for code in simple_icd_10.get_all_codes() if simple_icd_10.is_category(code))
+
+@cache
+def _who_categories() -> dict[str, _Category]:
+    """In order of their codes."""
+    from simple_icd_10 import get_all_codes, get_ancestors, get_description, is_category
+
+    above = {code: get_ancestors(code) for code in sorted(filter(is_category, get_all_codes()))}
+    return {code: _Category(get_description(code), x[0], get_description(x[-1])) for code, x in above.items()}
 
 
 def is_category(code: str, codes: Codes) -> bool:
@@ -208,9 +214,8 @@ def expand_code(code: str, codes: Codes) -> list[str]:
 def finer_than_a_token(code: str, codes: Codes) -> str | None:
     """The category that `code`, or an end of its range, is only a part of."""
     for end in re.split("[-–—]", code) if codes != "verbatim" else ():
-        if (plain := _plain(end.strip(), VERSION[codes])) and plain != (
-            token := _category(plain, VERSION[codes])
-        ):
+        plain = _plain(end.strip(), VERSION[codes])
+        if plain and plain != (token := _category(plain, VERSION[codes])):
             return token
     return None
 
@@ -220,13 +225,11 @@ def code_label(code: str, codes: Codes) -> str | None:
     """What a token is called, if ICD has it."""
     if codes == "verbatim":
         return None
-    import simple_icd_10
-
     if unmapped := re.fullmatch(r"ICD(9|10):(.+)", code):
         version = int(unmapped[1])
         return _titles(version).get(_category(unmapped[2], version), {}).get(unmapped[2])
-    if codes == "icd10" and simple_icd_10.is_category(code):
-        return str(simple_icd_10.get_description(code))
+    if codes == "icd10" and code in _who_categories():
+        return _who_categories()[code].title
     if codes == "icd10" and code in _RETIRED:
         return _RETIRED[code]
     titles = list(_titles(VERSION[codes]).get(code, {}).values())
@@ -240,33 +243,25 @@ def code_label(code: str, codes: Codes) -> str | None:
     return " ".join(shared) if len(shared) > 1 else f"Category that includes: {min(titles, key=len)}"
 
 
-def _who_ancestors(code: str) -> list[str]:
-    """Blocks and then the chapter. A national category, such as D78, takes those of the one before it."""
-    import simple_icd_10
-
-    categories = _who_categories()
+def _nearest(code: str) -> _Category | None:
+    """A national category, such as D78, has the block and the chapter of the WHO's that comes before it."""
+    categories = list(_who_categories())
     nearest = categories[bisect_right(categories, max(code, f"{code[:1]}01")) - 1]
-    if _plain(code, 10) != code or len(code) != 3 or nearest[0] != code[0]:
-        return []
-    return list(simple_icd_10.get_ancestors(nearest))
+    is_near = _plain(code, 10) == code and len(code) == 3 and nearest[0] == code[0]
+    return _who_categories()[nearest] if is_near else None
 
 
 @cache
 def code_chapter(code: str, codes: Codes) -> str | None:
     """The title of the chapter that a category lies in."""
-    import simple_icd_10
-
     if codes == "icd9" and code in _titles(9):
         return _ICD9_CHAPTERS[_icd9_chapter(code)][1]
-    ancestors = _who_ancestors(code) if codes == "icd10" else []
-    return str(simple_icd_10.get_description(ancestors[-1])) if ancestors else None
+    return near.chapter if codes == "icd10" and (near := _nearest(code)) else None
 
 
 def code_block(code: str) -> str | None:
     """The narrowest of the WHO's blocks that an ICD-10 category lies in, such as `I10-I15`. O09 lies in none."""
-    code = _FELLOWS.get(code, code)
-    block = next(iter(_who_ancestors(code)), "")
-    fits = (
-        code[1:].isdigit() and code != "R97"
-    )  # tumour markers, numbered among the ill-defined causes of death
-    return block if fits and block[:3] <= code <= block[-3:] else None
+    near = _nearest(code := _FELLOWS.get(code, code))
+    # R97 is tumour markers, numbered among the ill-defined causes of death.
+    fits = code[1:].isdigit() and code != "R97"
+    return near.block if near and fits and near.block[:3] <= code <= near.block[-3:] else None

@@ -1,8 +1,5 @@
 """What the staged dates and codes mean. Each distinct text is read once, with all the others in view."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
-
 import polars as pl
 
 from attendb.errors import InputError
@@ -19,28 +16,12 @@ _TIMES = ("micros", "end_micros", "noted_micros")
 
 
 def _days(staging: Staging) -> pl.DataFrame:
-    """The dates that can be read: key, and the fields of `Day`."""
-    names = {"date": "onset" if staging.loose_dates else "date", "birth": "birth"}
-    columns = {(source, names[kind]): staging.dates[source, kind] for source, kind in sorted(staging.dates)}
-
-    def locate(source: int, texts: Collection[str]) -> str:
-        own = pl.concat(found for (number, _), found in columns.items() if number == source)
-        return staging.locate(
-            own.filter(pl.col("text").is_in(texts)).sort("line").with_columns(source=source)
-        )
-
-    written = {column: set(own["text"].to_list()) for column, own in columns.items()}
-    days = {
-        (column, text): day for column, text, day in read_days(written, staging.dataset.date_format, locate)
-    }
-    rows = [
-        (key, *day)
-        for column, own in columns.items()
-        for text, key in own["text", "key"].iter_rows()  # a typed date and its text have different keys
-        if (day := days.get((column, text)))
-    ]
-    schema = {"key": pl.UInt64, "date": pl.Date, "short_year": pl.Boolean, "slack": pl.Int32}
-    return pl.DataFrame(rows, schema, orient="row")
+    """key, and the fields of `Day`."""
+    texts = dict.fromkeys(("file", "kind", "text"), pl.String)
+    written = stacked(
+        [pl.DataFrame(schema={"key": pl.UInt64, "line": pl.Int64} | texts), *staging.dates.values()]
+    )
+    return read_days(written, staging.dataset.date_format).with_columns(written["key"])
 
 
 def _padded(staging: Staging) -> pl.DataFrame:
@@ -55,16 +36,13 @@ def _padded(staging: Staging) -> pl.DataFrame:
 def _tokens(staging: Staging) -> pl.DataFrame:
     """One row for each code in each cell as `written`. A cell with two codes has two."""
     dataset, codes = staging.dataset, staging.dataset.codes
-    diagnoses = staging.codes.filter(pl.col("kind").is_null()).sort("code", "icd_version")
-
-    def locate(cells: list[str]) -> str:
-        found = diagnoses.filter(pl.col("code").is_in(cells))
-        return staging.locate(found.sort(pl.col("icd_version").is_not_null(), "source", "line"))
-
-    spelled = diagnoses.select("code", "icd_version").rows()
-    cells = read_cells(spelled, codes, dataset.icd_version, locate, _IF_MIXED.get(dataset.format, ""))
+    diagnoses = staging.codes.filter(pl.col("kind").is_null())
+    diagnoses = diagnoses.sort(pl.col("icd_version").is_not_null(), "source", "line")
+    firsts = diagnoses["code", "icd_version", "source", "line"].iter_rows()
+    places = {(code, given): f"{staging.sources[file]}, row {line}" for code, given, file, line in firsts}
+    cells = read_cells(places, codes, dataset.icd_version, _IF_MIXED.get(dataset.format, ""))
     rows, is_known = [], not cells
-    for key, cell in zip(diagnoses["key"], spelled, strict=True):
+    for key, cell in zip(diagnoses["key"], places, strict=True):
         for code, version in cells[cell]:
             token = icd.normalise_code(code, codes, version)
             is_category = icd.is_category(token, codes)
@@ -76,12 +54,11 @@ def _tokens(staging: Staging) -> pl.DataFrame:
             is_known |= not unmapped or version == icd.NOT_ICD
     if not is_known:
         raise InputError(
-            f"{locate([spelled[0][0]])}: neither this code nor any other is of ICD-9 or ICD-10. "
+            f"{staging.locate(diagnoses)}: neither this code nor any other is of ICD-9 or ICD-10. "
             'If they are of another system, set codes = "verbatim"; otherwise check the column.'
         )
-    others = staging.codes.drop_nulls("kind").select(
-        "key", pl.col("code").alias("written"), "code", "kind", unmapped=False, mapped=False
-    )
+    others = staging.codes.drop_nulls("kind")
+    others = others.select("key", written="code", code="code", kind="kind", unmapped=False, mapped=False)
     return pl.concat([pl.DataFrame(rows, others.schema, orient="row"), others])
 
 
@@ -96,23 +73,16 @@ def _is_unread(keys: pl.Series, days: pl.DataFrame) -> pl.Series:
     return keys.is_not_null() & days["date"].is_null()
 
 
-@dataclass(frozen=True)
 class Meanings:
-    days: pl.DataFrame
-    padded: pl.DataFrame
-    tokens: pl.DataFrame
-    names: pl.Series
-    """The distinct tokens, in order of their text."""
-
-    @classmethod
-    def settle(cls, staging: Staging) -> "Meanings":
-        days, padded, tokens = _days(staging), _padded(staging), _tokens(staging)
-        tokens = tokens.with_columns(
+    def __init__(self, staging: Staging) -> None:
+        self.days, self.padded = _days(staging), _padded(staging)
+        self.tokens = _tokens(staging).with_columns(
             token=pl.col("code").rank("dense") - 1,
             spelling=pl.struct("code", "unmapped", "mapped").hash(),
             is_first=pl.col("key").is_first_distinct(),
         )
-        return cls(days, padded, tokens, tokens["code"].unique().sort())
+        self.names = self.tokens["code"].unique().sort()
+        """The distinct tokens, in order of their text."""
 
     def read(self, rows: pl.DataFrame, timed: bool) -> pl.DataFrame:
         """Staged rows with their codes and dates read. Times count in days.
@@ -127,7 +97,7 @@ class Meanings:
             "source", "line", "patient_id", "visit_id", "age_days", "sex", "kind", "value",
             "token", "spelling", "unmapped", "mapped", days["slack"], births["short_year"],
             counted=pl.col("counted") & pl.col("is_first").fill_null(True),
-            dated_at=days["date"].cast(pl.Int32) + pl.col("seconds").fill_null(0) / 86400,
+            dated_at=days["date"].cast(pl.Int32) + pl.col("micros").fill_null(0) // 10**6 / 86400,
             ahead=pl.col("ahead") / 86400,
             birth=births["date"],
             latest_birth=births["date"].cast(pl.Int32) + births["slack"],

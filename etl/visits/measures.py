@@ -3,7 +3,7 @@
 import polars as pl
 
 from attendb.etl.tables.bad_rows import BadRows, Source
-from attendb.etl.tables.values import with_numbers
+from attendb.etl.tables.values import each_distinct, with_numbers
 
 _LIMIT = r"^(?i:(?<below>[<≤]=?|less than |under )|(?<above>[>≥]=?|greater than |over ))?\s*"
 _RESULT = (
@@ -41,21 +41,16 @@ def with_age(frame: pl.DataFrame, source: Source, bad_rows: BadRows) -> pl.DataF
 
 
 def _read(texts: pl.Series) -> pl.DataFrame:
-    """For each result: its number, the side of it on which the truth lies, and what it adds to the token."""
-    word = pl.col("value").str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars_end(".")
+    """For each result: its number as `value`, the side of it on which the truth lies, and what it adds to the token."""
+    word = pl.lit(texts).str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars_end(".")
     is_word = pl.col("number").is_null() & word.str.contains(r"[\p{L}\d+-]")
     is_short = word.str.contains(r"^[^\s\p{Cc}]+( [^\s\p{Cc}]+){0,2}$") & (word.str.len_chars() <= 30)
-    return (
-        texts.str.extract_groups(_RESULT)
-        .struct.unnest()
-        .with_columns(value=texts)
-        .select(
-            "value",
-            "number",
-            side=pl.col("above").is_not_null().cast(pl.Int8) - pl.col("below").is_not_null(),
-            word=pl.coalesce("unit", "percent", pl.when(is_word, is_short).then(word.replace(_SHORT))),
-            is_prose=is_word & ~is_short,
-        )
+    parts = texts.str.extract_groups(_RESULT).struct.unnest()
+    return parts.select(
+        value="number",
+        side=pl.col("above").is_not_null().cast(pl.Int8) - pl.col("below").is_not_null(),
+        word=pl.coalesce("unit", "percent", pl.when(is_word, is_short).then(word.replace(_SHORT))),
+        is_prose=is_word & ~is_short,
     )
 
 
@@ -64,11 +59,10 @@ def with_results(frame: pl.DataFrame, source: Source, bad_rows: BadRows) -> tupl
 
     `>60` is just over 60, and so beyond a bin that ends there. A lab's result in words is part of its token.
     """
-    read = _read(frame["value"].unique())
     is_lab, value = pl.col("kind") == "labs", pl.col("value")
-    rows = frame.join(read, "value", "left", maintain_order="left").with_columns(
-        value="number", code=pl.coalesce(pl.when(is_lab).then(pl.format("{}//{}", "code", "word")), "code")
-    )
+    rows = frame.with_columns(*each_distinct(frame["value"], _read))
+    worded = pl.when(is_lab).then(pl.format("{}//{}", "code", "word"))
+    rows = rows.with_columns(code=pl.coalesce(worded, "code"))
     rows = with_numbers(rows, "value", source, bad_rows)
     rows = rows.with_columns(value + pl.col("side") * _STEP * value.abs().clip(_STEP))
     return rows.select(frame.columns), len(rows.filter(is_lab, "is_prose"))

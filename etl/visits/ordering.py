@@ -33,28 +33,24 @@ def ordered_visits(rows: pl.DataFrame, account: Account) -> pl.DataFrame:
     times = pl.col("patient", "moment", "instant", "age_days").min()
     carried = ["token", *(_TIMED if staging.timed else [])]
     first_known = {"first": pl.col("known").min()} if staging.for_outcomes else {}
-    visits = rows.group_by(given=pl.coalesce(-pl.col("visit_id") - 1, day)).agg(
-        times, *carried, **first_known
-    )
+    given = pl.coalesce(-pl.col("visit_id") - 1, day)
+    visits = rows.group_by(given=given).agg(times, *carried, **first_known)
     visits = visits.with_columns(day=day, tick=pl.lit(None, pl.Float64))
     account.count(_JOINED, visits)
     if rows["visit_id"].count():
         has_id = pl.col("given") < 0
         clocked = has_id & (pl.col("moment") > pl.col("moment").floor())
         tick: pl.Expr = pl.when(clocked.all().over("day")).then("instant")
-        if (
-            staging.for_outcomes
-        ):  # a later row must not join two earlier visits, so it joins the first to be known
+        # A later row must not join two earlier visits, so it joins the first to be known.
+        if staging.for_outcomes:
             visits, own = visits.sort("first", "instant"), pl.when(clocked).then("instant")
             tick = pl.coalesce(own, own.first(ignore_nulls=True).over("day"))
         visits = visits.group_by("day", tick=tick).agg(times, pl.col(carried).explode())
     account.count(_JOINED, visits, sign=-1)
     visits = visits.sort("patient", pl.coalesce("tick", "instant"), "day").with_row_index("visit")
     codes = visits.select("visit", *carried).explode(carried)
-    codes = codes.select(packed("visit", pl.col("token")).alias("pair"), *carried[1:]).sort(
-        "pair", *carried[1:]
-    )
-    pair = pl.col("pair")
+    codes, pair = codes.with_columns(pair=packed("visit", pl.col("token"))), pl.col("pair")
+    codes = codes.select(pair, *carried[1:]).sort(pair, *carried[1:])
     codes = codes.filter(pair.ne_missing(pair.shift()))  # each as it was first known
     codes = codes.with_columns(visit=pair // HALF, token=pair % HALF)
     of_visit = visits.select("patient", "age_days", visit_index=_place_within("patient"))[codes["visit"]]
@@ -72,21 +68,13 @@ def ordered_days(rows: pl.DataFrame) -> pl.DataFrame:
     """The same for several kinds. A visit is a day, with the events that became known on it in order of time."""
     day = pl.col("known_at").floor().cast(pl.Int32)
     event = ["patient", "known_at", "token", "value", "timed"]
-    return (
-        rows.select(
-            *event,
-            pl.col("kind").fill_null("diagnoses"),
-            age_days=pl.when("has_birth").then(day),
-            visit_id="source_id",
-            day=packed("patient", day),
-        )
-        .sort(*event, "visit_id", "kind")
-        .filter(pl.struct(event).is_first_distinct())
-        .select(
-            "patient",
-            day.rle_id().over("patient").cast(pl.Int32).alias("visit_index"),
-            _place_within("day").alias("code_index"),
-            "age_days", "token", "known_at", "kind", "value", "timed", "visit_id",
-            time="known_at",
-        )
-    )  # fmt: skip
+    rows = rows.select(*event, "has_birth", pl.col("kind").fill_null("diagnoses"), visit_id="source_id")
+    rows = rows.sort(*event, "visit_id", "kind").filter(pl.struct(event).is_first_distinct())
+    return rows.with_columns(day=packed("patient", day)).select(
+        "patient",
+        day.rle_id().over("patient").cast(pl.Int32).alias("visit_index"),
+        _place_within("day").alias("code_index"),
+        pl.when("has_birth").then(day).alias("age_days"),
+        pl.col("token", "known_at", "kind", "value", "timed", "visit_id"),
+        time="known_at",
+    )

@@ -18,6 +18,7 @@ from attendb.schema.queries import Connection, append, scalar
 MOST_SUBGROUPS = 200
 USUAL_IDS = ["subject_id", "person_id", "pat_id", "patid", "mrn", "patient_number"]
 PATIENT_IDS = {"patient_id": [*USUAL_IDS, "desynpuf_id", "patient"]}
+_USUAL = PATIENT_IDS | {"split": ["set", "subset", "partition"]}
 _SPLITS = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("dev", "development", "tuning", "tune", "val", "valid", "validation"), "dev"),
@@ -40,15 +41,11 @@ def read_splits(dataset: VisitsDataset, tables: Sequence[Table]) -> pl.DataFrame
     """patient_id and split. MEDS allows further splits, whose patients are in none of ours."""
     source: Source | None = splits_file(dataset)
     if isinstance(source, Path):
-        rows = read_table(
-            source, ["patient_id", "split"], usual=PATIENT_IDS | {"split": ["set", "subset", "partition"]}
-        )
+        rows = read_table(source, ["patient_id", "split"], usual=_USUAL)
         require(require(rows, "patient_id", source), "split", source)
     elif column := dataset.split_column:
         source, key = str(dataset.path or "the query"), ["patient_id", "split"]
-        batches = (
-            rows.select("_row", "patient_id", split=column) for rows in _tables(dataset, tables, [column])
-        )
+        batches = (x.select("_row", "patient_id", split=column) for x in _tables(dataset, tables, [column]))
         if not (found := [rows.drop_nulls().unique(key, keep="first") for rows in batches]):
             raise InputError(
                 f"{source} has no column `{column}` beside the patient's id. Correct split_column."
@@ -56,11 +53,10 @@ def read_splits(dataset: VisitsDataset, tables: Sequence[Table]) -> pl.DataFrame
         rows = pl.concat(found).sort("_row")
     else:
         return _splits_by_folder(dataset, tables) if dataset.format == "meds" else None
-    rows = rows.with_columns(
-        _split_named(pl.col("split"), None if dataset.splits or dataset.split_column else "none")
-    )
-    BadRows().sift(rows, pl.col("split").is_null(), source, "`split` is not train, dev or test. Correct it")
-    in_two = pl.col("split").n_unique().over("patient_id") > 1
+    split, is_own = pl.col("split"), dataset.splits or dataset.split_column
+    rows = rows.with_columns(_split_named(split, None if is_own else "none"))
+    BadRows().sift(rows, split.is_null(), source, "`split` is not train, dev or test. Correct it")
+    in_two = split.n_unique().over("patient_id") > 1
     BadRows().sift(rows, in_two, source, "the patient is in two splits. Keep one")
     return rows.select("patient_id", "split").unique()
 
@@ -68,16 +64,15 @@ def read_splits(dataset: VisitsDataset, tables: Sequence[Table]) -> pl.DataFrame
 def _splits_by_folder(dataset: VisitsDataset, tables: Sequence[Table]) -> pl.DataFrame | None:
     """MEDS tools also keep the shards in data/train, data/tuning and data/held_out."""
     inside = [path for path in tables if isinstance(path, Path) and path.parent != dataset.path]
-    named = {path: pl.select(_split_named(pl.lit(path.parent.name))).item() for path in inside}
-    found = [
+    named = {x: split for x in inside if (split := pl.select(_split_named(pl.lit(x.parent.name))).item())}
+    if len(set(named.values())) < 2:
+        return None
+    found = pl.concat(
         rows.select(pl.col("patient_id").unique(), split=pl.lit(split))
         for path, split in named.items()
-        if split and len({*named.values()} - {None}) > 1
         for rows in scan_table(path, ["patient_id"], usual=PATIENT_IDS, bad_rows=BadRows("reject"))
-    ]
-    if not found:
-        return None
-    splits = pl.concat(found).drop_nulls().unique()
+    )
+    splits = found.drop_nulls().unique()
     if splits["patient_id"].is_duplicated().any():
         raise InputError(
             f"{dataset.path}: a patient is in the folders of two splits. Say who is where in `splits`."
@@ -94,10 +89,8 @@ def _tables(dataset: VisitsDataset, tables: Sequence[Table], names: list[str]) -
     for table in tables if dataset.format not in ("fhir", "delphi") else ():
         for batch in scan_table(table, [], optional, bad_rows=BadRows(dataset.bad_rows), **wishes):
             events = [name for name in names if name not in batch] if "code" in batch else []
-            rows = batch.with_columns(
-                pl.col("code").str.extract(rf"(?i)^{pl.escape_regex(name)}//(.+)").alias(name)
-                for name in events
-            )
+            patterns = {name: rf"(?i)^{pl.escape_regex(name)}//(.+)" for name in events}
+            rows = batch.with_columns(**{name: pl.col("code").str.extract(x) for name, x in patterns.items()})
             if "patient_id" not in rows or not {*names} & {*rows.columns}:
                 break
             yield rows
@@ -106,18 +99,13 @@ def _tables(dataset: VisitsDataset, tables: Sequence[Table], names: list[str]) -
 def read_groups(key: str, dataset: VisitsDataset, paths: Sequence[Table]) -> pl.DataFrame:
     """patient_id, attribute and subgroup. A patient with several values, such as sites, is in `several`."""
     found = pl.DataFrame(schema=dict.fromkeys(("patient_id", "attribute", "subgroup"), pl.String))
-    listed = (
-        scan_table(dataset.splits, ["patient_id"], dataset.groups, usual=PATIENT_IDS)
-        if dataset.splits
-        else ()
-    )
-    for rows in chain(listed, _tables(dataset, paths, dataset.groups)):
-        if present := [name for name in dataset.groups if name in rows]:
-            values = rows.unpivot(
-                present, index="patient_id", variable_name="attribute", value_name="subgroup"
-            )
-            found = pl.concat([found, values.drop_nulls()]).unique()
-    for name in dataset.groups:
+    names, listed = dataset.groups, filter(None, [dataset.splits])
+    beside_splits = (scan_table(path, ["patient_id"], names, usual=PATIENT_IDS) for path in listed)
+    for rows in chain(*beside_splits, _tables(dataset, paths, names)):
+        if present := [name for name in names if name in rows]:
+            values = rows.unpivot(present, index="patient_id").drop_nulls()
+            found = pl.concat([found, values.rename({"variable": "attribute", "value": "subgroup"})]).unique()
+    for name in names:
         count = found.filter(attribute=name)["subgroup"].n_unique()
         if not count:
             raise InputError(
@@ -147,7 +135,5 @@ def store_splits(con: Connection, result_id: int, splits: pl.DataFrame, path: So
 def store_groups(con: Connection, result_id: int, groups: pl.DataFrame) -> None:
     """Every patient gets a row for each group, if only as `unknown`."""
     patients = con.execute("SELECT patient_id FROM patient_facts WHERE result_id = ?", [result_id]).pl()
-    rows = patients.join(groups.select("attribute").unique(), how="cross").join(
-        groups, ["patient_id", "attribute"], "left"
-    )
-    append(con, "group_facts", rows.fill_null("unknown"), result_id)
+    asked = patients.join(groups.select("attribute").unique(), how="cross")
+    append(con, "group_facts", asked.join(groups, asked.columns, "left").fill_null("unknown"), result_id)

@@ -13,7 +13,7 @@ MOST_PILES = 64
 
 
 def stacked(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
-    return pl.concat(frames, how="diagonal", rechunk=True)
+    return pl.concat(frames, how="diagonal_relaxed", rechunk=True)
 
 
 def batches(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:

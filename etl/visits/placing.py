@@ -1,6 +1,5 @@
 """Give each event of a batch of whole patients its time, age and visit, from what the other rows say."""
 
-from dataclasses import dataclass
 from datetime import date
 
 import polars as pl
@@ -21,14 +20,6 @@ _TIMES = ("dated_at", "ahead", "slack", "bad_date")
 _is_event = pl.col("spelling").is_not_null()
 _has_id = pl.col("visit_id").is_not_null()
 _moment = pl.coalesce("dated_at", "age_days")
-
-
-@dataclass(frozen=True)
-class Batch:
-    events: pl.DataFrame
-    """With `moment` on the local clock, `instant` and `age_days`, in days. If timed, also `known_at` and `timed`."""
-    patients: pl.DataFrame
-    stays: pl.DataFrame | None = None
 
 
 def is_in_use(patient: str) -> pl.Expr:
@@ -86,13 +77,12 @@ def _with_age(rows: pl.DataFrame, staging: Staging) -> pl.DataFrame:
 
 def _possible(rows: pl.DataFrame, account: Account) -> pl.DataFrame:
     """The rows with their `age`, less those in which it or a date is impossible."""
-    age = pl.col("age")
+    early, late = pl.col("age") < 0, pl.col("age") > 130 * _YEAR
     faults = {
         f"the date {_UNREADABLE}": pl.col("bad_date"),
         f"the end date, or the event's own, {_UNREADABLE}": pl.col("bad_end"),
-        "the age is negative, or the date lies before the patient's birth. Correct the one that is wrong": age
-        < 0,
-        "the age is over 130 years. Correct the age or the birth date, or leave it empty": age > 130 * _YEAR,
+        "the age is negative, or the date lies before the patient's birth. Correct the one that is wrong": early,
+        "the age is over 130 years. Correct the age or the birth date, or leave it empty": late,
     }
     return account.sift(_with_age(rows, account.staging), faults)
 
@@ -100,14 +90,10 @@ def _possible(rows: pl.DataFrame, account: Account) -> pl.DataFrame:
 def _with_visit(diagnoses: pl.DataFrame, encounters: pl.DataFrame, account: Account) -> pl.DataFrame:
     """An encounter dates its diagnoses, unless that would move one far into the past."""
     staging = account.staging
-    visits = (
-        encounters.sort(_moment, *_TIMES, "age_days", nulls_last=True)
-        .group_by("visit_id")
-        .agg(pl.col(*_TIMES, "age_days").first(), first=_moment.min(), span=_moment.max() - _moment.min())
-    )
-    rows = diagnoses.join(
-        visits.with_columns(found=True), "visit_id", "left", suffix="_visit", maintain_order="left"
-    )
+    listed = encounters.sort(_moment, *_TIMES, "age_days", nulls_last=True).group_by("visit_id")
+    first, span = _moment.min(), _moment.max() - _moment.min()
+    visits = listed.agg(pl.col(*_TIMES, "age_days").first(), first=first, span=span, found=True)
+    rows = diagnoses.join(visits, "visit_id", "left", suffix="_visit", maintain_order="left")
     if "encounters" in staging.has:
         account.count("diagnoses whose visit is not listed", rows, _has_id & pl.col("found").is_null())
     # In FHIR a condition's own time is its onset, which may lie long before its encounter, or after.
@@ -123,9 +109,7 @@ def _with_visit(diagnoses: pl.DataFrame, encounters: pl.DataFrame, account: Acco
     reused = _has_id & ~dated & (last - _moment.min().over("visit_id") > LONGEST_VISIT)
     rows = rows.with_columns(reused=reused.fill_null(False))
     account.count(REUSED, rows, pl.col("reused"))
-    return rows.with_columns(visit_id=pl.when(~pl.col("reused")).then("visit_id")).select(
-        *diagnoses.columns, "span"
-    )
+    return rows.with_columns(visit_id=pl.when(~pl.col("reused")).then("visit_id"))[*diagnoses.columns, "span"]
 
 
 def _events(rows: pl.DataFrame, account: Account) -> pl.DataFrame:
@@ -139,24 +123,22 @@ def _events(rows: pl.DataFrame, account: Account) -> pl.DataFrame:
     # An age has a place among dates only through the birth.
     by_birth = pl.col("birth").cast(pl.Int32) + pl.col("age_days")
     among_dates = pl.col("dated_at").is_not_null().any().over("patient")
-    rows = rows.with_columns(
-        moment=pl.coalesce("dated_at", pl.when(among_dates).then(by_birth).otherwise("age_days"))
-    )
+    by_age = pl.when(among_dates).then(by_birth).otherwise("age_days")
+    rows = rows.with_columns(moment=pl.coalesce("dated_at", by_age))
     undated = pl.col("moment").is_null() | (pl.col("known").is_null() if staging.timed else False)
     if staging.loose_dates:
         rows = account.leave_out(rows, undated, UNDATED)
+    spread = undated & (pl.col("span") > LONGEST_VISIT if "span" in rows else False)
     faults = {
-        f"its visit id stands for visits over {LONGEST_VISIT} days apart. Give each its own id": undated
-        & (pl.col("span") > LONGEST_VISIT if "span" in rows else False),
+        f"its visit id stands for visits over {LONGEST_VISIT} days apart. Give each its own id": spread,
         "the diagnosis has no date, nor a visit of this patient that has one. Add the date or the visit": undated,
     }
     rows = account.sift(rows, faults)
     for kept in (rows, others):
         account.count("rows kept", kept, pl.col("counted"))
     ahead = pl.coalesce("ahead", pl.col("ahead").median().over("patient"), 0) if rows["ahead"].count() else 0
-    return rows.with_columns(
-        instant=(pl.col("moment") - ahead).round(6), age_days=pl.col("age").cast(pl.Int32)
-    )
+    instant = (pl.col("moment") - ahead).round(6)
+    return rows.with_columns(instant=instant, age_days=pl.col("age").cast(pl.Int32))
 
 
 def _sexes(rows: pl.DataFrame) -> pl.DataFrame:
@@ -174,12 +156,9 @@ def _people(rows: pl.DataFrame, events: pl.DataFrame, staging: Staging) -> pl.Da
 
     placed = events.group_by("patient").agg(born=born("known"), first=day_of(pl.col("known").min()))
     listed = rows.filter(~_is_event).with_columns(pl.col("birth", "short_year").max().over("patient"))
-    listed = _with_age(listed, staging).with_columns(
-        moment=pl.when(pl.col("age").is_between(0, 130 * _YEAR)).then(
-            pl.when("among_dates").then("dated_at").otherwise("age_days")
-        ),
-        age=pl.col("age").clip(0, 130 * _YEAR),
-    )
+    age = pl.col("age").clip(0, 130 * _YEAR)
+    moment = pl.when("among_dates").then("dated_at").otherwise("age_days")
+    listed = _with_age(listed, staging).with_columns(age, moment=pl.when(age == pl.col("age")).then(moment))
     told = listed.group_by("patient").agg(
         sex_told=pl.col("sex").min(),
         born=pl.coalesce(born("moment"), _born(pl.lit(date.today()).cast(pl.Int32)).max()),
@@ -198,8 +177,11 @@ def _people(rows: pl.DataFrame, events: pl.DataFrame, staging: Staging) -> pl.Da
     )
 
 
-def placed(rows: pl.DataFrame, account: Account) -> Batch:
-    """`rows` are in order of `patient`. No two patients share a `visit_id`."""
+def placed(rows: pl.DataFrame, account: Account) -> tuple[pl.DataFrame, dict[str, pl.DataFrame]]:
+    """The events, and the other tables by name. `rows` are in order of `patient`. No two patients share a visit.
+
+    An event gains `moment` on the local clock, `instant` and `age_days`, in days; if timed, `known_at` and `timed`.
+    """
     staging = account.staging
     rows = timing.with_known(rows, staging) if staging.timed else rows
     used = _with_person(_in_use(rows, account), account)
@@ -208,12 +190,10 @@ def placed(rows: pl.DataFrame, account: Account) -> Batch:
     if staging.timed:
         timing.count_ends(events, account)
         people, known = _people(rows, events, staging), pl.col("known")
-        events = events.join(
-            people.select("patient", "origin", "has_birth"), "patient", maintain_order="left"
-        )
+        events = events.join(people["patient", "origin", "has_birth"], "patient", maintain_order="left")
         events = events.with_columns(known_at=since_origin(known), timed=is_timed(known))
     if not staging.for_outcomes:
-        return Batch(events, sexes)
+        return events, {"patient_facts": sexes}
     account.count(UNREAD_DEATHS, rows, pl.col("bad_date") & (pl.col("kind") == DEATH))
     account.count("patients without an event", people, ~pl.col("had_events"))
     died, ended = pl.col("died"), pl.col("ended")
@@ -231,4 +211,4 @@ def placed(rows: pl.DataFrame, account: Account) -> Batch:
     stays = timing.stays(rows, staging).join(people, "patient")
     stays = stays.select("patient", "visit_id", **times, ended_timed=is_timed(ended))
     account.count("deaths", patients, pl.col("died_at").is_not_null())
-    return Batch(events, patients, stays.sort("patient", "began_at", "ended_at"))
+    return events, {"patient_facts": patients, "stay_facts": stays.sort("patient", "began_at", "ended_at")}

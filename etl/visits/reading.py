@@ -21,7 +21,7 @@ from attendb.etl.visits.folders import namesakes
 from attendb.etl.visits.interpretation import Meanings
 from attendb.etl.visits.ordering import ordered_days, ordered_visits, packed
 from attendb.etl.visits.piles import batches, stacked
-from attendb.etl.visits.placing import Batch, is_in_use, placed
+from attendb.etl.visits.placing import is_in_use, placed
 from attendb.etl.visits.settings import VisitsDataset
 from attendb.etl.visits.staging import Staging
 from attendb.etl.visits.vocabulary import Vocabulary
@@ -41,16 +41,16 @@ def source_files(dataset: VisitsDataset) -> list[Path]:
     return [path for table in _format(dataset).tables(dataset).values() for path in table]
 
 
-def _count(batch: Batch, visits: pl.DataFrame, account: Account) -> None:
+def _count(events: pl.DataFrame, patients: pl.DataFrame, visits: pl.DataFrame, account: Account) -> None:
     """What became of a batch's events."""
-    count, dataset, events = account.count, account.staging.dataset, batch.events
+    count, dataset = account.count, account.staging.dataset
     diagnoses, starts = pl.col("kind").is_null(), visits.filter(code_index=0)
     # The patients of MEDS are in no table.
     is_listing = "patients" in account.staging.has and dataset.format != "meds"
     unlisted = events.select(pl.col("patient").filter(~pl.col("is_listed") & is_listing).unique())
     count("patients who are not listed", unlisted)
-    count("patients", batch.patients)
-    count("patients without a sex", batch.patients, pl.col("sex").is_null())
+    count("patients", patients)
+    count("patients without a sex", patients, pl.col("sex").is_null())
     count("visits", starts)
     count("visits without an age", starts, pl.col("age_days").is_null())
     count("diagnoses dated by a year or a month", events, pl.col("slack") > 0)
@@ -76,7 +76,7 @@ class Load:
         staging.keep_rejected()
         if dataset.format not in ("visits", "meds", "fhir"):  # these read files of any name
             staging.passed_over += namesakes(dataset, source_files(dataset))
-        self._meanings = Meanings.settle(staging)
+        self._meanings = Meanings(staging)
         self.vocabulary = Vocabulary(self._meanings)
         self.items: list[str] = []
         """What each of a patient's `counts` is."""
@@ -106,24 +106,19 @@ class Load:
         visit = pl.col("visit_id").cast(pl.Categorical(pl.Categories.random())).to_physical()
         rows = rows.drop(people.columns).with_columns(visit_id=packed("patient", visit))
         account = Account(staging, len(people))
-        batch = placed(rows, account)
-        other_kinds = staging.dataset.other_kinds
-        visits = ordered_days(batch.events) if other_kinds else ordered_visits(batch.events, account)
-        _count(batch, visits, account)
+        events, tables = placed(rows, account)
+        patients = tables["patient_facts"].sort("patient")
+        visits = ordered_days(events) if staging.dataset.other_kinds else ordered_visits(events, account)
+        _count(events, patients, visits, account)
         self.items = sorted(account.counts)
         counts = np.column_stack([account.counts[item] for item in self.items])
         self.add_counts(counts.sum(0).tolist())
         self.vocabulary.count(visits)
         # The place of a bad row may change while its patient does not, so they are always loaded again.
         content = people["content"].set(pl.Series(account.has_bad_rows), None)
-        patients = batch.patients.sort("patient")
-        has_events = account.counts["visits"] > 0
-        memory = pl.DataFrame(
-            {"content": content, "has_events": has_events, "counts": counts.astype(np.int32)}
-        )
+        memory = pl.select(content, has_events=account.counts["visits"] > 0, counts=counts.astype(np.int32))
         visits = visits.with_columns(token=self._meanings.names[visits["token"]]).rename({"token": "code"})
-        tables = {"visit_facts": visits, "patient_facts": patients.hstack(memory[patients["patient"]])}
-        tables |= {} if batch.stays is None else {"stay_facts": batch.stays}
+        tables |= {"visit_facts": visits, "patient_facts": patients.hstack(memory[patients["patient"]])}
         ids = people.select("patient_id")
         return {table: ids[own["patient"]].hstack(own.drop("patient")) for table, own in tables.items()}
 
@@ -147,9 +142,8 @@ class Load:
             reasons = "".join(f"; {item}: {n:,}" for item, n in counts.items() if n and item != "rows read")
             keys = f" and {CODE_KEYS[dataset.format]}" if dataset.format in CODE_KEYS else ""
             what = f"no {' or '.join(dataset.events)}" if dataset.other_kinds else "no diagnosis"
-            raise InputError(
-                f"{dataset.path or 'the query'} holds {what}{reasons}. Check the data{keys}.{self._example}"
-            )
+            where = dataset.path or "the query"
+            raise InputError(f"{where} holds {what}{reasons}. Check the data{keys}.{self._example}")
         if "diagnoses" in dataset.events and (unused := self.staging.if_unused):
             raise InputError(unused[min(unused)])
         return {
@@ -161,9 +155,7 @@ class Load:
 def read_visits(dataset: VisitsDataset, scratch: Path, for_outcomes: bool = False) -> pl.DataFrame:
     """The visits of a dataset that fits in memory, in order. With no view to list them, rows left out are logged."""
     load = Load(Staging(dataset, source_files(dataset), scratch, for_outcomes))
-    parts = [
-        (rows["visit_facts"], rows["patient_facts"]["patient_id", "sex"]) for rows in load.patients(Earlier())
-    ]
+    parts = [(x["visit_facts"], x["patient_facts"]["patient_id", "sex"]) for x in load.patients(Earlier())]
     visits = pl.concat(own.join(sexes, "patient_id", maintain_order="left") for own, sexes in parts)
     for rejected in chain.from_iterable(rows.iter_rows() for rows in load.rejected()):
         log.warning("%s, row %d is left out: %s.", *rejected)

@@ -5,7 +5,6 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from attendb.etl.study.base import StudyPath
-from attendb.etl.study.encoding import Encoding
 from attendb.etl.tables.dates import ORDERS
 from attendb.etl.tables.settings import FileOrQuery
 from attendb.etl.tables.values import NULL_WORDS
@@ -78,9 +77,6 @@ class VisitsDataset(FileOrQuery):
     groups: Annotated[list[str], AfterValidator(_groups)] = Field(default=[], max_length=20)
     """Further columns about the patient, such as `site`, by which recall and false alarms are split. They may
     stand in any table of the dataset, or in `splits`."""
-    bad_rows: Literal["stop", "reject"] = "stop"
-    """Whether a row that cannot be used stops the load, or is listed in `rejected_rows` and left out."""
-    encoding: Encoding = None
     columns: dict[VisitColumn, str | list[str]] = Field(default_factory=dict)
     """Your headers, where they differ from ours. For a wide table, `code = "dx"` takes dx1, dx2 and so on,
     and `code = ["main", "other*"]` takes what each name or pattern matches."""
@@ -89,8 +85,6 @@ class VisitsDataset(FileOrQuery):
     missing: list[str] | None = None
     """All that the tables write for an empty cell, such as `["NA", "-"]`. Unset: `NA`, `NULL`, `NaN`, `.` and the
     like. With `[]`, only an empty cell is one."""
-    sheet: str | None = None
-    """The sheet to read, where several in a workbook have the columns."""
     omop_codes: Literal["source", "concept"] = "source"
     """For `omop`: read `condition_source_value`, or the standard `condition_concept_id`."""
     condition_types: list[int] | None = Field(default=None, min_length=1)
@@ -128,11 +122,9 @@ class VisitsDataset(FileOrQuery):
     @model_validator(mode="before")
     @classmethod
     def _default_codes(cls, settings: Any) -> Any:
-        if isinstance(settings, dict) and (
-            settings.get("format") in ("synthea", "fhir", "delphi") or settings.get("omop_codes") == "concept"
-        ):
-            return {"codes": "verbatim", **settings}
-        return settings
+        given = settings if isinstance(settings, dict) else {}
+        no_icd = given.get("format") in ("synthea", "fhir", "delphi") or given.get("omop_codes") == "concept"
+        return {"codes": "verbatim", **given} if no_icd else settings
 
     @model_validator(mode="after")
     def _fits_format(self) -> Self:

@@ -1,7 +1,7 @@
 """What the code cells of one dataset or file say. What a cell leaves open, the others settle."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Collection, Mapping
 from itertools import chain
 
 from attendb.errors import InputError
@@ -85,23 +85,18 @@ def _with_zeros(code: str, version: int | None) -> str:
 
 
 def read_cells(
-    cells: Collection[Cell],
-    codes: icd.Codes,
-    stated: int | None,
-    locate: Callable[[list[str]], str],
-    cure: str = "",
+    cells: Mapping[Cell, str], codes: icd.Codes, stated: int | None, cure: str = ""
 ) -> dict[Cell, list[Cell]]:
-    """Each cell's codes with their versions. `stated` is the setting `icd_version`, and `locate` gives the file
-    and row of the first of some cells."""
+    """Each cell's codes with their versions. `cells` says where each first stands, and `stated` is `icd_version`."""
     if codes == "verbatim":
         return {cell: _as_written(*cell) for cell in cells}
     found = _split(cells, stated)
     parts = set(chain(*found.values()))
 
     def refuse(faulty: set[str], problem: str) -> None:
-        if faulty:
-            holders = [cell[0] for cell, own in found.items() if not faulty.isdisjoint(dict(own))]
-            raise InputError(f"{locate(holders)}: {problem}.")
+        for cell, own in found.items() if faulty else ():
+            if not faulty.isdisjoint(dict(own)):
+                raise InputError(f"{cells[cell]}: {problem}.")
 
     maybe_nine = [code for code, given in parts if (stated if given is None else given) in (9, None)]
     refuse(_without_zeros(maybe_nine), _NUMBERS)

@@ -39,7 +39,6 @@ DEATH = "death"
 _SPELLING = pl.Schema({"code": pl.String(), "icd_version": pl.Int8(), "kind": pl.String()})
 _CODES = pl.Schema({**_SPELLING, "key": pl.UInt64(), "source": pl.Int32(), "line": pl.Int64()})
 _DATES = ["date", "birth", "birth_date"]
-_ANY_FILE = -1
 
 
 @dataclass
@@ -78,8 +77,8 @@ class Staging:
     """The tables that have rows; `visit_id` and `label` if any row has one; `stays` if the source lists visits."""
     codes: pl.DataFrame = field(default_factory=_CODES.to_frame)
     """Each code as written, with its key and the first row that has it. A diagnosis has no `kind`."""
-    dates: dict[tuple[int, str], pl.DataFrame] = field(default_factory=dict)
-    """The same for each source's dates and births: key, text, line."""
+    dates: dict[tuple[str, str], pl.DataFrame] = field(default_factory=dict)
+    """The same for each file and kind of date, as `read_days` takes them."""
     clocks: list[pl.DataFrame] = field(default_factory=list)
     """For each series of each batch, by how many its midnights outnumber its other times."""
 
@@ -193,23 +192,22 @@ class Staging:
             frame = frame.with_columns(pl.col("series").hash(number))
         if self.timed and any(name.endswith("micros") for name in frame.columns):
             lead = (pl.col("^.*micros$") == 0).cast(pl.Int64) * 2 - 1
-            of_events = (
-                {"n_events": (pl.col("micros") == 0).sum()} if {"code", "micros"} <= {*frame.columns} else {}
-            )
-            self.clocks.append(frame.group_by(key="series").agg(lead.sum(), **of_events))
+            at_midnight = (pl.col("micros") == 0).sum() if "code" in frame and "micros" in frame else 0
+            self.clocks.append(frame.group_by(key="series").agg(lead.sum(), n_events=at_midnight))
         self.rows.add(frame.select(pl.col(name).cast(kind) for name, kind in SCHEMA.items() if name in frame))
 
     def _date_keys(self, days: pl.Series, lines: pl.Series, source: int) -> pl.Series:
         """A date is read with the others of its file. One in ISO form means the same in all files."""
         first = days.hash().arg_unique()
-        found = pl.DataFrame({"text": days[first].cast(pl.String), "line": lines[first]})
-        if days.dtype == pl.Date or found["text"].str.contains(r"^.{4}-..-..$").all():
-            source = _ANY_FILE
-        column = (source, "birth" if days.name == "birth" else "date")
-        keys = days.hash(2 * (source - _ANY_FILE) + (days.name == "birth")).set(days.is_null(), None)
-        found = found.with_columns(key=keys[first]).drop_nulls()
-        known = pl.concat([self.dates.get(column, found.clear()), found])
-        self.dates[column] = known[known["key"].arg_unique()]
+        texts, is_birth = days[first].cast(pl.String), days.name == "birth"
+        file = "" if texts.str.contains(r"^.{4}-..-..$").all() else self.sources[source]
+        kind = "birth" if is_birth else "onset" if self.loose_dates else "date"
+        keys = days.hash(2 * (source + 1 if file else 0) + is_birth).set(days.is_null(), None)
+        found = pl.select(
+            key=keys[first], file=pl.lit(file), line=lines[first], kind=pl.lit(kind), text=texts
+        )
+        known = pl.concat([self.dates.get((file, kind), found.clear()), found.drop_nulls()])
+        self.dates[file, kind] = known[known["key"].arg_unique()]
         return keys
 
     def code_keys(self, rows: pl.DataFrame) -> pl.Series:
@@ -228,12 +226,10 @@ class Staging:
         return keys
 
     def with_a_code(self, frame: pl.DataFrame, source: Source) -> pl.DataFrame:
-        empty = pl.col("code").is_null()
-        if frame["code"].dtype != pl.String:
-            frame, empty = (
-                frame.with_columns(pl.col("code").list.drop_nulls()),
-                pl.col("code").list.len() == 0,
-            )
+        code = pl.col("code")
+        if is_list := frame["code"].dtype != pl.String:
+            frame = frame.with_columns(code.list.drop_nulls())
+        empty = code.list.len() == 0 if is_list else code.is_null()
         self.mention(source, frame.filter(empty))
         return self.leave_out(frame, empty, "rows without a code")
 

@@ -19,7 +19,7 @@ OTHERS_WITHOUT_AN_END = "other events whose visit has no end"
 _A_DAY = 2 * DAY
 _VISIT = ("patient", "stay", "use")
 _AHEADS = {"began": "ahead", "ended": "end_ahead", "noted": "noted_ahead"}
-_began, _ended, _noted, _stay = (pl.col(name) for name in (*_AHEADS, "stay"))
+_began, _ended, _noted, _stay, _start, _end = map(pl.col, (*_AHEADS, "stay", "start", "end"))
 _is_event = pl.col("spelling").is_not_null()
 _is_death = pl.col("kind").eq_missing(DEATH)
 _is_diagnosis = _is_event & pl.col("kind").is_null()
@@ -57,12 +57,9 @@ def _without_midnight(moment: pl.Expr) -> pl.Expr:
 
 def _on_one_clock(rows: pl.DataFrame) -> pl.DataFrame:
     """Times with an offset move to the patient's first offset, which is `zone`. Ages move among any dates."""
-    offsets = pl.concat(
-        rows.filter(is_timed(pl.col(name)), pl.col(ahead).is_not_null(), ~_is_death).select(
-            "patient", at=name, zone=ahead
-        )
-        for name, ahead in _AHEADS.items()
-    )
+    living = rows.filter(~_is_death)
+    offsets = pl.concat(living.select("patient", at=name, zone=ahead) for name, ahead in _AHEADS.items())
+    offsets = offsets.drop_nulls().filter(is_timed(pl.col("at")))
     zones = offsets.group_by("patient").agg(pl.col("zone").sort_by("at", "zone").first())
     rows = rows.join(zones, "patient", "left", maintain_order="left").with_columns(
         among_dates=(pl.col("dated_at").is_not_null() & ~_is_death).any().over("patient")
@@ -80,22 +77,18 @@ def _on_one_clock(rows: pl.DataFrame) -> pl.DataFrame:
 def _with_stays_by_time(rows: pl.DataFrame) -> pl.DataFrame:
     """Without ids, a discharge ends the admission before it. An event is of that stay if it has no time of its own."""
     rows = rows.with_row_index("place")
-    marks = rows.filter(_is_listed, pl.coalesce(_began, _ended).is_not_null())
+    at = pl.coalesce(_began, _ended)
     # Without times, a patient who comes and goes on one day does so in that order.
-    marks = marks.sort(
-        "patient", pl.coalesce(_began, _ended), _began.is_null() != is_timed(pl.coalesce(_began, _ended))
-    )
+    marks = rows.filter(_is_listed, at.is_not_null()).sort("patient", at, _began.is_null() != is_timed(at))
     is_new = _began.is_not_null() | _ended.shift().is_not_null() | pl.col("patient").is_first_distinct()
     marks = marks.with_columns(stay=is_new.cum_sum().cast(pl.String))
     # What is dated at the moment of a transfer is of the stay that ends.
     transfer = (_began == _ended.shift().over("patient")).fill_null(False)
     starts = marks.select("patient", "stay", start=_began, transfer=transfer).drop_nulls("start")
-    events = rows.filter(_is_event, pl.col("kind").fill_null("procedures") == "procedures").drop_nulls(
-        "began"
-    )
-    within = events.select("place", "patient", "began").sort("patient", "began")
+    events = rows.filter(_is_event, pl.col("kind").fill_null("procedures") == "procedures")
+    within = events.select("place", "patient", "began").drop_nulls().sort("patient", "began")
     within = within.join_asof(starts, left_on="began", right_on="start", by="patient", check_sortedness=False)
-    within = within.filter(~is_timed(_began) | ((_began == pl.col("start")) & ~pl.col("transfer")))
+    within = within.filter(~is_timed(_began) | ((_began == _start) & ~pl.col("transfer")))
     found = pl.concat(part.select("place", "stay") for part in (marks, within))
     return rows.drop("stay").join(found, "place", "left", maintain_order="left")
 
@@ -115,10 +108,7 @@ def _with_visits(rows: pl.DataFrame) -> pl.DataFrame:
     telling = rows.filter(pl.col("is_start") | _ended.is_not_null())
     visits = telling.group_by(_VISIT).agg(start=start.min(), end=_ended.max())
     # A visit cannot end before it starts, so that midnight is only a date.
-    end = pl.col("end")
-    visits = visits.with_columns(
-        end=pl.when(end < pl.col("start")).then(_without_midnight(end)).otherwise(end)
-    )
+    visits = visits.with_columns(end=pl.when(_end < _start).then(_without_midnight(_end)).otherwise(_end))
     return rows.join(visits, _VISIT, "left", nulls_equal=True, maintain_order="left")
 
 
@@ -131,19 +121,18 @@ def with_known(rows: pl.DataFrame, staging: Staging) -> pl.DataFrame:
     rows = _on_one_clock(rows)
     by_time = staging.dataset.format == "meds"
     rows = _with_visits(_with_stays_by_time(rows) if by_time else rows)
-    start, end = pl.col("start"), pl.col("end")
     is_own = ~pl.col("is_start").fill_null(False)
     own = pl.coalesce(_noted, pl.when(is_own).then(_began))
-    is_billed = (pl.col("kind") == "procedures") & (~is_timed(own) | own.eq_missing(start))
+    is_billed = (pl.col("kind") == "procedures") & (~is_timed(own) | own.eq_missing(_start))
     waits = _is_diagnosis | own.is_null() | is_billed
     # Where nothing else dates it, a year or a month may mean its last day.
-    slack = pl.when(pl.coalesce(start, _noted).is_null()).then("slack").fill_null(0).cast(pl.Int64)
+    slack = pl.when(pl.coalesce(_start, _noted).is_null()).then("slack").fill_null(0).cast(pl.Int64)
     began = _began + slack * _A_DAY
-    at_end = _then(_then(pl.max_horizontal(began, start), _noted), end)
+    at_end = _then(_then(pl.max_horizontal(began, _start), _noted), _end)
     return rows.with_columns(
         known=pl.when(waits).then(at_end).otherwise(_then(pl.when(is_own).then(began), _noted)),
         # MEDS defines its times as those at which events were known.
-        is_open=waits & end.is_null() & _noted.is_null() & (start.is_not_null() | (not by_time)),
+        is_open=waits & _end.is_null() & _noted.is_null() & (_start.is_not_null() | (not by_time)),
         source_id=pl.when(not by_time).then(_stay),
     )
 
@@ -152,7 +141,7 @@ def count_ends(events: pl.DataFrame, account: Account) -> None:
     is_open = pl.col("is_open") & (account.staging.dataset.format != "delphi")  # which has no visits
     # A day's procedure outside any visit is not early.
     in_visit = _stay.is_not_null() | pl.col("is_start")
-    account.count(AT_ITS_END, events, _is_diagnosis & pl.col("end").is_not_null())
+    account.count(AT_ITS_END, events, _is_diagnosis & _end.is_not_null())
     account.count(WITHOUT_AN_END, events, _is_diagnosis & is_open)
     account.count(OTHERS_WITHOUT_AN_END, events, ~_is_diagnosis & is_open & in_visit)
 
@@ -160,13 +149,11 @@ def count_ends(events: pl.DataFrame, account: Account) -> None:
 def deaths(rows: pl.DataFrame) -> pl.DataFrame:
     """patient and `died`: the last day that is given, at its time if it has one. Midnight is never one."""
     by_age = ~pl.col("among_dates") & pl.col("age_days").is_not_null().any().over("patient")
-    birth = pl.when(by_age, pl.col("age_days").is_null()).then(
-        pl.col("birth").max().over("patient").cast(pl.Int64)
-    )
-    died: pl.Expr = pl.when(_is_death).then(_without_midnight(_began) - birth.otherwise(0) * _A_DAY)
-    dated = rows.select("patient", died=died).drop_nulls()
+    birth = pl.col("birth").max().over("patient").cast(pl.Int64)
+    origin = pl.when(by_age, pl.col("age_days").is_null()).then(birth).otherwise(0)
+    dated = rows.select("patient", died=pl.when(_is_death).then(_without_midnight(_began) - origin * _A_DAY))
     died = pl.col("died")
-    return dated.sort(day_of(died), is_timed(died), died).unique("patient", keep="last")
+    return dated.drop_nulls().sort(day_of(died), is_timed(died), died).unique("patient", keep="last")
 
 
 def stays(rows: pl.DataFrame, staging: Staging) -> pl.DataFrame:
@@ -177,15 +164,9 @@ def stays(rows: pl.DataFrame, staging: Staging) -> pl.DataFrame:
         names_one = _stay.is_not_null() | pl.col("is_start") | _ended.is_not_null()
         is_chief = pl.col("kind").is_null() | ("diagnoses" not in staging.dataset.events)
         rows = rows.filter(~_is_death, is_chief | names_one)
-    began, end = pl.coalesce("start", _began, "end"), pl.col("end")
+    began = pl.coalesce(_start, _began, _end)
     # Without an id, rows are of one visit if they end on one day.
-    use = (
-        pl.when(_stay.is_null())
-        .then(day_of(pl.coalesce(end, began)))
-        .when(pl.col("use") > 0)
-        .then(day_of(began))
-    )
-    found = rows.with_columns(use=use, began=began).drop_nulls("began").group_by(_VISIT)
-    return found.agg(
-        _began.min(), ended=_then(_began.min(), end.max()), visit_id=pl.col("source_id").first()
-    ).drop("stay", "use")
+    use = pl.when(_stay.is_null()).then(pl.coalesce(_end, began)).when(pl.col("use") > 0).then(began)
+    found = rows.with_columns(use=day_of(use), began=began).drop_nulls("began").group_by(_VISIT)
+    ended = _then(_began.min(), _end.max())
+    return found.agg(_began.min(), ended=ended, visit_id=pl.col("source_id").first()).drop("stay", "use")

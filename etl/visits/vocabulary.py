@@ -4,11 +4,13 @@ import polars as pl
 
 from attendb.etl.visits import icd
 from attendb.etl.visits.columns import looked_up
-from attendb.etl.visits.events import readable
+from attendb.etl.visits.events import Kind, readable
 from attendb.etl.visits.interpretation import Meanings
 from attendb.etl.visits.ordering import packed
 from attendb.etl.visits.staging import Staging
 from attendb.models.bins import FIFTHS, bin_token
+
+_NAMES = {"label": pl.String, "chapter": pl.String}
 
 
 class Vocabulary:
@@ -41,26 +43,20 @@ class Vocabulary:
         # Labels can be released, so one patient's free text must not become a code's name.
         chosen = self._votes.filter(2 * pl.col("len") > pl.col("len").sum().over("written")).drop_nulls()
         labels, system = dict(chosen["written", "label"].rows()) | staging.labels, staging.dataset.codes
-        tokens = self._tokens.with_columns(is_alone=pl.col("key").is_unique())
-        names = [
-            (
-                icd.code_label(code, system) or (labels.get(written) if is_alone else None),
-                icd.code_chapter(code, system),
-            )
-            if kind == "diagnoses"
-            else (readable(code, kind, labels), kind.capitalize())
-            for written, code, kind, is_alone in tokens["written", "code", "kind", "is_alone"].iter_rows()
-        ]
-        tokens = tokens.hstack(pl.DataFrame(names, {"label": pl.String, "chapter": pl.String}, orient="row"))
-        codes = tokens.group_by("code").agg(pl.col("label", "chapter", "unmapped", "kind").min())
+
+        def named(written: str, code: str, kind: Kind, is_alone: bool) -> tuple[str | None, str | None]:
+            if kind != "diagnoses":
+                return readable(code, kind, labels), kind.capitalize()
+            own = labels.get(written) if is_alone else None
+            return icd.code_label(code, system) or own, icd.code_chapter(code, system)
+
+        cells = self._tokens.select("written", "code", "kind", pl.col("key").is_unique()).iter_rows()
+        names = pl.DataFrame([named(*cell) for cell in cells], _NAMES, orient="row")
+        codes = self._tokens.hstack(names).group_by("code").agg(pl.col(*_NAMES, "unmapped", "kind").min())
         codes = codes.join(self._holders, "code")
-        labs = codes.filter(pl.col("n_values") > 0, kind="labs").with_columns(
-            n_patients=pl.lit(None, pl.Int64)
-        )
+        labs, label = codes.filter(pl.col("n_values") > 0, kind="labs").drop("n_patients"), pl.col("label")
         bins = (
-            labs.with_columns(
-                code=pl.format(bin_token("{}", number), "code"), label=pl.col("label") + f", {name}"
-            )
+            labs.with_columns(code=pl.format(bin_token("{}", number), "code"), label=label + f", {name}")
             for number, name in enumerate(FIFTHS, 1)
         )
-        return pl.concat([codes, *bins]).drop("n_values").sort("code")
+        return pl.concat([codes, *bins], how="diagonal").drop("n_values").sort("code")

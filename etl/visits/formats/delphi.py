@@ -13,6 +13,7 @@ from attendb.etl.visits.settings import VisitsDataset
 from attendb.etl.visits.staging import Staging
 
 ROWS = 1_000_000
+_COLUMNS = pl.Schema({"patient_id": pl.String(), "age_days": pl.Float64(), "id": pl.Int64()})
 
 
 def read_labels(path: Path) -> dict[str, str]:
@@ -52,11 +53,8 @@ def read(dataset: VisitsDataset, staging: Staging) -> None:
                 )
             events = np.memmap(path, "<u4", "r").reshape(-1, 3)
         for start in range(0, len(events), ROWS):
-            patient, age, token = events[start : start + ROWS].T.astype(np.int64)
-            rows = pl.DataFrame(
-                {"patient_id": patient.astype(str), "age_days": age.astype(float), "id": token + 1}
-            )
-            rows = rows.with_columns(_row=pl.int_range(pl.len()) + start + 1)
+            rows = pl.DataFrame(events[start : start + ROWS].astype(np.int64), list(_COLUMNS), orient="row")
+            rows = rows.cast(_COLUMNS).with_columns(pl.col("id") + 1, _row=pl.int_range(pl.len()) + start + 1)
             staging.counts["rows read"] += len(rows)
             unknown = f"the token is not in {dataset.labels.name}. Use the labels of this export"
             rows = staging.bad_rows.sift(rows, pl.col("id") >= len(tokens), path, unknown)

@@ -28,6 +28,7 @@ _OUTSIDE_DUCKDB, _LEAST_FOR_DUCKDB, _A_THREAD = 400_000_000, 100_000_000, 50_000
 _SCHEMA = pl.Schema({**dict.fromkeys(FIELDS, pl.String()), "void": pl.Boolean(), "line": pl.Int64()})
 # Numbers stay text, as an id or a code that was written without quotes is still one.
 _JSON = json.JSONDecoder(parse_int=str, parse_float=str)
+_NO_RESOURCE = "it is not a FHIR R4 resource on one line. Export it again"
 _TABLES: dict[str, Staged] = {"Condition": "diagnoses", "Encounter": "encounters", "Patient": "patients"}
 
 
@@ -63,9 +64,7 @@ def _rows(path: Path, dataset: VisitsDataset, staging: Staging) -> Iterator[Row]
             found = flatten(_JSON.decode(line), dataset, f"{file}/{number}") if line.strip() else ()
             rows = [_texts(row, number) for row in found]
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError):
-            staging.bad_rows.report(
-                path, [number], "it is not a FHIR R4 resource on one line. Export it again"
-            )
+            staging.bad_rows.report(path, [number], _NO_RESOURCE)
             staging.counts["rows read"] += 1
         else:
             staging.counts["rows read"] += len(rows)
@@ -74,15 +73,13 @@ def _rows(path: Path, dataset: VisitsDataset, staging: Staging) -> Iterator[Row]
 
 def _spilling_database(staging: Staging) -> Connection:
     """A database in memory that keeps on disk what does not fit."""
-    con = duckdb.connect(
-        config={"temp_directory": str(staging.folder), "autoinstall_known_extensions": False}
-    )
+    folder = str(staging.folder)
+    con = duckdb.connect(config={"temp_directory": folder, "autoinstall_known_extensions": False})
     limit = scalar(con, "SELECT parse_formatted_bytes($limit)", limit=staging.memory_limit)
     share = max(limit - _OUTSIDE_DUCKDB, _LEAST_FOR_DUCKDB)
     threads = min(pl.thread_pool_size(), share // _A_THREAD)
-    return con.execute(
-        f"SET memory_limit = '{share}B'; SET threads = {threads}; SET enable_progress_bar = false"
-    )
+    con.execute(f"SET memory_limit = '{share}B'; SET threads = {threads}")
+    return con.execute("SET enable_progress_bar = false")
 
 
 def read(dataset: VisitsDataset, staging: Staging) -> None:

@@ -65,10 +65,8 @@ def _onset(condition: Resource) -> Row:
         return {}
     recorded = _recorded(condition)
     written = re.fullmatch(r"\d{4}(-\d\d){0,2}", _at(condition, "onsetString") or "")
-    day = (
-        _at(condition, "onsetDateTime") or _at(condition, "onsetPeriod", "start") or (written and written[0])
-    )
-    if day := day or _at(condition, "onsetPeriod", "end"):
+    start = _at(condition, "onsetDateTime") or _at(condition, "onsetPeriod", "start")
+    if day := start or (written and written[0]) or _at(condition, "onsetPeriod", "end"):
         return {"date": recorded if len(day) < len("2020-01-31") and recorded.startswith(day) else day}
     age = _at(condition, "onsetAge") or _at(condition, "onsetRange", "low") or {}
     unit = (age.get("code") or age.get("unit") or "").lower()

@@ -11,17 +11,13 @@ WITH resources AS (
     FROM read_parquet($parts, hive_partitioning = FALSE)
 ),
 
-encounters AS (
-    SELECT * FROM resources
-    WHERE type = 'Encounter' AND NOT superseded AND NOT void
-),
-
 entries AS (
     SELECT
         id,
         date,
         unnest(string_split(conditions, ' ')) AS condition
-    FROM encounters
+    FROM resources
+    WHERE type = 'Encounter' AND NOT superseded AND NOT void
 ),
 
 -- A condition is first known at the earliest of the encounters that list it.
@@ -49,21 +45,8 @@ visits AS (
     GROUP BY visit_id
 )
 
-SELECT
-    linked.source,
-    linked.line,
-    linked.type,
-    linked.superseded,
-    linked.void,
-    linked.visit_id,
-    linked.birth,
-    linked.sex,
-    linked.code,
-    linked.icd_version,
-    linked.label,
-    linked.end_date,
-    linked.noted_date,
-    linked.death,
+SELECT  -- noqa: AM04
+    linked.* EXCLUDE (id, updated, version, conditions, names_visit, patient_id, date, age_days),
     coalesce(linked.patient_id, if(linked.type = 'Encounter', visits.patient_id, NULL)) AS patient_id,
     -- Where the encounter is not in the export, the day of recording is nearer to it than the onset.
     linked.noted_date IS NOT NULL AND (

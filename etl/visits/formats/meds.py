@@ -8,7 +8,7 @@ import polars as pl
 
 from attendb.etl.tables.files import table_files
 from attendb.etl.tables.table import scan_table
-from attendb.etl.visits.columns import looked_up
+from attendb.etl.tables.values import each_distinct, first_true
 from attendb.etl.visits.events import OTHER_EVENTS, PREFIXES
 from attendb.etl.visits.folders import Tables, dataset_files, meds_metadata
 from attendb.etl.visits.icd import NOT_ICD, possible_versions, system_version
@@ -52,18 +52,14 @@ def _diagnosis(code: str) -> tuple[str, int | None]:
 def _kind(dataset: VisitsDataset) -> pl.Expr:
     """What a code is: one of the kinds that are asked for, or a fact about its patient or their stay."""
     code = pl.col("code")
-    prefixes: dict[str, list[str]] = {
-        kind: dataset.event_prefixes.get(kind, [PREFIXES[kind]]) for kind in dataset.other_kinds
-    }
-    tests = {
-        kind: pl.any_horizontal(False, *map(code.str.starts_with, starts))
-        for kind, starts in prefixes.items()
-    }
+
+    def starts(prefixes: list[str]) -> pl.Expr:
+        return pl.any_horizontal(False, *map(code.str.starts_with, prefixes))
+
+    tests = {str(x): starts(dataset.event_prefixes.get(x, [PREFIXES[x]])) for x in dataset.other_kinds}
     if "diagnoses" in dataset.events:  # ICD-9's procedure 042 is no HIV disease
         is_procedure = code.str.contains(_PROCEDURE) & (dataset.codes != "verbatim")
-        tests["diagnoses"] = (
-            pl.any_horizontal(map(code.str.starts_with, dataset.code_prefixes)) & ~is_procedure
-        )
+        tests["diagnoses"] = starts(dataset.code_prefixes) & ~is_procedure
     tests |= {
         "birth": code == dataset.birth_code if dataset.birth_code else code.str.contains(_BIRTH),
         "sex": code.str.contains(f"(?:{_sex_prefix(dataset)})|(?i:^(?:male|female)$)"),
@@ -71,7 +67,7 @@ def _kind(dataset: VisitsDataset) -> pl.Expr:
         "admission": code.str.contains(_STAY.format("ADMISSION")),
         "discharge": code.str.contains(_STAY.format("DISCHARGE")),
     }
-    return pl.coalesce(pl.when(test).then(pl.lit(kind)) for kind, test in tests.items())
+    return first_true(tests)
 
 
 def _sex_prefix(dataset: VisitsDataset) -> str:
@@ -86,24 +82,21 @@ def _read_people(path: Path, rows: pl.DataFrame, dataset: VisitsDataset, staging
     kind, ids = pl.col("kind"), ("_row", "patient_id")
     written = pl.col("code").str.replace(_sex_prefix(dataset), "").replace("", None)
     sex = pl.when(kind == "sex").then(pl.coalesce(written, "text_value"))
-    staging.add(
-        "patients", path, rows.filter(kind.is_in(_PERSON)).select(*ids, birth=_when("birth"), sex=sex)
-    )
+    people = rows.filter(kind.is_in(_PERSON))
+    staging.add("patients", path, people.select(*ids, birth=_when("birth"), sex=sex))
     if staging.timed:
-        known = rows.filter(kind.is_in(_PERSON))["patient_id"].implode()
-        staging.mention(path, rows.select(ids).filter(~pl.col("patient_id").is_in(known)))
+        staging.mention(path, rows.select(ids).join(people, "patient_id", "anti", maintain_order="left"))
         staging.add_deaths(path, rows.filter(kind == "death").select(*ids, "date"))
         stays = rows.filter(kind.is_in(["admission", "discharge"]))
-        staging.mention(
-            path, stays.select(*ids, date=_when("admission"), end_date=_when("discharge"), is_start=True)
-        )
+        stays = stays.select(*ids, date=_when("admission"), end_date=_when("discharge"), is_start=True)
+        staging.mention(path, stays)
         staging.has |= {"stays"} if len(stays) else set()
 
 
 def _meanings(codes: pl.Series, dataset: VisitsDataset) -> pl.DataFrame:
-    """For each code: its key and kind. For a diagnosis also whether it `ends` one, and the code `proper`."""
+    """For each code: its kind. For a diagnosis also whether it `ends` one, and the code `proper`."""
     code, is_diagnosis = pl.col("code"), pl.col("kind") == "diagnoses"
-    found = codes.to_frame().with_columns(key=code.hash(), kind=_kind(dataset))
+    found = codes.to_frame().with_columns(kind=_kind(dataset))
     diagnoses = found.select(pl.when(is_diagnosis & (dataset.codes != "verbatim")).then(code)).to_series()
     read = [_diagnosis(text) if text else (None, None) for text in diagnoses]
     found = found.hstack(pl.DataFrame(read, {"proper": pl.String, "icd_version": pl.Int8}, orient="row"))
@@ -116,12 +109,10 @@ def read(dataset: VisitsDataset, staging: Staging) -> None:
     values = ["numeric_value", "value"] if dataset.other_kinds else []
     shards, descriptions = tables(dataset).values()
     for path, batch in staging.scan(shards, _EVENT, ["text_value", *values]):
-        keys = batch["code"].hash()
-        frame = batch.hstack(looked_up(keys, _meanings(batch["code"][keys.arg_unique()], dataset)))
+        frame = batch.hstack(each_distinct(batch["code"], lambda codes: _meanings(codes, dataset)))
         _read_people(path, frame, dataset, staging)
-        frame = staging.leave_out(
-            frame.remove(kind.is_in(_PERSON)), ~kind.is_in(dataset.events), OTHER_EVENTS
-        )
+        frame = frame.remove(kind.is_in(_PERSON))
+        frame = staging.leave_out(frame, ~kind.is_in(dataset.events), OTHER_EVENTS)
         frame = staging.leave_out(frame, pl.col("ends"), "rows that end a condition")
         frame = staging.leave_out(frame, pl.col("date").is_null(), UNDATED)  # static events
         if dataset.other_kinds:
@@ -129,9 +120,8 @@ def read(dataset: VisitsDataset, staging: Staging) -> None:
             events = frame.filter(~is_diagnosis).select("_row", *_EVENT, kind, value=value)
             staging.add("events", path, events)
             frame = frame.filter(is_diagnosis)
-        staging.add(
-            "diagnoses", path, frame.select("_row", "patient_id", "date", "icd_version", code="proper")
-        )
+        diagnoses = frame.select("_row", "patient_id", "date", "icd_version", code="proper")
+        staging.add("diagnoses", path, diagnoses)
     for path in descriptions:
         for frame in scan_table(path, ["code"], ["description"]):
             if "description" in frame:

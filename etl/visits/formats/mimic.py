@@ -70,8 +70,7 @@ def _read_labs(found: Tables, staging: Staging) -> None:
         staging.counts[AT_THEIR_DRAW] += frame["storetime"].null_count()
         labs = frame.select(
             "_row",
-            patient_id="subject_id",
-            visit_id="hadm_id",
+            **_IDS,
             date=pl.coalesce("storetime", "charttime"),
             code=token(kind, pl.col("itemid"), pl.col("valueuom").fill_null("UNK")),
             label=pl.col("itemid").replace_strict(names, default=None, return_dtype=pl.String),
@@ -84,10 +83,8 @@ def _read_labs(found: Tables, staging: Staging) -> None:
 def read(dataset: VisitsDataset, staging: Staging) -> None:
     found, person = tables(dataset), ["gender", "dob", "dod", "anchor_age", "anchor_year"]
     for path, batch in staging.scan(found["patients"], ["subject_id"], person):
-        frame = _with_birth(batch, path).select(
-            "_row", "birth", patient_id="subject_id", sex="gender", death="dod"
-        )
-        staging.add("patients", path, frame)
+        frame = _with_birth(batch, path).rename({"subject_id": "patient_id", "gender": "sex", "dod": "death"})
+        staging.add("patients", path, frame["_row", "patient_id", "birth", "sex", "death"])
     stay = _IDS | {"date": "admittime"} | ({"end_date": "dischtime"} if staging.timed else {})
     for path, frame in staging.scan(found["admissions"], stay, {"death": ["deathtime"]}):
         staging.add("encounters", path, frame)

@@ -14,7 +14,7 @@ from attendb.etl.visits.events import OtherKind, token
 from attendb.etl.visits.folders import Tables, find_tables
 from attendb.etl.visits.icd import NOT_ICD, possible_versions, system_version
 from attendb.etl.visits.measures import result
-from attendb.etl.visits.piles import Piles
+from attendb.etl.visits.piles import Piles, stacked
 from attendb.etl.visits.settings import VisitsDataset
 from attendb.etl.visits.staging import Staging
 
@@ -54,7 +54,7 @@ def _time(frame: pl.DataFrame, stem: str) -> pl.Series:
     days = [split_clock(cells)["day"].str.replace_all(r"\D", "") for cells in pairs]
     chosen = pairs[names[1]].zip_with((days[0] == days[1]).fill_null(days[0].is_null()), pairs[names[0]])
     clock = split_clock(chosen)
-    pairs = pairs.with_columns(time=chosen.zip_with(clock["seconds"] > 0, clock["day"]))
+    pairs = pairs.with_columns(time=chosen.zip_with(clock["micros"].fill_null(0) // 10**6 > 0, clock["day"]))
     return frame.select(names).join(pairs, names, "left", nulls_equal=True, maintain_order="left")["time"]
 
 
@@ -70,14 +70,9 @@ def _read_people(paths: list[Path], staging: Staging) -> None:
     sexes = ["sex_at_birth_concept_id", "gender_concept_id"]
     optional = [*parts[1:], "birth_datetime", "death_datetime", *sexes, "gender_source_value"]
     year, month, day = (pl.col(name).replace("0", None).str.zfill(2) for name in parts)
-    birth = pl.coalesce(
-        pl.concat_str(year, month, day, separator="-"),
-        pl.when(pl.col("birth_datetime").str.contains(year.fill_null(""), literal=True)).then(
-            "birth_datetime"
-        ),
-        pl.concat_str(year, month, separator="-"),
-        year,
-    )
+    is_of_year = pl.col("birth_datetime").str.contains(year.fill_null(""), literal=True)
+    to_month, moment = year + "-" + month, pl.when(is_of_year).then("birth_datetime")
+    birth = pl.coalesce(to_month + "-" + day, moment, to_month, year)
     sex = pl.coalesce(
         *(pl.col(name).replace_strict(_SEXES, default=None, return_dtype=pl.String) for name in sexes),
         pl.col("gender_source_value").str.extract("(?i)^(f|m|female|male)$"),
@@ -97,26 +92,22 @@ def _read_visits(paths: list[Path], staging: Staging) -> None:
         staging.add("encounters", path, visits.with_columns(**ends))
 
 
-def _look_up(
-    paths: list[Path], required: list[str], optional: list[str], staging: Staging
-) -> Iterator[pl.DataFrame]:
+def _look_up(paths: list[Path], key: str, others: list[str], staging: Staging) -> Iterator[pl.DataFrame]:
     """Rows that are only consulted. A faulty one is passed over, for a concept that is not found is counted."""
     for path in staging.each(paths):
         yield from scan_table(
-            path, required, optional, bad_rows=BadRows("reject"), encoding=staging.dataset.encoding
+            path, [key], others, bad_rows=BadRows("reject"), encoding=staging.dataset.encoding
         )
 
 
 def _concepts(paths: list[Path], concepts: list[Path], staging: Staging, ids: list[str]) -> pl.DataFrame:
     """Those of the vocabulary's millions that the columns `ids` use, with the ICD version of each."""
     used: set[str] = set()
-    for frame in _look_up(paths, ["person_id"], ids, staging) if concepts else ():
+    for frame in _look_up(paths, "person_id", ids, staging) if concepts else ():
         used.update(*(frame[name].drop_nulls().unique() for name in ids if name in frame))
     wanted = pl.col("concept_id").is_in(pl.Series(list(used - {"0"}), dtype=pl.String).implode())
-    found = [
-        frame.filter(wanted).drop("_row") for frame in _look_up(concepts, _CONCEPT[:1], _CONCEPT[1:], staging)
-    ]
-    table = pl.concat([pl.DataFrame(schema=dict.fromkeys(_CONCEPT, pl.String)), *found], how="diagonal")
+    found = [frame.filter(wanted) for frame in _look_up(concepts, _CONCEPT[0], _CONCEPT[1:], staging)]
+    table = stacked([pl.DataFrame(schema=dict.fromkeys(_CONCEPT, pl.String)), *found]).select(_CONCEPT)
     versions = [name and system_version(name) for name in table["vocabulary_id"]]
     table = table.with_columns(version=pl.Series(versions, dtype=pl.Int8)).unique("concept_id", keep="first")
     # A hospital's own vocabulary may hold ICD codes. Then their shapes decide.
@@ -209,15 +200,15 @@ def _read_events(kind: OtherKind, found: Tables, staging: Staging) -> None:
 
 def _take_versions_from_visits(staging: Staging) -> None:
     """A visit is coded in one version of ICD. So a code that could be of either takes that of the visit's others."""
-    given, shapes = pl.col("icd_version"), pl.col("shapes")
-    codes = staging.codes.drop("source", "line", "kind").rename({"code": "written", "key": "code"})
-    possible = [
-        [] if kind else possible_versions(code) for code, kind in staging.codes["code", "kind"].rows()
-    ]
-    codes = codes.with_columns(shapes=pl.Series(possible, dtype=pl.List(pl.Int8))).select(
-        pl.exclude("shapes"),
-        is_open=given.is_null() & (shapes.list.len() == 2),
-        known=pl.coalesce(given, pl.when(shapes.list.len() == 1).then(shapes.list.first())),
+    given = pl.col("icd_version")
+    shapes = [[] if kind else possible_versions(code) for code, kind in staging.codes["code", "kind"].rows()]
+    possible = pl.Series(shapes, dtype=pl.List(pl.Int8))
+    codes = staging.codes.select(
+        given,
+        written="code",
+        code="key",
+        is_open=given.is_null() & (possible.list.len() == 2),
+        known=pl.coalesce(given, pl.when(possible.list.len() == 1).then(possible.list.first())),
     )
     if not codes["is_open"].any():
         return

@@ -3,19 +3,17 @@
 Beside them there may be a table of visits and one of patients, which are known by having no codes.
 """
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
 from attendb.errors import InputError
 from attendb.etl.tables.bad_rows import Source
 from attendb.etl.tables.files import table_files
-from attendb.etl.tables.values import with_icd_version
+from attendb.etl.tables.values import NO_TEXT, with_icd_version
 from attendb.etl.visits.events import OTHER_EVENTS, kind_named, token
-from attendb.etl.visits.folders import Tables, dataset_files, other_files
+from attendb.etl.visits.folders import Tables, dataset_files, other_files, stem
 from attendb.etl.visits.measures import result
 from attendb.etl.visits.people import USUAL_IDS
 from attendb.etl.visits.settings import VisitsDataset
@@ -54,6 +52,7 @@ _IF_OTHER_KINDS = {
     "unit": ["units"],
     "label": ["description"],
 }
+_DATES = ["date", "start_date", "event_date"]
 _REQUIRED = ("patient_id", "code", "date")
 _ALONE = [("patient_id", "code", "age_days")]
 _AMONG_SEVERAL = [
@@ -72,33 +71,27 @@ def _batches(dataset: VisitsDataset, staging: Staging) -> Iterator[tuple[Source,
     paths = staging.tables
     usual = _USUAL | (_IF_TIMED if staging.timed else {}) | (_IF_OTHER_KINDS if dataset.other_kinds else {})
     sets = [_REQUIRED, *(_AMONG_SEVERAL if len(paths) > 1 else _ALONE)]
-    dates = (
-        ["date", "start_date", "event_date"] if staging.timed and "date" not in dataset.columns else ["date"]
-    )
+    dates = _DATES if staging.timed and "date" not in dataset.columns else ["date"]
     optional = [name for name in dict.fromkeys([*usual, *dataset.columns]) if name not in _REQUIRED]
-    wishes: dict[str, Any] = {
-        "otherwise": [
-            [date if name == "date" else name for name in names] for names in sets for date in dates
-        ],
-        "partial": len(paths) > 1,
-        "columns": dataset.columns,
-        "usual": usual,
-        "several": ["code"],
-        "offers": ["sheet", *(f"columns.{name}" for name in _USUAL)],
-    }
-    if dataset.path and dataset.path.is_dir():
-        staging.passed_over += other_files(dataset_files(dataset))
-    yield from staging.batches(paths, _REQUIRED, optional, sheet=dataset.sheet, **wishes)
+    return staging.batches(
+        paths,
+        _REQUIRED,
+        optional,
+        sheet=dataset.sheet,
+        otherwise=[[date if x == "date" else x for x in names] for names in sets for date in dates],
+        partial=len(paths) > 1,
+        columns=dataset.columns,
+        usual=usual,
+        several=["code"],
+        offers=["sheet", *(f"columns.{name}" for name in _USUAL)],
+    )
 
 
 def _with_one_date(frame: pl.DataFrame) -> pl.DataFrame:
     """Of the three dates, the first that is given places the row. An event's own may tell that it was known later."""
     if not {"start_date", "event_date"} & {*frame.columns}:
         return frame
-    date, start, event = (
-        (pl.col(name) if name in frame else pl.lit(None)).cast(pl.String)
-        for name in ("date", "start_date", "event_date")
-    )
+    date, start, event = (pl.col(name).cast(pl.String) if name in frame else NO_TEXT for name in _DATES)
     is_clock = event.str.contains(r"(?i)^\d\d?:\d\d[:\d. ]*([AP]M)?$")
     event = (
         pl.when(is_clock)
@@ -139,7 +132,7 @@ def _kind_of(source: Source, dataset: VisitsDataset) -> str:
     """Of the rows that give none: the one kind that is asked of a lone table, or else what the file's name says."""
     if len(dataset.events) == 1 and (source == dataset.path or dataset.query):
         return dataset.events[0]
-    name = re.split(r"[\W_]*[\d.]", source.name)[0] if isinstance(source, Path) else ""
+    name = stem(source) if isinstance(source, Path) else ""
     return pl.select(kind_named(pl.lit(name))).item() or "diagnoses"
 
 
@@ -159,9 +152,9 @@ def _diagnoses(frame: pl.DataFrame, source: Source, dataset: VisitsDataset, stag
         if events["code"].dtype != pl.String:  # each code then counts as a row
             rows, events = len(events), events.explode("code")
             staging.counts["rows read"] += len(events) - rows
-        code = token(kind, pl.col("code"), pl.col("unit") if "unit" in events else None)
+        code = token(kind, pl.col("code"), pl.col("unit") if "unit" in events else NO_TEXT)
         if "text_value" in events:
-            number = pl.col("value") if "value" in events else pl.lit(None)
+            number = pl.col("value") if "value" in events else NO_TEXT
             events = events.with_columns(value=result(number, pl.col("text_value")))
         staging.add("events", source, events.with_columns(code=code).drop("icd_version", strict=False))
     return frame.filter(kind == "diagnoses")
@@ -170,6 +163,8 @@ def _diagnoses(frame: pl.DataFrame, source: Source, dataset: VisitsDataset, stag
 def read(dataset: VisitsDataset, staging: Staging) -> None:
     clocks: dict[str, Source] = {}
     absent = dict(dataset.columns)
+    if dataset.path and dataset.path.is_dir():
+        staging.passed_over += other_files(dataset_files(dataset))
     for source, batch in _batches(dataset, staging):
         absent = {name: header for name, header in absent.items() if name not in batch}
         frame = _with_one_date(batch).rename({"birth_date": "birth", "death_date": "death"}, strict=False)

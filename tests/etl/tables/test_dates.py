@@ -9,10 +9,10 @@ from attendb.etl.tables.dates import read_days, split_clock
 
 
 def days(texts, date_format=None, column="date", **others):
-    columns = {(0, kind): texts for kind, texts in {column: texts, **others}.items()}
-    read = read_days(columns, date_format, lambda _, texts: f"at {min(texts)}")
-    found = {text: day.date.isoformat() for (_, kind), text, day in read if kind == column}
-    return [found.get(text) for text in texts]
+    cells = [(kind, text) for kind, own in {column: texts, **others}.items() for text in own]
+    written = pl.DataFrame(cells, ["kind", "text"], orient="row").with_row_index("line", 2)
+    read = read_days(written.with_columns(file=pl.lit("v.csv")), date_format)
+    return read["date"].cast(pl.String).head(len(texts)).to_list()
 
 
 @pytest.mark.parametrize(
@@ -38,8 +38,9 @@ def test_forms_of_one_day(text):
 @pytest.mark.parametrize(
     ("text", "day", "seconds"),
     [
-        ("2020-03-25", "2020-03-25", 0),
-        ("2020-03-25T23:30:05.5-05:00", "2020-03-25", 84605),
+        ("2020-03-25", "2020-03-25", None),
+        ("2020-03-25T23:30:05.5-05:00", "2020-03-25", 84605.5),
+        ("2020-03-25 23:30:05.500000001", "2020-03-25", 84605.5),
         ("2020-03-25 00:10:00 UTC", "2020-03-25", 600),
         ("25MAR2020:01:00:00", "25MAR2020", 3600),
         ("3/25/2020 12:01 AM", "3/25/2020", 60),
@@ -47,13 +48,13 @@ def test_forms_of_one_day(text):
         ("20200325010000", "20200325", 3600),
         ("202003250100", "20200325", 3600),
         ("43915,5", "43915", 43200),
-        ("2020-03-25 25:00", "2020-03-25 25:00", 0),
+        ("2020-03-25 25:00", "2020-03-25 25:00", None),
     ],
 )
 def test_the_day_is_that_of_the_local_clock(text, day, seconds):
     assert split_clock(pl.Series([text, None])).drop("ahead").rows() == [
-        (day, seconds, text != day),
-        (None, 0, False),
+        (day, seconds and seconds * 1e6),
+        (None, None),
     ]
 
 
@@ -73,7 +74,7 @@ def test_offsets():
 def test_a_two_digit_year_may_come_first():
     texts = ["19-03-25", "20-06-14"]
     with pytest.raises(
-        InputError, match=r'at 19-03-25: .* year first or last\. Set date_format = "year-first"'
+        InputError, match=r'v.csv, row 2: .* year first or last\. Set date_format = "year-first"'
     ):
         days(texts)
     assert days(texts, "year-first")[0] == days([*texts, "99-12-31"])[0] == "2019-03-25"
@@ -94,14 +95,14 @@ def test_one_date_settles_the_order_of_all():
 
 
 def test_an_open_order_names_the_setting():
-    with pytest.raises(InputError, match=r'at 01/02/2020: .* date_format = "day-first" or "month-first"'):
+    with pytest.raises(InputError, match=r'v.csv, row 2: .* date_format = "day-first" or "month-first"'):
         days(["01/02/2020", "2020-05-13"])
     assert days(["01/02/2020"], "day-first") == ["2020-02-01"]
     assert days(["01/02/2020", "13/02/2020"], "month-first") == ["2020-01-02", None]
 
 
 def test_both_orders_in_one_column_are_refused():
-    with pytest.raises(InputError, match="at 13/02/2020 has the day first, but at 02/13/2020"):
+    with pytest.raises(InputError, match=r"row 2 has the day first, but v\.csv, row 3"):
         days(["13/02/2020", "02/13/2020"])
 
 
