@@ -73,11 +73,10 @@ class Expert:
 
 
 def consensus(panel: Sequence[Expert], edges: pl.DataFrame) -> list[Expert]:
-    """One expert for each rule, with the votes on `edges` and on every link. An open pair gives no vote."""
+    """One expert for each rule, with the votes on `edges`. An open pair gives no vote."""
     if len(panel) < 2:
         return []
-    named = [undirected(edges.select(PAIR)), *(expert.links.select(PAIR) for expert in panel)]
-    pairs = pl.concat(named).unique().sort(PAIR)
+    pairs = undirected(edges.select(PAIR)).unique().sort(PAIR)
     weights = [pl.lit(expert.weights(pairs)) for expert in panel]
     votes = pairs.with_columns(
         n_confirming=pl.sum_horizontal(weight > 0 for weight in weights),

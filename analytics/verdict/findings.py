@@ -103,7 +103,8 @@ def _baseline_curve(subgraph: Subgraph, baseline: Scoring, confirmed: Flags) -> 
     floors = np.append(np.inf, np.sort(baseline.weight)[::-1])[subgraph.curve.n_edges[0]]
     cuts = Cuts([baseline.weight], [floors])
     points = zip(subgraph.thresholds, cuts.n_edges[0], cuts.e(confirmed)[0], strict=True)
-    return [{"baseline": baseline.name, "threshold": x, "n_edges": n, "e": e} for x, n, e in points]
+    keys = {"scoring": baseline.name, "consensus": False}
+    return [keys | {"threshold": x, "n_edges": n, "n_asked": n, "e": e} for x, n, e in points]
 
 
 def find(whole: Subgraph, experts: Sequence[Expert], resamples: int, seed: int) -> Findings:

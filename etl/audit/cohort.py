@@ -12,8 +12,8 @@ from polars.selectors import by_name
 from attendb.errors import StudyError
 from attendb.etl.predictions.abilities import ShowsAttention
 from attendb.etl.predictions.logits import Logits
-from attendb.etl.runs import Draft, Result, ResultOf, Stage, Unit
-from attendb.etl.tasks import CaseFile, Splits, Task
+from attendb.etl.runs import Draft, Result, Stage, Unit
+from attendb.etl.tasks import CaseFile, Task
 from attendb.etl.tasks.attrition import attrition_rows, counted, refuse_empty, split_filter
 from attendb.etl.tasks.cohort import IDS
 from attendb.etl.tasks.settings import Selection
@@ -36,40 +36,31 @@ class Selected:
 COHORT = Stage("cohort", Selected, version=3)
 
 
-def cohort_stage(unit: Unit, selection: Selection, task: Task, splits: Splits) -> ResultOf[Selected]:
-    """It also counts whom each filter leaves."""
-    if unused := sorted(selection.model_fields_set & task.unused_keys):
-        raise StudyError(f"{unit.key}.{unused[0]} does not apply to {task.subject}. Remove it.")
-    config = selection.model_dump(include=Selection.model_fields.keys() - {"model", "dataset", "top_k"})
-
-    def build(draft: Draft) -> Selected:
-        parameters = config | task.targets(unit, selection, draft)
-        in_split = split_filter(draft, selection.split, splits.known(unit.warehouse, task.dataset.id))
-        filters, rows = (
-            [task.population, in_split, *task.filters(selection)],
-            task.candidates(splits, **parameters),
-        )
-        chosen, filters = rows.filter(passed=len(filters) - 1), counted(rows, filters, selection.sample)
-        refuse_empty(unit.key, filters)
-        targets, size = parameters["targets"], filters[-1].n_pathways
-        cohort = task.cohort(chosen.filter(pl.col("patient_draw").rank("dense") <= size), targets)
-        stored = cohort.select(by_name(*IDS, "cut", "age_days", "sex", require_all=False))
-        unit.store(draft, attrition_facts=attrition_rows(filters), cohort_facts=stored)
-        return Selected(size, len(filters), targets, parameters["related"], parameters)
-
-    described = config | {"dataset": task.name, "shares": splits.shares}
-    return unit.stage(COHORT, build, config=described, after=[*task.parents, *splits.kept])
-
-
-@dataclass(frozen=True)
 class ModelOnCohort:
-    """The model and the rows are loaded only if a stage needs them, and then once."""
+    """Making one runs the stage. The model and the rows are loaded only if a later stage needs them, and then once."""
 
-    unit: Unit
-    stored: ShowsAttention
-    task: Task
-    cohort: ResultOf[Selected]
-    top_k: int
+    def __init__(self, unit: Unit, selection: Selection, stored: ShowsAttention, task: Task) -> None:
+        if unused := sorted(selection.model_fields_set & task.unused_keys):
+            raise StudyError(f"{unit.key}.{unused[0]} does not apply to {task.subject}. Remove it.")
+        self.unit, self.stored, self.task = unit, stored, task
+        self.top_k, splits = selection.top_k or task.default_top_k, stored.splits
+        config = selection.model_dump(include=Selection.model_fields.keys() - {"model", "dataset", "top_k"})
+
+        def select(draft: Draft) -> Selected:
+            parameters = config | task.targets(unit, selection, draft)
+            in_split = split_filter(draft, selection.split, splits.known(unit.warehouse, task.dataset.id))
+            filters = [task.population, in_split, *task.filters(selection)]
+            self.candidates = task.candidates(splits, **parameters)
+            chosen = self.candidates.filter(passed=len(filters) - 1)
+            refuse_empty(unit.key, filters := counted(self.candidates, filters, selection.sample))
+            targets, size = parameters["targets"], filters[-1].n_pathways
+            rows = task.cohort(chosen.filter(pl.col("patient_draw").rank("dense") <= size), targets)
+            rows = rows.select(by_name(*IDS, "cut", "age_days", "sex", require_all=False))
+            unit.store(draft, attrition_facts=attrition_rows(filters), cohort_facts=rows)
+            return Selected(size, len(filters), targets, parameters["related"], parameters)
+
+        described = config | {"dataset": task.name, "shares": splits.shares}
+        self.cohort = unit.stage(COHORT, select, config=described, after=[*task.parents, *splits.kept])
 
     @cached_property
     def rows(self) -> pl.DataFrame:

@@ -8,7 +8,7 @@ import polars as pl
 
 from attendb.analytics.cautions import Topic
 from attendb.analytics.experts import PAIR, Expert, consensus
-from attendb.analytics.verdict.scorings import subgraph_edges, weigh_edges
+from attendb.analytics.verdict.scorings import ATTENTION, subgraph_edges, weigh_edges
 from attendb.etl.audit.settings import Audit
 from attendb.etl.experts.step import load_experts
 from attendb.etl.runs import Draft, Result, ResultOf, Stage, Unit
@@ -56,19 +56,19 @@ def evaluation_stage(
             edges, loaded = subgraph_edges(con, subgraph.id), load_experts(con, experts, subgraph)
         known = set(unit.warehouse.frame(_TOKENS, graph=graph.id)["token"])
         thresholds = audit.thresholds or threshold_grid(edges["weight"])
+        for expert in (*loaded, *panel_consensus(audit, loaded, edges)):
+            keys = {
+                "expert": pl.lit(expert.name),
+                "consensus": expert.consensus,
+                "scoring": pl.lit(ATTENTION),
+            }
+            unit.store(draft, evaluation_facts=evaluate(edges, expert, thresholds).with_columns(**keys))
         for expert in loaded:
-            name = pl.lit(expert.name).alias("expert")
-            curve = evaluate(edges, expert, thresholds).with_columns(name)
-            answers = edges.select(PAIR).with_columns(expert.answers(edges), name)
-            unit.store(draft, evaluation_facts=curve, answer_facts=answers)
+            answers = edges.select(PAIR).with_columns(expert.answers(edges), expert=pl.lit(expert.name))
+            unit.store(draft, answer_facts=answers)
             listed = audit.experts[expert.name].format == "pairs"  # a grouping names every code there is
             if listed and (unmatched := _unmatched(expert, known, audit.min_pathways)):
                 draft.caution(Topic.UNMATCHED, unmatched, expert.name)
-        for agreed in panel_consensus(audit, loaded, edges):
-            rule = pl.lit(agreed.name).alias("rule")
-            curve = evaluate(edges, agreed, thresholds).drop("e_weighted").with_columns(rule)
-            links = agreed.links.drop("weight").with_columns(rule)
-            unit.store(draft, consensus_evaluation_facts=curve, consensus_edge_facts=links)
         return Evaluated(thresholds)
 
     config = audit.model_dump(include={"thresholds", "panel"})
@@ -132,7 +132,7 @@ def verdict_stage(
             for rows in (found.verdicts, found.bands, found.baselines)
         )
         bands = bands.drop("e", strict=False)
-        unit.store(draft, verdict_facts=verdicts, band_facts=bands, baseline_evaluation_facts=baselines)
+        unit.store(draft, verdict_facts=verdicts, band_facts=bands, evaluation_facts=baselines)
 
     config, inputs = {"resamples": audit.resamples}, {"noise": str(noise)}
     unit.stage(VERDICT, build, config=config, inputs=inputs, after=[evaluation, lift])

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from attendb.errors import StudyError
-from attendb.etl.audit.cohort import ModelOnCohort, cohort_stage
+from attendb.etl.audit.cohort import ModelOnCohort
 from attendb.etl.audit.controls import controls_stage, recall_stage, subgroups_stage
 from attendb.etl.audit.evaluation import components_stage, evaluation_stage, lift_stage, verdict_stage
 from attendb.etl.audit.faithfulness import faithfulness_stage, trials_stage
@@ -35,9 +35,7 @@ def build(
     }
     audited = None
     if model and task:
-        model = _as_read(unit, audit, model)
-        cohort = cohort_stage(unit, audit, task, model.splits)
-        audited = ModelOnCohort(unit, model, task, cohort, audit.top_k or task.default_top_k)
+        audited = ModelOnCohort(unit, audit, _as_read(unit, audit, model), task)
         chosen = layer_stage(unit, audit, audited)
         controls = controls_stage(unit, audited)
         sequences = inference_stage(unit, audit, audited, chosen.layer, controls, cluster)

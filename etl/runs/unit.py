@@ -3,8 +3,7 @@
 import json
 import logging
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from attendb.errors import InputError
 from attendb.etl.runs import results
@@ -116,8 +115,8 @@ class Unit:
             sources = {"dataset": request.dataset, **inputs} if request else inputs
             record = {"config": self.workspace.describe(config), "inputs": self.workspace.describe(sources)}
             begun = next((old.id for old in same if stage.resumes and old.state == "building"), None)
-            begin = partial(self._begin, stage.name, parents, record)
-            result = self._build(stage, files.guard(build) if files else build, fingerprint, begun or begin)
+            guarded = files.guard(build) if files else build
+            result = self._build(stage, guarded, fingerprint, begun, parents=parents, **record)
         elif self._journal:
             self._journal.record(Step(self.kind, self.name, stage.name, "reused"))
         self._versions[stage.name] = stage.version
@@ -131,9 +130,10 @@ class Unit:
         stage: Stage[D],
         build: Callable[[Draft], D],
         fingerprint: Callable[[Sequence[str]], str],
-        attempt: int | Callable[[Mapping[str, str]], int],
+        begun: int | None,
+        **record: Any,
     ) -> ResultOf[D]:
-        """`attempt` is the id of an interrupted result, or begins a new one."""
+        """`begun` is the id of an interrupted result. Without one, a new result gets the `record`."""
         if self._journal is None:
             raise InputError(
                 f"The {self.label} has no result yet, or its settings or files have changed since. "
@@ -147,11 +147,9 @@ class Unit:
         log.info("%s: %s", self.label, stage.name, extra={"step": step})
         with self._journal.working(step), recording_sql() as read:
             # Nothing tells what an interrupted attempt has read, so it rests on all the SQL that there is.
-            if isinstance(attempt, int):
-                self._inherited = set(all_sql())
-            else:
-                self._inherited, attempt = set(), attempt(made_with(all_sql() if stage.resumes else []))
-            draft = Draft(attempt, fingerprint([]))
+            self._inherited = set(all_sql() if begun else ())
+            record |= made_with(all_sql() if stage.resumes else [])
+            draft = Draft(begun or self._begin(stage.name, **record), fingerprint([]))
             details = build(draft)
             made = made_with([] if stage.trains else sorted(self._inherited | read))
             with self.warehouse.write() as con:
@@ -160,15 +158,13 @@ class Unit:
         log.info(message, self.label, stage.name, step.seconds, f"{step.n_rows:,}", extra={"step": step})
         return ResultOf(draft.id, made["fingerprint"], details)
 
-    def _begin(
-        self, stage: str, parents: list[int], record: Mapping[str, str], made: Mapping[str, str]
-    ) -> int:
+    def _begin(self, stage: str, **record: Any) -> int:
         abandoned = [old.id for old in self._stored if old.stage == stage and old.state != "current"]
         self._stored = [old for old in self._stored if old.id not in abandoned]
         names = {"kind": self.kind, "name": self.name, "stage": stage}
         with self.warehouse.write() as con:
             results.delete_results(con, abandoned)
-            return results.begin_result(con, parents, seed=self.settings.seed, **names, **record, **made)
+            return results.begin_result(con, seed=self.settings.seed, **names, **record)
 
     def store(self, draft: Draft, **tables: "pl.DataFrame") -> None:
         """Add rows to a result, each under the name of its table, in one transaction."""

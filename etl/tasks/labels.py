@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from attendb.errors import StudyError
-from attendb.etl.texts.labels import NOT_NAMED, nameable
 
 LISTED = 10
 
@@ -47,20 +46,3 @@ def match_labels(
             )
         matched[label] = index
     return matched
-
-
-def require_labels(
-    wanted: Mapping[str, int], matched: Mapping[str, int], outputs: Sequence[str], key: str
-) -> None:
-    """`wanted` has each label's number of documents."""
-    missing = {label: count for label, count in wanted.items() if label not in matched}
-    if names := nameable(missing):
-        raise StudyError(
-            f"{key}.labels: the dataset's labels {listed(names)} match none of the model's, which are "
-            f'{listed(outputs)}. Pair them, as in labels = {{ "{names[0]}" = "{outputs[0]}" }}.'
-        )
-    if missing:
-        raise StudyError(
-            f"{key}.labels: {len(missing):,} of the labels in the view `documents` match none of the model's, "
-            f"which are {listed(outputs)}. Pair them. {NOT_NAMED}"
-        )

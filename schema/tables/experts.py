@@ -1,14 +1,8 @@
 """What experts said, and G′ scored against it."""
 
-from sqlalchemy import BigInteger, Double, Integer, String
+from sqlalchemy import BigInteger, Boolean, Double, Integer, String
 
-from attendb.schema.tables.base import Columns, optional, required, result_table
-
-
-def _curve() -> list[Columns]:
-    counts = required(Double, "threshold"), required(BigInteger, "n_edges")
-    return [*counts, optional(Double, "w_in w_out e")]
-
+from attendb.schema.tables.base import optional, required, result_table
 
 result_table("expert_facts", "aggregate", required(String, "expert format"), optional(String, "asked"))
 
@@ -28,28 +22,15 @@ result_table(
     required(String, "expert source target answer"),
 )
 
+# One point of a curve of E. Where `consensus` is true, `expert` names the rule.
 result_table(
     "evaluation_facts",
     "aggregate",
-    required(String, "expert"),
-    *_curve(),
-    required(BigInteger, "n_asked"),
-    optional(Double, "e_weighted"),
-)
-
-result_table(
-    "consensus_edge_facts",
-    "aggregate",
-    required(String, "rule source target"),
-    required(Integer, "n_confirming n_asked"),
-)
-
-result_table(
-    "consensus_evaluation_facts",
-    "aggregate",
-    required(String, "rule"),
-    *_curve(),
-    optional(BigInteger, "n_asked"),
+    required(String, "expert scoring"),
+    required(Boolean, "consensus"),
+    required(Double, "threshold"),
+    required(BigInteger, "n_edges n_asked"),
+    optional(Double, "w_in w_out e e_weighted"),
 )
 
 result_table("component_token_facts", "aggregate", required(Integer, "component"), required(String, "token"))

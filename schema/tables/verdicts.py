@@ -41,12 +41,3 @@ result_table(
     required(Double, "threshold"),
     optional(Double, "e_low e_high chance_mean chance_low chance_high"),
 )
-
-result_table(
-    "baseline_evaluation_facts",
-    "aggregate",
-    required(String, "expert baseline"),
-    required(Double, "threshold"),
-    required(BigInteger, "n_edges"),
-    optional(Double, "e"),
-)

@@ -27,3 +27,4 @@ FROM evaluation_facts AS f
 INNER JOIN results AS r ON f.result_id = r.result_id
 LEFT JOIN (band_facts AS b INNER JOIN results AS v ON b.result_id = v.result_id)
     ON r.name = v.name AND f.expert = b.expert AND f.threshold = b.threshold
+WHERE f.scoring = 'attention' AND NOT f.consensus

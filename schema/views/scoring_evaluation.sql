@@ -10,30 +10,8 @@
 -- column threshold: Attention's threshold, as in evaluation.
 -- column n_asked: Edges kept that were asked about. More than attention's where a baseline ties at the cut.
 -- column e: E, by the scoring's weights. NULL when n_asked is 0.
-WITH curves AS (
-    SELECT
-        *,
-        FALSE AS consensus,
-        'attention' AS scoring
-    FROM evaluation_facts
-    UNION ALL BY NAME
-    SELECT
-        *,
-        rule AS expert,
-        TRUE AS consensus,
-        'attention' AS scoring
-    FROM consensus_evaluation_facts
-    UNION ALL BY NAME
-    SELECT
-        *,
-        FALSE AS consensus,
-        baseline AS scoring,
-        n_edges AS n_asked
-    FROM baseline_evaluation_facts
-)
-
 SELECT
     r.name AS audit,
     f.*
-FROM curves AS f
+FROM evaluation_facts AS f
 INNER JOIN results AS r ON f.result_id = r.result_id

@@ -13,7 +13,7 @@ from attendb.etl.runs import SQL, Draft, ResultOf, Unit
 from attendb.etl.study.base import suggest
 from attendb.etl.tasks.attrition import passed
 from attendb.etl.tasks.cohort import IDS, Case, CaseFile, case_file
-from attendb.etl.tasks.labels import Labels, match_labels, require_labels
+from attendb.etl.tasks.labels import Labels, listed, match_labels
 from attendb.etl.tasks.settings import Selection
 from attendb.etl.tasks.splits.shares import Splits
 from attendb.etl.tasks.task import Task
@@ -69,7 +69,17 @@ class TextLabel(Task):
     def label_indices(self, outputs: Sequence[str], labels: Labels) -> Mapping[str, int]:
         counts = self._label_counts()
         matched = match_labels(list(counts), outputs, labels.given, labels.key)
-        require_labels(counts, matched, outputs, labels.key)
+        missing = {label: count for label, count in counts.items() if label not in matched}
+        if names := nameable(missing):
+            raise StudyError(
+                f"{labels.key}.labels: the dataset's labels {listed(names)} match none of the model's, which are "
+                f'{listed(outputs)}. Pair them, as in labels = {{ "{names[0]}" = "{outputs[0]}" }}.'
+            )
+        if missing:
+            raise StudyError(
+                f"{labels.key}.labels: {len(missing):,} of the labels in the view `documents` match none of the "
+                f"model's, which are {listed(outputs)}. Pair them. {NOT_NAMED}"
+            )
         return matched
 
     def members(self, splits: Splits, age: float | None = None) -> pl.DataFrame:

@@ -141,10 +141,6 @@ def test_consensus_counts_only_those_who_were_asked(study):
     asked = [pair for pair in edges if any(answer(name, pair) != "never asked" for name in PANEL)]
     assert len(asked) < len(edges)
     for rule, pairs in expected.items():
-        assert (
-            set(rows(study, f"SELECT source, target FROM consensus_edge_facts WHERE rule = '{rule}'"))
-            == pairs
-        )
         query = f"SELECT n_asked, e FROM scoring_evaluation WHERE consensus AND expert = '{rule}' AND threshold = 0"
         score = e([edges[pair] for pair in asked], [tuple(sorted(pair)) in pairs for pair in asked])
         assert rows(study, query)[0] == pytest.approx((len(asked), score))
