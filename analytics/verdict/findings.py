@@ -6,7 +6,8 @@ these figures.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -57,11 +58,10 @@ def ranking_intervals(subgraph: Subgraph, confirmed: Flags, resamples: int, seed
     return found
 
 
-@dataclass
-class Findings:
-    verdicts: list[Row] = field(default_factory=list)
-    bands: list[Row] = field(default_factory=list)
-    baselines: list[Row] = field(default_factory=list)
+class Findings(NamedTuple):
+    verdicts: list[Row]
+    bands: list[Row]
+    baselines: list[Row]
 
 
 def _against_counting(
@@ -109,7 +109,7 @@ def _baseline_curve(subgraph: Subgraph, baseline: Scoring, confirmed: Flags) -> 
 
 def find(whole: Subgraph, experts: Sequence[Expert], resamples: int, seed: int) -> Findings:
     """Each expert's figures are over the edges that they were asked about."""
-    findings = Findings()
+    findings = Findings([], [], [])
     without_lenses = replace(whole, scorings=[own for own in whole.scorings if own.role != LENS])
     for expert in experts:
         rows, curve = judge(without_lenses if expert.consensus else whole, expert, seed)
@@ -125,7 +125,7 @@ def find(whole: Subgraph, experts: Sequence[Expert], resamples: int, seed: int) 
             findings.verdicts.append(who | what | counts | rows[own.name])
         if expert.consensus:
             continue
-        findings.bands += [who | point for point in bands]
+        findings.bands.extend(who | point for point in bands)
         for baseline in (own for own in subgraph.scorings if own.role == BASELINE):
-            findings.baselines += [who | row for row in _baseline_curve(subgraph, baseline, confirmed)]
+            findings.baselines.extend(who | row for row in _baseline_curve(subgraph, baseline, confirmed))
     return findings

@@ -1,6 +1,5 @@
 """The stages that score G′ and G against the experts, and against chance. igraph loads only if one is built."""
 
-from dataclasses import dataclass
 from functools import partial
 from types import NoneType
 
@@ -11,7 +10,7 @@ from attendb.analytics.experts import PAIR, Expert, consensus
 from attendb.analytics.verdict.scorings import ATTENTION, subgraph_edges, weigh_edges
 from attendb.etl.audit.settings import Audit
 from attendb.etl.experts.step import load_experts
-from attendb.etl.runs import Draft, Result, ResultOf, Stage, Unit
+from attendb.etl.runs import Draft, Result, Stage, Unit
 from attendb.schema.queries import scalar
 
 CODES_NAMED = 12
@@ -20,14 +19,7 @@ _TOKENS = """
     UNION SELECT unnest([source, target]) FROM global_edge_facts WHERE result_id = $graph"""
 LIFT = Stage("lift", NoneType)
 VERDICT = Stage("verdict", NoneType, version=2)
-
-
-@dataclass(frozen=True)
-class Evaluated:
-    thresholds: list[float]
-
-
-EVALUATION = Stage("evaluation", Evaluated, version=2)
+EVALUATION = Stage("evaluation", NoneType, version=2)
 COMPONENTS = Stage("components", NoneType, version=2)
 
 
@@ -46,10 +38,8 @@ def _unmatched(expert: Expert, known: set[str], min_pathways: int) -> str | None
     )
 
 
-def evaluation_stage(
-    unit: Unit, audit: Audit, graph: Result, subgraph: Result, experts: Result
-) -> ResultOf[Evaluated]:
-    def build(draft: Draft) -> Evaluated:
+def evaluation_stage(unit: Unit, audit: Audit, graph: Result, subgraph: Result, experts: Result) -> Result:
+    def build(draft: Draft) -> None:
         from attendb.analytics.evaluation import evaluate, threshold_grid
 
         with unit.warehouse.glance() as con:
@@ -69,7 +59,6 @@ def evaluation_stage(
             listed = audit.experts[expert.name].format == "pairs"  # a grouping names every code there is
             if listed and (unmatched := _unmatched(expert, known, audit.min_pathways)):
                 draft.caution(Topic.UNMATCHED, unmatched, expert.name)
-        return Evaluated(thresholds)
 
     config = audit.model_dump(include={"thresholds", "panel"})
     return unit.stage(EVALUATION, build, config=config, after=[subgraph, experts])
@@ -110,27 +99,25 @@ def lift_stage(unit: Unit, audit: Audit, sequences: Result, subgraph: Result) ->
 
 
 def verdict_stage(
-    unit: Unit, audit: Audit, subgraph: Result, experts: Result, evaluation: ResultOf[Evaluated], lift: Result
+    unit: Unit, audit: Audit, subgraph: Result, experts: Result, evaluation: Result, lift: Result
 ) -> None:
     with unit.warehouse.glance() as con:
         query = "SELECT count(*) > 0 FROM cautions WHERE kind = 'model' AND name = $model AND topic = $topic"
         noise = scalar(con, query, model=audit.model, topic=Topic.SMALL_TRAINING_SET.value)
 
     def build(draft: Draft) -> None:
+        from attendb.analytics.evaluation import threshold_grid
         from attendb.analytics.verdict.findings import find
         from attendb.analytics.verdict.subgraph import as_subgraph
 
         with unit.warehouse.read() as con:
             edges = subgraph_edges(con, subgraph.id)
             scorings = con.execute("FROM scoring_facts WHERE result_id = ?", [lift.id]).pl()
-            judged = as_subgraph(edges, scorings, evaluation.details.thresholds, noise)
+            judged = as_subgraph(edges, scorings, audit.thresholds or threshold_grid(edges["weight"]), noise)
             loaded = load_experts(con, experts, subgraph)
         everyone = [*loaded, *panel_consensus(audit, loaded, edges)]
         found = find(judged, everyone, audit.resamples, unit.settings.seed)
-        verdicts, bands, baselines = (
-            pl.DataFrame(rows, infer_schema_length=None).fill_nan(None)
-            for rows in (found.verdicts, found.bands, found.baselines)
-        )
+        verdicts, bands, baselines = (pl.DataFrame(x, infer_schema_length=None).fill_nan(None) for x in found)
         bands = bands.drop("e", strict=False)
         unit.store(draft, verdict_facts=verdicts, band_facts=bands, evaluation_facts=baselines)
 

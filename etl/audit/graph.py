@@ -1,7 +1,6 @@
 """The stages that turn stored attention into G and then G′."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from types import NoneType
 
 import polars as pl
@@ -16,19 +15,14 @@ from attendb.etl.spark.medians import spark_medians
 from attendb.etl.spark.settings import Spark
 from attendb.schema.queries import append, scalar
 
-
-@dataclass(frozen=True)
-class Graph:
-    n_edges: int
-
-
-GRAPH = Stage("graph", Graph)
+GRAPH = Stage("graph", NoneType)
 SUBGRAPH = Stage("subgraph", NoneType)
+_ALL_LOST = """
+    SELECT $graph IN (SELECT result_id FROM global_edge_facts)
+        AND $subgraph NOT IN (SELECT result_id FROM subgraph_edge_facts)"""
 
 
-def graph_stage(
-    unit: Unit, audit: Audit, sequences: ResultOf[Sequences], cluster: Spark | None
-) -> ResultOf[Graph]:
+def graph_stage(unit: Unit, audit: Audit, sequences: ResultOf[Sequences], cluster: Spark | None) -> Result:
     def medians(file: str) -> pl.DataFrame:
         triplets, parameters = SQL.text(file), {"sequences": sequences.id}
         if cluster and sequences.details.n_pathways:
@@ -37,21 +31,18 @@ def graph_stage(
             summarise_pairs(con, "medians", triplets, parameters, min_pathways=audit.min_pathways)
             return con.execute("SELECT source, target, weight, n_pathways FROM medians").pl()
 
-    def build(draft: Draft) -> Graph:
+    def build(draft: Draft) -> None:
         edges = medians("audit_triplets").sort("source", "target")
         tokens = medians("gradient_triplets").select("n_pathways", token="source", gradient="weight")
         unit.store(draft, global_edge_facts=edges, token_median_facts=tokens.sort("token"))
         if edges.is_empty() and sequences.details.n_pathways:
             cause = f"the filter min_pathways = {audit.min_pathways} left no pair of tokens"
             draft.caution(Topic.EMPTY_GRAPH, f"The graph G is empty: {cause}. It needs a larger cohort.")
-        return Graph(len(edges))
 
     return unit.stage(GRAPH, build, config={"min_pathways": audit.min_pathways}, after=[sequences])
 
 
-def subgraph_stage(
-    unit: Unit, audit: Audit, graph: ResultOf[Graph], described: Mapping[str, object]
-) -> Result:
+def subgraph_stage(unit: Unit, audit: Audit, graph: Result, described: Mapping[str, object]) -> Result:
     """`described` is its row of `audit_facts`."""
     config = {"important": audit.important, "self_loops": audit.self_loops}
 
@@ -61,8 +52,8 @@ def subgraph_stage(
             parameters = {"graph": graph.id, "subgraph": draft.id, **config}
             SQL.store(con, "token_importance", "importance_facts", draft.id, **parameters)
             SQL.store(con, "subgraph_edges", "subgraph_edge_facts", draft.id, **parameters)
-            edges = scalar(con, "SELECT count(*) FROM subgraph_edge_facts WHERE result_id = $id", id=draft.id)
-        if graph.details.n_edges and not edges:
+            lost = scalar(con, _ALL_LOST, **parameters)
+        if lost:
             cause = "no important token has an edge to another token in G"
             draft.caution(Topic.EMPTY_SUBGRAPH, f"The subgraph G′ is empty: {cause}. Raise `important`.")
 

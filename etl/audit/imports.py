@@ -14,7 +14,7 @@ from attendb.analytics.cautions import Topic
 from attendb.errors import InputError
 from attendb.etl.inference.store import Sequences, intern, member_rows, store_sequences
 from attendb.etl.runs import SQL, Draft, ResultOf, Stage, Unit
-from attendb.etl.runs.erasure import delete_sequences
+from attendb.etl.runs.erasure import UNLISTED, delete_sequences
 from attendb.etl.runs.parquet import define_parquet
 from attendb.etl.tables.bad_rows import BadRows
 from attendb.etl.tables.headers import unused_caution
@@ -57,7 +57,7 @@ def import_stage(unit: Unit, triplets: Path, gradients: Path) -> ResultOf[Sequen
             with unit.warehouse.write() as con:
                 for key in paths:
                     define_parquet(con, f"staged_{key}", scratch / key)
-                delete_sequences(con, "audit/unused_sequences", audit=unit.name)
+                delete_sequences(con, UNLISTED, audit=unit.name)
                 return _store(con, unit.name, paths, draft)
 
     return unit.stage(IMPORT, build, config={}, files=unit.workspace.files(paths, unit.key))

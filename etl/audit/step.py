@@ -16,7 +16,7 @@ from attendb.etl.audit.settings import Audit
 from attendb.etl.experts.step import experts_stage
 from attendb.etl.predictions.abilities import ShowsAttention
 from attendb.etl.runs import Unit
-from attendb.etl.runs.erasure import delete_sequences
+from attendb.etl.runs.erasure import UNLISTED, delete_sequences
 from attendb.etl.spark.settings import Spark
 from attendb.etl.tasks import Task
 from attendb.schema.queries import Connection
@@ -67,7 +67,7 @@ def build(
         subgroups_stage(unit, audit, audited, sequences)
 
     def tidy(con: Connection) -> None:
-        delete_sequences(con, "audit/unused_sequences", audit=unit.name)
+        delete_sequences(con, UNLISTED, audit=unit.name)
         n_pathways = sequences.details.n_pathways
         record_version(con, unit.name, evaluation.fingerprint, n_pathways, unit.settings.keep_versions)
 

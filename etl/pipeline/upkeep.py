@@ -78,7 +78,7 @@ def _prune(con: Connection, study: Study) -> list[str]:
         if kind == "model":
             con.execute("DELETE FROM score_history_facts WHERE model = ?", [name])
         if kind == "audit":
-            delete_sequences(con, "pipeline/audit_sequences", audits=[name])
+            delete_sequences(con, "audit = $audit", audit=name)
             for table in owned_by("audit"):
                 con.execute(f"DELETE FROM {table} WHERE audit = ?", [name])
     return [f"{kind} {name}" for kind, name, _ in unnamed]
@@ -106,7 +106,7 @@ def _erase_unnamed(con: Connection, study: Study) -> list[str]:
     delete_results(con, [*unfinished, *(id_ for id_, kind, name, _ in stored if (kind, name) in gone)])
     SQL.run(con, "runs/outdate_orphans")
     audits = SQL.frame(con, "pipeline/unnamed_audits", named=list(study.audits))["audit"].to_list()
-    delete_sequences(con, "pipeline/audit_sequences", audits=audits)
+    delete_sequences(con, "list_contains($audits::VARCHAR[], audit)", audits=audits)
     query = "UPDATE result_facts SET fingerprint = '' WHERE kind = 'audit' AND list_contains(?, name)"
     con.execute(query, [audits])
     erase_departed(con, always=True)

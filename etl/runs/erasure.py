@@ -4,10 +4,13 @@ from attendb.etl.runs.queries import SQL
 from attendb.schema.ownership import erased_by
 from attendb.schema.queries import Connection, execute, scalar
 
+UNLISTED = "audit = $audit AND sequence_key NOT IN (SELECT sequence_key FROM member_facts)"
+"""The sequences of an audit that none of its results lists."""
 
-def delete_sequences(con: Connection, query: str, **parameters: object) -> None:
-    """Delete the sequences whose keys the file `query` selects, from every table that refers to them."""
-    execute(con, f"CREATE OR REPLACE TEMP TABLE doomed AS {SQL.text(query)}", parameters)
+
+def delete_sequences(con: Connection, condition: str, **parameters: object) -> None:
+    """Delete those that meet the condition from every table that refers to them."""
+    execute(con, f"CREATE OR REPLACE TEMP TABLE doomed AS FROM sequence_facts WHERE {condition}", parameters)
     if scalar(con, "SELECT count(*) FROM doomed"):
         for table in erased_by("sequence"):
             con.execute(f"DELETE FROM {table} WHERE sequence_key IN (SELECT sequence_key FROM doomed)")
@@ -22,7 +25,7 @@ def erase_departed(con: Connection, always: bool = False) -> None:
     SQL.run(con, "runs/outdate_orphans")
     outdated = "SELECT result_id FROM result_facts WHERE fingerprint = ''"
     if always or con.execute(outdated).fetchall():
-        delete_sequences(con, "runs/departed_sequences")
+        delete_sequences(con, f"sequence_key IN ({SQL.text('runs/departed_sequences')})")
         con.execute(f"CREATE OR REPLACE TEMP TABLE departed AS {SQL.text('runs/departed_documents')}")
         for table in erased_by("document"):
             con.execute(f"DELETE FROM {table} WHERE (result_id, document_key) IN (FROM departed)")

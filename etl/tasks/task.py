@@ -90,9 +90,10 @@ class Task(ABC):
         """It may name the task's loads, `$seed` and `seeded_draw`, and with `splits` the views that those define."""
         loads, seed = self._loads, self.workspace.settings.seed
         with self.workspace.warehouse.read() as con:
-            define_splits(con)
             if splits:
                 splits.define(con, loads["dataset"], seed)
+            else:
+                define_splits(con)
             return execute(con, query, {**parameters, **loads, "seed": seed}).pl()
 
     def vocabulary(self) -> pl.DataFrame:
