@@ -15,7 +15,7 @@ from attendb.etl.predictions.logits import Logits
 from attendb.etl.runs import Draft, Result, Stage, Unit
 from attendb.etl.tasks import CaseFile, Task
 from attendb.etl.tasks.attrition import attrition_rows, counted, refuse_empty, split_filter
-from attendb.etl.tasks.cohort import IDS
+from attendb.etl.tasks.cases import IDS
 from attendb.etl.tasks.settings import Selection
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from attendb.etl.audit.cohort import ModelOnCohort
 from attendb.etl.audit.settings import Audit
 from attendb.etl.runs import SQL, Draft, Result, Stage, Unit
 from attendb.etl.tasks.ages import age_bands
-from attendb.etl.tasks.cohort import IDS
+from attendb.etl.tasks.cases import IDS
 from attendb.schema.queries import append
 
 MOST_CASES, CONTROLS_PER_CASE = 2000, 4

@@ -16,7 +16,7 @@ from attendb.etl.spark.inference import frames_on_spark
 from attendb.etl.spark.settings import Spark
 from attendb.etl.tasks import CaseFile
 from attendb.etl.tasks.attrition import Filter, attrition_rows, emptied
-from attendb.etl.tasks.cohort import IDS
+from attendb.etl.tasks.cases import IDS
 
 log = logging.getLogger("attendb")
 

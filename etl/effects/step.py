@@ -15,7 +15,7 @@ from attendb.etl.runs import SQL, Draft, Result, Stage, Unit
 from attendb.etl.spark.settings import Spark
 from attendb.etl.tasks import Outcome, Splits, Task
 from attendb.etl.tasks.attrition import Filter, counted, refuse_empty, split_filter
-from attendb.etl.tasks.cohort import IDS
+from attendb.etl.tasks.cases import IDS
 
 COHORT = Stage("cohort", NoneType)
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from attendb.etl.inference.store import Chunk
 from attendb.etl.runs import Unit
 from attendb.etl.tasks import Case, CaseFile
-from attendb.etl.tasks.cohort import IDS
+from attendb.etl.tasks.cases import IDS
 
 if TYPE_CHECKING:
     from attendb.models.attention.encoded import Encoded

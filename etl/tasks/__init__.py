@@ -1,6 +1,6 @@
 """What a model is asked about a dataset: cohorts, splits, labels and scores."""
 
-from attendb.etl.tasks.cohort import Case, CaseFile
+from attendb.etl.tasks.cases import Case, CaseFile
 from attendb.etl.tasks.labels import Labels
 from attendb.etl.tasks.next_visit.task import NextVisit
 from attendb.etl.tasks.outcome.task import Outcome

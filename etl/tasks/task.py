@@ -13,7 +13,7 @@ from attendb.errors import StudyError
 from attendb.etl.runs import SQL, Draft, Result, Unit, Workspace
 from attendb.etl.study.base import suggest
 from attendb.etl.tasks.attrition import Filter
-from attendb.etl.tasks.cohort import Case, CaseFile
+from attendb.etl.tasks.cases import Case, CaseFile
 from attendb.etl.tasks.labels import Labels
 from attendb.etl.tasks.settings import Selection
 from attendb.etl.tasks.splits.shares import Splits, define_splits

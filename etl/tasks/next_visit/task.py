@@ -14,7 +14,7 @@ from attendb.etl.outcomes.codes import tokens_of
 from attendb.etl.runs import SQL, Draft, Unit
 from attendb.etl.tasks.ages import DAYS_A_YEAR
 from attendb.etl.tasks.attrition import Filter
-from attendb.etl.tasks.cohort import IDS, Case, CaseFile, case_file
+from attendb.etl.tasks.cases import IDS, Case, CaseFile, case_file
 from attendb.etl.tasks.labels import Labels
 from attendb.etl.tasks.patients.task import PatientTask
 from attendb.etl.tasks.settings import Selection

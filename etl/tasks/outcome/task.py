@@ -14,7 +14,7 @@ from attendb.errors import StudyError
 from attendb.etl.outcomes.step import LOAD, Labelled
 from attendb.etl.runs import SQL, Draft, Result, ResultOf, Unit
 from attendb.etl.tasks.attrition import Filter, passed
-from attendb.etl.tasks.cohort import IDS, CaseFile, case_file
+from attendb.etl.tasks.cases import IDS, CaseFile, case_file
 from attendb.etl.tasks.labels import Labels, listed, match_labels
 from attendb.etl.tasks.patients.task import PatientTask, parse_histories
 from attendb.etl.tasks.settings import Selection

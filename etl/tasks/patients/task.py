@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 import polars as pl
 
 from attendb.etl.runs import SQL, ResultOf
-from attendb.etl.tasks.cohort import Case, CaseFile, case_file
+from attendb.etl.tasks.cases import Case, CaseFile, case_file
 from attendb.etl.tasks.patients.bins import lab_bins
 from attendb.etl.tasks.splits.shares import Splits
 from attendb.etl.tasks.task import Task

@@ -4,7 +4,9 @@ The ledger keeps keyed hashes of the data that each model was trained from. They
 has a new id.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 
@@ -23,14 +25,30 @@ class Kept:
     n_kept: int
 
 
+_LAST_VISITS = """(patient_id, visit_index) IN (
+    SELECT patient_id, max(visit_index) FROM visit_facts WHERE result_id = $dataset GROUP BY ALL)"""
+_THE_OTHERS = "patient_id NOT IN (SELECT record_id FROM present)"
+
+
 def _define_present(
-    con: Connection, ledger: Ledger, dataset: int, seed: int, train: float, dev: float, min_history: int
+    con: Connection, ledger: Ledger, dataset: int, how: Sequence[Any], knew: pl.DataFrame | None = None
 ) -> None:
+    """`how` ends a row of trained_from.sql. Where the model `knew` a patient's last visit, no other is hashed."""
+    seed, train, dev, min_history = how
     Splits(Split.model_construct(train=train, dev=dev)).define(con, dataset, seed)
     texts = scalar(con, "SELECT holds = 'text' FROM load_facts WHERE result_id = $id", id=dataset)
     query = SQL.text("tasks/splits/text_hashes" if texts else "tasks/splits/visit_hashes")
-    parameters = {"dataset": dataset, "key": ledger.key.hex(), "min_history": min_history}
-    execute(con, f"CREATE OR REPLACE TEMP TABLE present AS {query}", parameters)
+    bound = {"dataset": dataset, "key": ledger.key.hex(), "min_history": min_history, "knew": knew}
+
+    def hashes(chosen: str) -> str:
+        return f"WITH events AS (FROM visit_facts WHERE result_id = $dataset AND {chosen}) FROM (\n{query}\n)"
+
+    create = "CREATE OR REPLACE TEMP TABLE present AS"
+    if texts or knew is None:
+        execute(con, f"{create} {hashes('TRUE')}", bound)
+    else:
+        execute(con, f"{create} {hashes(_LAST_VISITS)} SEMI JOIN knew USING (with_id)", bound)
+        execute(con, f"INSERT INTO present {hashes(_THE_OTHERS)}", bound)
 
 
 def _knew(ledger: Ledger, checkpoint: str) -> pl.DataFrame:
@@ -55,7 +73,7 @@ def remember_training(warehouse: Warehouse) -> None:
     with open_ledger(warehouse) as ledger, warehouse.read() as con:
         for checkpoint, dataset, *how in trained:
             if ledger.trained(checkpoint) is None:
-                _define_present(con, ledger, dataset, *how)
+                _define_present(con, ledger, dataset, how)
                 ledger.record_trained(checkpoint, con.execute(latest).pl())
 
 
@@ -68,9 +86,9 @@ def follow_corrections(warehouse: Warehouse, old: int, new: int) -> None:
     trained = warehouse.frame(SQL.text("tasks/splits/trained_from")).filter(dataset=old)
     for checkpoint, _, *how in trained.rows():
         with open_ledger(warehouse) as ledger, warehouse.read() as con:
-            _define_present(con, ledger, old, *how)
+            _define_present(con, ledger, old, how)
             were = _compared(con, "known_records", knew=_knew(ledger, checkpoint))
-            _define_present(con, ledger, new, *how)
+            _define_present(con, ledger, new, how)
             corrected = _compared(con, "corrected_training", were=were.with_columns(as_id(were["record_id"])))
             ledger.record_trained(checkpoint, corrected)
 
@@ -91,7 +109,9 @@ def trained_splits(
         with open_ledger(unit.warehouse) as ledger, unit.warehouse.read() as con:
             query = "SELECT min(min_history) FROM checkpoint_facts WHERE folder = $name"
             knew, shortest = _knew(ledger, checkpoint), scalar(con, query, name=checkpoint)
-            _define_present(con, ledger, dataset.id, unit.settings.seed, shares.train, shares.dev, shortest)
+            _define_present(
+                con, ledger, dataset.id, (unit.settings.seed, shares.train, shares.dev, shortest), knew
+            )
             kept, moved = _compared(con, "kept_splits", knew=knew), SQL.frame(con, "tasks/splits/whereabouts")
         gone = len(moved.filter(pl.col("record_id").is_null(), split="train"))
         total = len(knew.filter(split="train"))

@@ -5,8 +5,7 @@ WITH visits AS (
         patient_id,
         visit_index,
         sum(md5_number_lower(concat(age_days, ':', code))) AS visit
-    FROM visit_facts
-    WHERE result_id = $dataset
+    FROM events
     GROUP BY patient_id, visit_index
 )
 

@@ -12,7 +12,7 @@ from attendb.errors import StudyError
 from attendb.etl.runs import SQL, Draft, ResultOf, Unit
 from attendb.etl.study.base import suggest
 from attendb.etl.tasks.attrition import passed
-from attendb.etl.tasks.cohort import IDS, Case, CaseFile, case_file
+from attendb.etl.tasks.cases import IDS, Case, CaseFile, case_file
 from attendb.etl.tasks.labels import Labels, listed, match_labels
 from attendb.etl.tasks.settings import Selection
 from attendb.etl.tasks.splits.shares import Splits

@@ -15,7 +15,7 @@ from polars.testing import assert_frame_equal
 import attendb
 from attendb.etl.inference.inferrer import Inferrer
 from attendb.etl.spark.inference import pack
-from attendb.etl.tasks.cohort import Case
+from attendb.etl.tasks.cases import Case
 from attendb.models.history import History
 from attendb.models.huggingface.classifier import Classifier
 from support.classifiers import TEXTS, tiny_classifier

@@ -14,7 +14,6 @@ from attendb.etl.pipeline.project import Project
 from attendb.etl.pipeline.study import load_study
 from attendb.etl.predictions import baselines
 from attendb.etl.tables.bad_rows import BadRows
-from attendb.etl.tasks import cohort
 from attendb.etl.tasks.splits.shares import FROM_ELSEWHERE
 from attendb.models.bins import Bins
 from attendb.models.history import History
@@ -57,7 +56,7 @@ def age(time):
 
 @pytest.mark.parametrize("format", ["visits", "meds"])
 def test_a_history_is_what_was_known_at_its_time_and_nothing_later(tmp_path, monkeypatch, format):
-    monkeypatch.setattr(cohort, "BATCH_ROWS", 40)
+    monkeypatch.setattr("attendb.etl.tasks.cases.BATCH_ROWS", 40)
     rng = random.Random(0)
 
     def moment():
