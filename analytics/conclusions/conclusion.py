@@ -16,7 +16,6 @@ class Conclusion:
     subject: str | None = None
     evidence: tuple[str, str] | None = None
     """The kind and name of the unit whose figures it rests on, unless that is the model."""
-    topic: str = ""
 
 
 Conclusions = Iterator[Conclusion]

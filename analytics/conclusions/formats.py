@@ -71,7 +71,7 @@ def interval(value: Number, low: Number, high: Number, spell: Spelling = score, 
 
 
 def bounded(row: Row, column: str, spell: Spelling = score, unit: str = "") -> str:
-    return interval(row[column], row[f"{column}_low"], row[f"{column}_high"], spell, unit)
+    return interval(row[column], row.get(f"{column}_low"), row.get(f"{column}_high"), spell, unit)
 
 
 _SPELLINGS: dict[tuple[str, ...], Spelling] = {
@@ -89,6 +89,14 @@ def spelling(metric: str) -> Spelling:
 def figure(row: Row, unit: str = "") -> str:
     """A row of `model_scores` or `group_scores`, with its interval."""
     return interval(row["value"], row["low"], row["high"], spelling(row["metric"]), unit)
+
+
+def flag_rates(sensitivity: Row, specificity: Row, cases: str) -> str:
+    """A released rate can lie far from the exact one, so neither is quoted without its interval."""
+    value, low, high = (
+        None if (x := specificity[end]) is None else 1 - x for end in ("value", "high", "low")
+    )
+    return f"flags {figure(sensitivity)} of {cases} and {interval(value, low, high, percent)} of the rest"
 
 
 def named(row: Row, column: str) -> str:

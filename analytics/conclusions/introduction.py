@@ -1,6 +1,6 @@
 """What a model predicts, on whom it was scored, and how well: the lines that stand above its conclusions."""
 
-from attendb.analytics.conclusions.formats import count, figure, listed, percent, score
+from attendb.analytics.conclusions.formats import count, figure, flag_rates, listed, score
 from attendb.analytics.conclusions.model import Model
 from attendb.analytics.conclusions.of_rivals import SCORES, SIMPLE, best_lookup, simple_scores
 
@@ -21,7 +21,7 @@ def _scored_on(model: Model) -> str | None:
         return None
     counts = {metric: round(row["value"]) for metric, row in model.scores.items() if metric.startswith("n_")}
     patients, cases, labels = map(counts.get, ["n_pathways", "n_case_pathways", "n_labels"])
-    about = "About " * (model.tables.floor > 1)
+    about = model.tables.about.capitalize()
     who = about + count(patients, "patient") if patients and _main_score(model) != "f1" else "Documents"
     where = f" of `{model.facts['dataset']}`" if model.facts["dataset"] else ""
     said = [f"{who}{where}{', kept out of its training' * (model.split == 'test')}."]
@@ -60,11 +60,10 @@ def threshold(model: Model, value: float) -> str:
 def _alerts(model: Model) -> str | None:
     if model.facts["threshold"] is None or not {"sensitivity", "specificity"} <= model.scores.keys():
         return None
-    found, spared = (model.scores[metric]["value"] for metric in ("sensitivity", "specificity"))
-    start = threshold(model, model.facts["threshold"])
-    said = [f"From {start} it flags {percent(found)} of the outcomes and {percent(1 - spared)} of the rest."]
+    rates = flag_rates(model.scores["sensitivity"], model.scores["specificity"], "the outcomes")
+    said = [f"From {threshold(model, model.facts['threshold'])} it {rates}."]
     if ppv := model.scores.get("ppv"):
-        said.append(f"{percent(ppv['value'])} of its alerts are right.")
+        said.append(f"{figure(ppv)} of its alerts are right.")
     if model.facts["threshold_chosen"]:
         said.append("attendb chose this threshold, since the study sets none.")
     return " ".join(said)

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from attendb.analytics.conclusions import significance
 from attendb.analytics.conclusions.conclusion import Conclusions, fine, problem, question
-from attendb.analytics.conclusions.formats import figure, interval, listed, named, percent, score, some
+from attendb.analytics.conclusions.formats import figure, flag_rates, listed, named, percent, score, some
 from attendb.analytics.conclusions.model import Groups, Model, grouped
-from attendb.analytics.conclusions.of_scores import is_off, is_right, miscalibration
+from attendb.analytics.conclusions.of_scores import audit_rates, is_off, is_right, miscalibration
 from attendb.analytics.conclusions.significance import CALIBRATION, cases_of, most_off, others, shown
 from attendb.analytics.conclusions.tables import Row
 
@@ -51,15 +51,8 @@ def _is_even(model: Model, attribute: str) -> bool:
     return close and all(is_right(row) for metric in CALIBRATION for row in scores.get(metric, []))
 
 
-def _false_alarms(specificity: Row) -> str:
-    return interval(1 - specificity["value"], 1 - specificity["high"], 1 - specificity["low"], percent)
-
-
 def _flags(groups: Groups, cases: str) -> Conclusions:
-    """For each attribute, the levels at the two ends, each with its sensitivity and its false alarms.
-
-    A group's released rate can lie far from its exact one, so neither is quoted without its interval.
-    """
+    """For each attribute, the levels at the two ends, each with its sensitivity and its false alarms."""
     advice = "Decide whether one threshold suits all. Any model flags more where the risk is higher."
     uneven = {name for name, _ in significance.uneven_flags(groups) if name}
     for attribute in sorted(uneven - _NO_GROUPS.keys()):
@@ -70,28 +63,20 @@ def _flags(groups: Groups, cases: str) -> Conclusions:
         rows = min(([own[name] for name in both] for own in (found, spared)), key=significance.heterogeneity)
         rows.sort(key=lambda row: row["value"])
         said = " ".join(
-            f"Where {attribute} is {found[name]['subgroup']}, it flags {figure(found[name])} of {cases} "
-            f"and {_false_alarms(spared[name])} of the rest."
+            f"Where {attribute} is {found[name]['subgroup']}, it {flag_rates(found[name], spared[name], cases)}."
             for name in sorted(map(_level, (rows[0], rows[-1])), key=lambda name: -spared[name]["value"])
         )
         yield question(said, advice or None, attribute)
         advice = ""  # once is enough
 
 
-def _of_audit(model: Model, audit: str) -> Conclusions:
-    rows = []
-    for row in model.tables.rows("subgroup_recall", audit=audit):
-        found = {"value": row["recall"], "low": row["recall_low"], "high": row["recall_high"]}
-        alarms = {"value": "false_alarm_rate", "low": "false_alarm_high", "high": "false_alarm_low"}
-        spared = {end: None if row[name] is None else 1 - row[name] for end, name in alarms.items()}
-        rows += [row | found | {"metric": "sensitivity"}, row | spared | {"metric": "specificity"}]
-    for own in _flags(grouped(rows), f"the cases of `{audit}`"):
-        yield replace(own, evidence=("audit", audit))
-
-
 def group(model: Model) -> Conclusions:
     for audit in [] if model.facts["outcome"] else model.distinct("audits", "audit"):
-        yield from _of_audit(model, audit)
+        rows = [
+            rate for row in model.tables.rows("subgroup_recall", audit=audit) for rate in audit_rates(row)
+        ]
+        for own in _flags(grouped(rows), f"the cases of `{audit}`"):
+            yield replace(own, evidence=("audit", audit))
     faults = {name: _faults(model, name) for name in model.attributes}
     advice = "Find the cause, and do not use it for those patients meanwhile."
     for name in filter(faults.get, faults):
@@ -112,9 +97,10 @@ def _jumps(model: Model) -> str:
     """The codes whose frequency jumped, the largest change first."""
     rows = model.tables.rows("code_drift", "source", "period", outcome=model.facts["outcome"])
     rows.sort(key=lambda row: -abs(math.sqrt(row["share_after"] or 0) - math.sqrt(row["share_before"] or 0)))
+    about = model.tables.about
     said = [
-        f"{named(row, 'source')} went from {percent(row['share_before'])} of the predictions to "
-        f"{percent(row['share_after'])} in {row['period']}."
+        f"{named(row, 'source')} went from {about}{percent(row['share_before'])} of the predictions to "
+        f"{about}{percent(row['share_after'])} in {row['period']}."
         for row in rows[:MOST_NAMED]
     ]
     if rest := rows[MOST_NAMED:]:

@@ -54,7 +54,11 @@ def deciding_source(model: Model) -> Conclusions:
         if used := next((link for link in _links_of(model, row) if link["finding"] in _SAID), None):
             # The graph may be of another split, so the fall is from its own AUROC.
             whole, left = model.rows("analyses", analysis=used["analysis"])[0]["auroc"], used["auroc_without"]
-            without = "" if None in (whole, left) else f": without it, its AUROC is {score(left)}"
+            without = (
+                ""
+                if None in (whole, left)
+                else f": without it, its AUROC is {model.tables.about}{score(left)}"
+            )
             without += f", a fall of {score(whole - left)}" if without and whole - left >= 0.005 else ""
             own = problem(f"{said} The model uses it{without}.", f"{ask} If not, leave it out and run again.")
         elif does_without(model, row):

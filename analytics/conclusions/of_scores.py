@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from attendb.analytics.conclusions.conclusion import Conclusion, Conclusions, fine, problem, question
-from attendb.analytics.conclusions.formats import figure, interval, percent, score
+from attendb.analytics.conclusions.formats import figure, flag_rates, interval, score
 from attendb.analytics.conclusions.model import Model
 from attendb.analytics.conclusions.significance import CALIBRATION, shown
 from attendb.analytics.conclusions.tables import Row
@@ -25,14 +25,24 @@ def _ranking(it: str, auroc: Row, simple: str, theirs: float | None, beaten: boo
     return problem(f"{it} was not shown to predict {claim}", "Do not use it yet.")
 
 
+def audit_rates(row: Row) -> tuple[Row, Row]:
+    """An audit's recall and false alarms, as the sensitivity and specificity of `group_scores`."""
+    found = {"value": row["recall"], "low": row["recall_low"], "high": row["recall_high"]}
+    alarms = {"value": "false_alarm_rate", "low": "false_alarm_high", "high": "false_alarm_low"}
+    spared = {end: None if row[name] is None else 1 - row[name] for end, name in alarms.items()}
+    return row | found | {"metric": "sensitivity"}, row | spared | {"metric": "specificity"}
+
+
 def _of_target(audit: Row, row: Row) -> Conclusion:
     name = audit["audit"]
     simple = "the length of the text" if audit["input"] == "text" else "age, sex and the history’s length"
     auroc = {"value": row["auroc"], "low": row["auroc_low"], "high": row["auroc_high"]}
     it = f"For the target of `{name}`, it"
     own = _ranking(it, auroc, simple, row["baseline_auroc"], row["beats_baseline"])
-    rates = row["recall"], row["false_alarm_rate"]
-    flags = " It flags {} of the cases and {} of the rest.".format(*map(percent, rates)) * (None not in rates)
+    found, spared = audit_rates(row)
+    flags = (
+        "" if None in (found["value"], spared["value"]) else f" It {flag_rates(found, spared, 'the cases')}."
+    )
     return replace(own, sentence=own.sentence + flags, subject=name, evidence=("audit", name))
 
 

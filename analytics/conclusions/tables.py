@@ -16,6 +16,11 @@ class Tables:
     floor: int = 1
     """The fewest people behind a figure. 1 if the figures are exact."""
 
+    @property
+    def about(self) -> str:
+        """The word before a figure that has noise and no interval to show it."""
+        return "about " if self.floor > 1 else ""
+
     def frame(self, table: str, /, **where: object) -> pl.DataFrame:
         return self.frames[table].filter(True, *(pl.col(name).eq_missing(x) for name, x in where.items()))
 

@@ -9,11 +9,13 @@ from functools import cache
 import polars as pl
 
 from attendb.analytics.conclusions.conclude import conclude
-from attendb.analytics.disclosure.derived import borrowed, derive, history, score_history
+from attendb.analytics.conclusions.tables import Tables
+from attendb.analytics.disclosure import Key
+from attendb.analytics.disclosure.derived import borrowed, derive, history, quoted_once, score_history
 from attendb.analytics.disclosure.figures import exact_rows, noisy_rows
 from attendb.analytics.disclosure.graphs import cohorts_of, filtered_rows
 from attendb.analytics.disclosure.ledger import FILE, Ledger, Mark, open_ledger
-from attendb.analytics.disclosure.policy import ALLOWED, HISTORY, KINDS, Key, Tables
+from attendb.analytics.disclosure.policy import ALLOWED, HISTORY, KINDS, Frames
 from attendb.analytics.disclosure.rules import plain
 from attendb.analytics.disclosure.wording import OWN_TABLES, own_table, reworded
 from attendb.analytics.queries import SQL
@@ -36,7 +38,7 @@ _TOPICS = """
 class Disclosure:
     """All that may leave a warehouse. Every allowed table is there, if only with its columns."""
 
-    tables: Tables
+    tables: Frames
     floor: int
     ledger: Mark
 
@@ -76,7 +78,7 @@ def disclose(
     note_ledger(warehouse, mark)
     tables = _joined(shapes, check.shown.values())
     tables |= borrowed(tables) | {"provenance": _with_keyed_hashes(tables["provenance"], ledger.key)}
-    return Disclosure(_concluded(tables), floor, mark)
+    return _concluded(tables | quoted_once(tables), floor, mark)
 
 
 def undisclosed(warehouse: Warehouse, units: Iterable[Key]) -> Disclosure:
@@ -87,7 +89,7 @@ def undisclosed(warehouse: Warehouse, units: Iterable[Key]) -> Disclosure:
             own = exact_rows(con, unit, "cautions", *(view for view in HISTORY if HISTORY[view] == unit[0]))
             shown.append(own if len(own["provenance"]) else _held(unit, {}, _NO_RESULT))
         tables = _joined(dict(_shapes(con)), shown)
-    return Disclosure(_concluded(tables), 1, Mark(""))
+    return _concluded(tables, 1, Mark(""))
 
 
 def _noted(con: Connection) -> Mark | None:
@@ -118,7 +120,7 @@ def _shapes(con: Connection) -> list[tuple[str, pl.DataFrame]]:
     return [(name, con.execute(f"FROM {identifier(name)} LIMIT 0").pl()) for name in (*ALLOWED, *HISTORY)]
 
 
-def _joined(shapes: Tables, shown: Collection[Tables]) -> dict[str, pl.DataFrame]:
+def _joined(shapes: Frames, shown: Collection[Frames]) -> dict[str, pl.DataFrame]:
     """Figures from the ledger may be older than the allow-list, so `shapes` has the last word on columns."""
     tables = {}
     for name, shape in {**{name: own_table(name, ("", "")) for name in OWN_TABLES}, **shapes}.items():
@@ -127,12 +129,13 @@ def _joined(shapes: Tables, shown: Collection[Tables]) -> dict[str, pl.DataFrame
     return tables
 
 
-def _concluded(tables: dict[str, pl.DataFrame]) -> Tables:
+def _concluded(tables: dict[str, pl.DataFrame], floor: int, mark: Mark) -> Disclosure:
     tables |= derive({"tokens": views()["tokens"].select}, tables)
-    return dict(sorted({**tables, "conclusions": plain(conclude(tables))}.items()))
+    tables["conclusions"] = plain(conclude(Tables(tables, floor)))
+    return Disclosure(dict(sorted(tables.items())), floor, mark)
 
 
-def _held(unit: Key, earlier: Tables, reason: str) -> Tables:
+def _held(unit: Key, earlier: Frames, reason: str) -> Frames:
     shown = "earlier figures" if earlier else "nothing"
     return {**earlier, "held_back": own_table("held_back", unit, [(shown, reason)])}
 
@@ -145,9 +148,9 @@ class _Check:
     floor: int
     keep_versions: int
     one_document_per_person: Collection[str]
-    shown: dict[Key, Tables] = field(default_factory=dict)
+    shown: dict[Key, Frames] = field(default_factory=dict)
 
-    def clear(self, unit: Key) -> Tables:
+    def clear(self, unit: Key) -> Frames:
         compared = self.units[unit] if unit[0] == "comparison" else []
         states = [SQL.frame(self.con, "disclosure/state", unit=[*x]).row(0) for x in (unit, *compared)]
         stamp, outdated, min_pathways, _ = states[0]
@@ -170,7 +173,7 @@ class _Check:
         stamp = f"{stamp} {self.floor} {policy_digest()}"
         return earlier if stored == stamp else self._anew(unit, earlier, stamp)
 
-    def _anew(self, unit: Key, earlier: Tables, stamp: str) -> Tables:
+    def _anew(self, unit: Key, earlier: Frames, stamp: str) -> Frames:
         exact = exact_rows(self.con, unit)
         noisy = noisy_rows(self.con, unit, exact, self.units, self.floor, self.ledger.key)
         if rival := self.ledger.admit(unit, cohorts_of(self.con, unit, self.ledger.key), self.floor):
@@ -182,9 +185,10 @@ class _Check:
             return {**_held(unit, earlier, reason), **noisy}  # scores never wait
         tables = {**filtered_rows(self.con, unit, exact, self.floor), **noisy, "settings": exact["settings"]}
         tables["cautions"] = own_table("cautions", unit, reworded(self.con.execute(_TOPICS, unit).fetchall()))
-        if unit[0] == "audit":
-            tables |= history(tables, earlier, self.keep_versions)
-        elif "model_scores" in tables:
-            tables["score_history"] = score_history(tables, earlier)
+        tables |= (
+            history(tables, earlier, self.keep_versions)
+            if unit[0] == "audit"
+            else score_history(tables, earlier)
+        )
         self.ledger.record_figures(unit, self.floor, stamp, tables)
         return tables

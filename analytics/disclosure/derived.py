@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import duckdb
 import polars as pl
 
-from attendb.analytics.disclosure.policy import HISTORY, Tables
+from attendb.analytics.disclosure.policy import HISTORY, Frames
 from attendb.analytics.disclosure.rules import plain
 from attendb.analytics.experts import PAIR
 from attendb.schema.catalog import views
@@ -15,7 +15,7 @@ _COUNTS = {f"n_{finding}": pl.col("finding") == finding for finding in _FINDINGS
 BORROWED = {"effect", "finding_a", "finding_b", *_COUNTS}
 
 
-def derive(queries: Mapping[str, str], tables: Tables) -> dict[str, pl.DataFrame]:
+def derive(queries: Mapping[str, str], tables: Frames) -> dict[str, pl.DataFrame]:
     """The rows of each query, in a database that holds nothing but `tables` and the rows of the queries before it."""
     derived = {}
     with duckdb.connect(config={"temp_directory": ""}) as con:
@@ -27,7 +27,7 @@ def derive(queries: Mapping[str, str], tables: Tables) -> dict[str, pl.DataFrame
     return derived
 
 
-def borrowed(tables: Tables) -> dict[str, pl.DataFrame]:
+def borrowed(tables: Frames) -> dict[str, pl.DataFrame]:
     """The tables that have columns from `links`, as their views do."""
     links, analyses, compared = tables["links"], tables["analyses"], tables["link_comparisons"]
     paired = tables["audits"].join(analyses, ["model", "dataset"]).group_by("audit").agg(pl.min("analysis"))
@@ -41,17 +41,56 @@ def borrowed(tables: Tables) -> dict[str, pl.DataFrame]:
     return {"subgraph_edges": edges, "analyses": analyses, "link_comparisons": compared}
 
 
-def score_history(now: Tables, before: Tables) -> pl.DataFrame:
-    """A model's disclosed scores, with a new version whenever they differ from the last."""
-    scores, past = now["model_scores"], before.get("score_history", pl.DataFrame())
-    if past.width and scores.equals(before["model_scores"]):
+def quoted_once(tables: Frames) -> dict[str, pl.DataFrame]:
+    """The tables that repeat a model's score on the same cases, with the figure of `model_scores` in its place.
+
+    Each view drew its own noise, and a reader would see two AUROCs. Only disclosed figures are read: the same
+    people have the same noisy counts.
+    """
+    scores = tables["model_scores"].drop("k").join(tables["models"].drop_nulls("outcome"), "model")
+    sizes = {
+        size: pl.col("value").filter(metric=size).first().over("model", "split").cast(pl.Int64)
+        for size in ("n_pathways", "n_case_pathways")
+    }
+    compared, key = tables["model_comparisons"], ["metric", *sizes]
+    for side in ("first", "second"):
+        own = scores.select("metric", **sizes, **{side: "model", f"{side}_value": "value"})
+        compared = compared.update(own.unique([side, *key], keep="last"), [side, *key])
+    gap = (
+        pl.when(pl.col("difference").is_not_null())
+        .then(pl.col("first_value") - pl.col("second_value"))
+        .round(4)
+    )
+    ends = {"low": pl.min_horizontal("low", gap), "high": pl.max_horizontal("high", gap)}
+
+    splits = tables["settings"].filter(kind="effect", key="split").select(analysis="name", split="value")
+    aurocs, graph = scores.filter(metric="auroc").join(splits, "split"), ["analysis", "model", "dataset"]
+    # A variant without one code is the model without that source.
+    variants = aurocs.with_columns(model="variant_of").join(tables["analyses"], graph, "semi")
+    without = variants.group_by("analysis", source="without", target="outcome").agg(
+        auroc_without=pl.min("value")
+    )
+    return {
+        "model_comparisons": compared.with_columns(difference=gap, **ends),
+        "analyses": tables["analyses"].update(aurocs.select(*graph, auroc="value"), graph),
+        "links": tables["links"].update(without, ["analysis", *PAIR]),
+    }
+
+
+def score_history(now: Frames, before: Frames) -> Frames:
+    """A model's disclosed scores, with a new version whenever there are some that differ from the last."""
+    past = {name: rows for name, rows in before.items() if name == "score_history"}
+    if (scores := now.get("model_scores")) is None or scores.is_empty():
         return past
-    number = pl.lit(max(past.get_column("version", default=[]), default=0) + 1, pl.Int64)
-    new = scores.with_columns(version=number, published_at=now["provenance"]["created_at"].max())
-    return pl.concat([past, new], how="diagonal")
+    rows = past.get("score_history", scores.clear().with_columns(version=0))
+    last = max(rows["version"], default=0)
+    if scores.equals(rows.filter(version=last).drop("version", "published_at", strict=False)):
+        return past
+    new = scores.with_columns(version=last + 1, published_at=now["provenance"]["created_at"].max())
+    return {"score_history": pl.concat([rows, new], how="diagonal_relaxed")}
 
 
-def _version(tables: Tables) -> dict[str, pl.DataFrame]:
+def _version(tables: Frames) -> dict[str, pl.DataFrame]:
     """An audit's figures in the shape of the warehouse's history tables."""
     audit, verdict = tables["audits"], ("expert", "verdict", "ratio", "p_value", "best_threshold", "e")
     stored = {
@@ -63,7 +102,7 @@ def _version(tables: Tables) -> dict[str, pl.DataFrame]:
     return {name: rows.join(audit["audit", "version"], how="cross") for name, rows in stored.items()}
 
 
-def history(now: Tables, before: Tables, keep: int) -> dict[str, pl.DataFrame]:
+def history(now: Frames, before: Frames, keep: int) -> dict[str, pl.DataFrame]:
     """An audit's history views, given its new figures and those that were disclosed last.
 
     Versions have the warehouse's numbers. A warehouse that was built anew starts again, and so does this.

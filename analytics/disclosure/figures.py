@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 
 import polars as pl
 
+from attendb.analytics.disclosure import Key
 from attendb.analytics.disclosure.noise import Draws
-from attendb.analytics.disclosure.policy import ALLOWED, KINDS, Key, Tables
+from attendb.analytics.disclosure.policy import ALLOWED, KINDS, Frames
 from attendb.analytics.disclosure.rules import Noisy
 from attendb.analytics.disclosure.wording import own_table, settings
 from attendb.analytics.experts import PAIR
@@ -28,7 +29,7 @@ def exact_rows(con: Connection, unit: Key, *more: str) -> dict[str, pl.DataFrame
 
 
 def placed(
-    con: Connection, unit: Key, exact: Tables, units: Iterable[Key]
+    con: Connection, unit: Key, exact: Frames, units: Iterable[Key]
 ) -> Iterator[tuple[str, Noisy, pl.DataFrame]]:
     """The unit's `exact` rows in each view that gets noise, beside the sets of people behind them."""
     sets, names = {}, [name for kind, name in units if kind == "model"]
@@ -42,8 +43,8 @@ def placed(
 
 
 def noisy_rows(
-    con: Connection, unit: Key, exact: Tables, units: Iterable[Key], floor: int, secret: bytes
-) -> Tables:
+    con: Connection, unit: Key, exact: Frames, units: Iterable[Key], floor: int, secret: bytes
+) -> Frames:
     """The unit's scores, groups and effects, and the count of what is withheld from them."""
     tables: dict[str, pl.DataFrame] = {}
     withheld = []

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from attendb.analytics.disclosure import Key
 from attendb.analytics.disclosure.cohorts import Cohort
-from attendb.analytics.disclosure.policy import ALLOWED, Key, Tables
+from attendb.analytics.disclosure.policy import ALLOWED, Frames
 from attendb.analytics.disclosure.rules import TOKENS, Filtered
 from attendb.analytics.medians import summarise_pairs
 from attendb.analytics.queries import SQL
@@ -57,7 +58,7 @@ def _dominated(con: Connection, unit: Key) -> Iterator[tuple[str, pl.DataFrame]]
         yield side, execute(con, query, {"audit": audit, "name": unit[1]}).pl()
 
 
-def filtered_rows(con: Connection, unit: Key, exact: Tables, floor: int) -> dict[str, pl.DataFrame]:
+def filtered_rows(con: Connection, unit: Key, exact: Frames, floor: int) -> dict[str, pl.DataFrame]:
     """What leaves of the unit's `exact` rows in the views that get no noise."""
     rules = {view: rule for view in exact if isinstance(rule := ALLOWED.get(view), Filtered)}
     for side, dominated in _dominated(con, unit):

@@ -15,10 +15,10 @@ from secrets import token_bytes, token_hex
 
 import polars as pl
 
-from attendb.analytics.disclosure import older_ledgers
+from attendb.analytics.disclosure import Key, older_ledgers
 from attendb.analytics.disclosure.cohorts import Cohort, Series, distance
 from attendb.analytics.disclosure.graphs import cohorts_of
-from attendb.analytics.disclosure.policy import Key, Tables
+from attendb.analytics.disclosure.policy import Frames
 from attendb.errors import AttendbError, NewerWarehouseError, WarehouseBusyError
 from attendb.schema.queries import Connection
 from attendb.schema.warehouse import Warehouse
@@ -64,14 +64,14 @@ class Ledger:
         count = "SELECT coalesce(sum(json_array_length(floors)), EXISTS (SELECT * FROM units)) FROM series"
         return Mark(*self.con.execute(f"SELECT id, ({count}) FROM identity").fetchone())
 
-    def figures(self, unit: Key, floor: int = 0) -> tuple[str | None, Tables]:
+    def figures(self, unit: Key, floor: int = 0) -> tuple[str | None, Frames]:
         """The stamp and the tables that were last disclosed of a unit, unless that was under a lower floor."""
         query = f"SELECT stamp, view, parquet FROM units NATURAL JOIN figures {_UNIT} AND floor >= ?"
         stored = self.con.execute(query, [*unit, floor]).fetchall()
         tables = {view: pl.read_parquet(parquet) for _, view, parquet in stored}
         return (stored[0][0], tables) if "withheld" in tables else (None, older_ledgers.graphs_of(tables))
 
-    def record_figures(self, unit: Key, floor: int, stamp: str, tables: Tables) -> None:
+    def record_figures(self, unit: Key, floor: int, stamp: str, tables: Frames) -> None:
         self.con.execute("REPLACE INTO units VALUES (?, ?, ?, ?)", [*unit, stamp, floor])
         self.con.execute(f"DELETE FROM figures {_UNIT}", unit)
         for view, rows in tables.items():

@@ -178,6 +178,7 @@ _AMONG = pl.when(_METRIC == "brier").then(EVERYONE).otherwise(FEWER)
 COMPARED = {
     "model_comparisons": Noisy(
         "comparison first second metric",
+        people="groups",
         given={"false_labels": _FALSE},
         figures={
             **SIZES,

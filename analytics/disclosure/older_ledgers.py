@@ -9,9 +9,10 @@ from dataclasses import replace
 
 import polars as pl
 
+from attendb.analytics.disclosure import Key
 from attendb.analytics.disclosure.cohorts import SPELL, Cohort, Series, keyed
 from attendb.analytics.disclosure.derived import derive
-from attendb.analytics.disclosure.policy import ALLOWED, Key, Tables
+from attendb.analytics.disclosure.policy import ALLOWED, Frames
 from attendb.analytics.disclosure.rules import Noisy
 from attendb.analytics.queries import SQL
 from attendb.schema.queries import Connection
@@ -54,7 +55,7 @@ _MERGED = {
 """Today's views of an audit, from those of the first format. Columns that it could not have had read as NULL."""
 
 
-def graphs_of(stored: Tables) -> Tables:
+def graphs_of(stored: Frames) -> Frames:
     """Of figures from before scores had noise, those that may be shown again."""
     if "audits" not in stored and "comparison_summary" not in stored:
         return {}
@@ -83,7 +84,7 @@ def resolved(series: Series, cohort: Cohort) -> Series:
     return replace(series, spells=pl.concat([rest, explained.select(*SPELL)]))
 
 
-def is_unsound(con: Connection, unit: Key, tables: Tables) -> bool:
+def is_unsound(con: Connection, unit: Key, tables: Frames) -> bool:
     """Whether a unit's stored figures may rest on too few people to stand in for held ones."""
     audits = {unit[1]} if unit[0] == "audit" else set()
     if "comparison_summary" in tables:

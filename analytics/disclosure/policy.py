@@ -7,9 +7,7 @@ import polars as pl
 from attendb.analytics.disclosure import of_ablations, of_audits, of_effects, of_models
 from attendb.analytics.disclosure.rules import Filtered, Noisy
 
-Key = tuple[str, str]
-"""A unit's kind and name."""
-Tables = Mapping[str, pl.DataFrame]
+Frames = Mapping[str, pl.DataFrame]
 
 KINDS: dict[str, Mapping[str, Filtered | Noisy]] = {
     "dataset": {},

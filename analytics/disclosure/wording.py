@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 import polars as pl
 
 from attendb.analytics.cautions import DISCLOSED_AS, Topic
-from attendb.analytics.disclosure.policy import Key
+from attendb.analytics.disclosure import Key
 
 UNIT = {"kind": "The kind of result, such as model or audit.", "name": "Its name in the study."}
 OWN_TABLES: dict[str, tuple[str, dict[str, str]]] = {

@@ -13,7 +13,7 @@ from attendb.analytics.conclusions.tables import Row, Tables
 from attendb.analytics.report import style
 from attendb.analytics.report.metrics import BASELINES
 from attendb.analytics.report.network import confirmed, network
-from attendb.analytics.report.style import COLUMN, Chart, house_style, plot
+from attendb.analytics.report.style import COLUMN, Chart, plot
 
 FEWEST_EDGES = 10
 _BASELINE_LOOKS = [(style.ORANGE, "--"), (style.VERMILION, "-."), (style.GREEN, ":"), (style.PINK, "-")]
@@ -23,7 +23,6 @@ _BANDS: dict[str, Row] = {
 }
 
 
-@house_style()
 def curve_chart(tables: Tables, audit: str, expert: str) -> Chart | None:
     """The paper's Figure 4, with what chance and the baselines give, above the number of edges."""
     every = tables.frame("evaluation", audit=audit, expert=expert).sort("threshold")
@@ -67,7 +66,6 @@ def curve_chart(tables: Tables, audit: str, expert: str) -> Chart | None:
     return chart.with_legend(2)
 
 
-@house_style()
 def heads_chart(tables: Tables, audit: str, expert: str) -> Chart | None:
     """Each layer and head by how far it lies above chance."""
     every = tables.frame("scoring_verdicts", audit=audit).filter(pl.col("scoring").str.starts_with("layer "))
@@ -98,7 +96,6 @@ def heads_chart(tables: Tables, audit: str, expert: str) -> Chart | None:
     return chart
 
 
-@house_style()
 def tokens_chart(tables: Tables, audit: str) -> Chart | None:
     if not (rows := tables.rows("token_importance", "rank", audit=audit, important=True)[:50]):
         return None
@@ -112,12 +109,11 @@ def tokens_chart(tables: Tables, audit: str) -> Chart | None:
     return chart
 
 
-@house_style()
 def network_chart(tables: Tables, audit: str, expert: str | None) -> Chart | None:
     """The paper's Figure 3, with the nodes in the order that the page gives them."""
     if not (graph := network(tables, audit)):
         return None
-    scene, n_edges = graph.scenes["all"], len(tables.frame("subgraph_edges", audit=audit))
+    scene, n_edges = graph.scenes[""], len(tables.frame("subgraph_edges", audit=audit))
     rows, hidden = math.ceil(len(scene.nodes) / 2), n_edges - len(scene.edges)
     height = 1.5 + rows * (0.32 + 0.1 * max(graph.nodes[at]["caption"].count("\n") for at in scene.nodes))
     title = f"The {count(len(scene.edges), 'strongest link')}; {hidden:,} hidden" if hidden else "Every link"

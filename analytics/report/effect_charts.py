@@ -10,7 +10,7 @@ from attendb.analytics.conclusions.formats import wrapped
 from attendb.analytics.conclusions.tables import Tables
 from attendb.analytics.report import style
 from attendb.analytics.report.listings import FINDINGS, named_links
-from attendb.analytics.report.style import Chart, house_style, plot
+from attendb.analytics.report.style import Chart, plot
 
 MOST_SOURCES = 20
 _LOOKS = {
@@ -39,7 +39,6 @@ def _reach(effects: pl.DataFrame) -> float:
     return 1.1 * max(math.log(2), float(np.nanmax(np.abs(effects.to_numpy()))))
 
 
-@house_style()
 def agreement_chart(tables: Tables, analysis: str) -> Chart | None:
     links = named_links(tables, analysis).drop_nulls("data_effect")
     if links.is_empty():
@@ -60,7 +59,6 @@ def agreement_chart(tables: Tables, analysis: str) -> Chart | None:
     return chart.with_legend(2)
 
 
-@house_style()
 def forest_chart(tables: Tables, analysis: str, target: str) -> Chart | None:
     every = named_links(tables, analysis).filter(target=target)
     links = every.head(MOST_SOURCES).sort("size", descending=True, maintain_order=True)

@@ -12,15 +12,15 @@ from attendb.analytics.conclusions.formats import count, percent, signed, wrappe
 from attendb.analytics.conclusions.tables import Row, Tables
 from attendb.analytics.evaluation import threshold_grid
 from attendb.analytics.report.listings import link_rows, named_links
-from attendb.analytics.report.style import WEIGHTS
+from attendb.analytics.report.style import BLUE, VERMILION, WEIGHTS
 
 MOST_NODES = 36
 MOST_EDGES = 60
 _EFFECT_SCENES = {
-    "that the data bears out": ["learned"],
-    "that the data contradicts": ["reversed", "unsupported"],
-    "that the model misses": ["missed"],
-    "with too little data": ["unclear"],
+    " that the data bears out": ["learned"],
+    " that the data contradicts": ["reversed", "unsupported"],
+    " that the model misses": ["missed"],
+    " with too little data": ["unclear"],
 }
 
 
@@ -38,8 +38,9 @@ class Scene:
 class Network:
     nodes: list[Row]
     edges: list[tuple[Any, ...]]
-    """Source, target, size and one more figure. The strongest is first, so a threshold keeps the first n."""
+    """Source, target, size and pathways. The strongest is first, so a threshold keeps the first n."""
     scenes: dict[str, Scene]
+    """By the words that follow "links"."""
 
 
 def _node(token: str, label: str, important: bool) -> Row:
@@ -71,12 +72,14 @@ def _network(tables: Tables, nodes: Mapping[str, bool], links: pl.DataFrame, **s
 
 
 def effect_graph(tables: Tables, analysis: str) -> Row:
-    """What effects.js reads. `rows` has the same links as `edges`, in words."""
+    """What graph.js reads. `rows` has the same links as `edges`, in words."""
     links, every = named_links(tables, analysis), tables.frame("links", analysis=analysis)
     scenes = {name: links["finding"].is_in(findings) for name, findings in _EFFECT_SCENES.items()}
     nodes = dict.fromkeys(sorted({*every["source"], *every["target"]}), False)
-    graph = _network(tables, nodes, links.select("source", "target", "size", "finding"), **scenes)
-    return asdict(graph) | {"rows": link_rows(links)}
+    graph = _network(tables, nodes, links.select("source", "target", "size", "n_pathways"), **scenes)
+    stops, solid = {"": [{"kept": len(links)}]}, {"": (links["finding"] == "learned").arg_true().to_list()}
+    look = {"noun": "association", "colours": [BLUE, VERMILION], "floor": 1, "targets": []}
+    return asdict(graph) | look | {"stops": stops, "solid": solid, "rows": link_rows(links)}
 
 
 def network(tables: Tables, audit: str) -> Network | None:
@@ -85,7 +88,9 @@ def network(tables: Tables, audit: str) -> Network | None:
     links = links.drop_nulls("weight").sort(-pl.col("weight"), "source", "target")
     important = tables.distinct("token_importance", "token", audit=audit, important=True)
     touching = links["source"].is_in(important) | links["target"].is_in(important)
-    scenes = {"all": links["weight"].is_not_null()} | ({} if touching.all() else {"important": touching})
+    scenes = {"": links["weight"].is_not_null()} | (
+        {} if touching.all() else {" of important ones": touching}
+    )
     nodes = {token: token in important for token in sorted({*links["source"], *links["target"]})}
     return _network(tables, nodes, links, **scenes) if len(links) else None
 
@@ -122,7 +127,9 @@ def attention_graph(tables: Tables, audit: str, target_labels: Mapping[str, str]
     targets = ", ".join(tables.distinct("audits", "targets", audit=audit)).split(", ")
     return asdict(graph) | {
         "stops": stops or {"": [{"threshold": at, "kept": (weights > at).sum()} for at in grid]},
-        "confirmed": {expert: confirmed(tables, audit, expert, graph) for expert in stops},
+        "noun": "kept link",
+        "floor": tables.floor,
+        "solid": {expert: confirmed(tables, audit, expert, graph) for expert in stops},
         "withheld": weights.null_count(),
         "targets": [{"token": code, "label": target_labels.get(code, "")} for code in targets if code],
         "colours": [to_hex(WEIGHTS(at)) for at in range(WEIGHTS.N)],

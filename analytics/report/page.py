@@ -16,15 +16,25 @@ import jinja2
 from markupsafe import Markup, escape
 
 from attendb.analytics.conclusions import accounts, formats, introduction, of_knowledge, significance
+from attendb.analytics.conclusions.model import Model
 from attendb.analytics.conclusions.of_links import odds
 from attendb.analytics.conclusions.tables import Row, Tables
+from attendb.analytics.disclosure import Key
 from attendb.analytics.disclosure.control import Disclosure
-from attendb.analytics.report import figures, listings, metrics, network
-from attendb.analytics.report.examples import Examples
-from attendb.analytics.report.style import Chart
-from attendb.analytics.report.summary import sections, sheets
+from attendb.analytics.report import (
+    audit_charts,
+    effect_charts,
+    listings,
+    metrics,
+    model_charts,
+    network,
+    summary,
+)
+from attendb.analytics.report.style import Chart, house_style
 
 _HERE = Path(__file__).parent
+Examples = Mapping[Key, list[Row]]
+"""Single records of each audit and ablation, from example_*.sql. They pass no disclosure control."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +53,7 @@ class Review:
     target_labels: Mapping[str, str] = field(default_factory=dict)
 
 
+@house_style()
 def render(
     disclosure: Disclosure, title: str, examples: Examples | None = None, review: Review | None = None
 ) -> str:
@@ -58,9 +69,9 @@ def render(
         "base-uri 'none'; form-action 'none'"
     )
     page = _environment().get_template("page.html").render(
-        title=title, review=review, target_labels=review.target_labels, digest=blank,
-        tables=tables, floor=disclosure.floor, examples=examples, sheets=sheets(tables),
-        sections=sections(tables), policy=policy, style=Markup(style), script=Markup(script),
+        title=title, review=review, tables=tables, floor=disclosure.floor, sections=summary.sections(tables),
+        examples=examples, private=examples is not None,
+        digest=blank, policy=policy, style=Markup(style), script=Markup(script),
     )  # fmt: skip
     return page.replace(blank, hashlib.sha256(page.replace(blank, "").encode()).hexdigest())
 
@@ -106,7 +117,7 @@ def _environment() -> jinja2.Environment:
     environment.filters |= {"address": _address, "prose": _prose, "scores_by": _scores_by, "odds": odds}
     environment.filters |= {"fromjson": json.loads, "share": partial(formats.bounded, spell=formats.percent)}
     environment.filters["filled"] = lambda rows: {key for row in rows for key in row if row[key] is not None}
-    modules = accounts, figures, formats, introduction, listings, metrics, network, of_knowledge, significance
-    environment.globals |= {module.__name__.rpartition(".")[2]: module for module in modules}
-    environment.globals["zip"] = zip
+    words = accounts, formats, introduction, of_knowledge, significance, Model, zip
+    parts = audit_charts, effect_charts, model_charts, listings, metrics, network, summary
+    environment.globals |= {own.__name__.rpartition(".")[2]: own for own in (*words, *parts)}
     return environment

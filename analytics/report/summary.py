@@ -1,16 +1,15 @@
-"""The page that is signed: one sheet for each model, with a way from each conclusion to its evidence."""
+"""The order of the page: a sheet to sign for each model, and the evidence that its conclusions lead to."""
 
-from attendb.analytics.conclusions.conclude import conclusions_of
-from attendb.analytics.conclusions.conclusion import Conclusion
-from attendb.analytics.conclusions.introduction import introduction
 from attendb.analytics.conclusions.model import Model, models
-from attendb.analytics.conclusions.tables import Tables
+from attendb.analytics.conclusions.tables import Row, Tables
+from attendb.analytics.disclosure import Key
 
-Sections = dict[tuple[str, str], str]
-"""The anchor of each kind and name's evidence, in the page's order."""
+_PARTS = ("deciding", "calibration", "group", "drift")
+"""The topics that have an anchor of their own in the section of an outcome's model."""
 
 
-def sections(tables: Tables) -> Sections:
+def sections(tables: Tables) -> dict[Key, str]:
+    """The anchor of each unit's evidence."""
     names = {
         "model": [model.name for model in models(tables) if model.name],
         "effect": tables.distinct("analyses", "analysis"),
@@ -20,29 +19,17 @@ def sections(tables: Tables) -> Sections:
     return {(kind, name): f"{kind}-{n}" for kind in names for n, name in enumerate(names[kind], 1)}
 
 
-class Sheet:
-    def __init__(self, model: Model, number: int) -> None:
-        self.model, self.number = model, number
-        self.facts, self.conclusions = introduction(model), conclusions_of(model)
-        self.texts = [*self.facts.values(), *(f"{x.sentence} {x.advice or ''}" for x in self.conclusions)]
-
-    def having(self, severity: str) -> list[Conclusion]:
-        return [own for own in self.conclusions if own.severity == severity]
-
-    @property
-    def gravity(self) -> tuple[bool, int]:
-        """A leak voids every score, so it outweighs any number of other problems."""
-        problems = self.having("problem")
-        return any(own.topic == "deciding source" for own in problems), len(problems)
-
-    def anchor(self, conclusion: Conclusion, sections: Sections) -> str:
-        if conclusion.evidence:
-            return sections.get(conclusion.evidence, "comparisons")
-        part = conclusion.topic.split()[0]
-        if self.model.facts["outcome"] and part in ("deciding", "calibration", "group", "drift"):
-            return f"model-{self.number}-{part}"
-        return "data" if part == "data" else f"model-{self.number}"
+def anchor(model: Model, conclusion: Row, sections: dict[Key, str]) -> str:
+    kind, part = conclusion["evidence_kind"], conclusion["topic"].split()[0]
+    section = "data" if part == "data" else sections.get((kind, conclusion["evidence_name"]), "comparisons")
+    return f"{section}-{part}" if kind == "model" and model.facts["outcome"] and part in _PARTS else section
 
 
-def sheets(tables: Tables) -> list[Sheet]:
-    return [Sheet(model, number) for number, model in enumerate(models(tables), 1)]
+def sheets(tables: Tables) -> list[tuple[int, Model]]:
+    """The numbered models, the worst first. A leak voids every score, so it outweighs any number of other problems."""
+
+    def gravity(sheet: tuple[int, Model]) -> tuple[bool, int]:
+        topics = sheet[1].frame("conclusions", severity="problem")["topic"]
+        return "deciding source" in topics, len(topics)
+
+    return sorted(enumerate(models(tables), 1), key=gravity, reverse=True)

@@ -8,11 +8,11 @@ import polars as pl
 
 from attendb.analytics import conclusions
 from attendb.analytics.conclusions.conclude import conclude
+from attendb.analytics.conclusions.tables import Tables
+from attendb.analytics.disclosure import Key
 from attendb.etl.runs.stage import Draft, Stage
 from attendb.etl.runs.unit import Unit
 from attendb.schema.queries import Connection, append, identifier
-
-Key = tuple[str, str]  # kind, name
 
 CONCLUDE = Stage("conclude", NoneType)
 _NAMED_IN = {"analysis": "effect"} | {kind: kind for kind in ("model", "audit", "ablation", "comparison")}
@@ -35,7 +35,7 @@ class StudyViews(dict[str, pl.DataFrame]):
 def build(unit: Unit, units: Collection[Key]) -> None:
     def store(draft: Draft) -> None:
         with unit.warehouse.write() as con:
-            append(con, "conclusion_facts", conclude(StudyViews(con, units)), draft.id)
+            append(con, "conclusion_facts", conclude(Tables(StudyViews(con, units))), draft.id)
 
     with unit.warehouse.glance() as con:
         query = "SELECT fingerprint FROM results WHERE kind NOT IN ('conclusions', 'release') ORDER BY ALL"

@@ -1,8 +1,8 @@
 """Which units a study holds, and what each needs."""
 
+from attendb.analytics.disclosure import Key
 from attendb.errors import StudyError
 from attendb.etl.pipeline.study import Study
-from attendb.etl.release.outline import Key
 from attendb.etl.study.base import suggest
 
 Plan = dict[Key, tuple[Key, ...]]

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 import duckdb
 
+from attendb.analytics.disclosure import Key
 from attendb.analytics.disclosure.control import note_ledger
 from attendb.analytics.disclosure.ledger import ledger_mark
 from attendb.errors import AttendbError, CheckError, InputError, StudyError, WarehouseBusyError, describe
@@ -17,7 +18,6 @@ from attendb.etl.pipeline.project import Project
 from attendb.etl.pipeline.upkeep import prepare
 from attendb.etl.release.checks import check_size
 from attendb.etl.release.last_run import Outcome, announce
-from attendb.etl.release.outline import Key
 from attendb.etl.runs import Unit
 from attendb.etl.runs.erasure import erase_departed
 from attendb.etl.runs.journal import OF_THE_STUDY, Journal, Run, Step, label

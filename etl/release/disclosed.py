@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
-from attendb.analytics.disclosure import DEFAULT_FLOOR, control
+from attendb.analytics.disclosure import DEFAULT_FLOOR, Key, control
 from attendb.analytics.disclosure.control import NEW_LEDGER, Disclosure
 from attendb.analytics.disclosure.ledger import FILE, Mark, ledger_mark
 from attendb.errors import StudyError
-from attendb.etl.release.outline import Key, Outline
+from attendb.etl.release.outline import Outline
 from attendb.etl.release.settings import Release
 from attendb.etl.release.versions import Versions, read_manifest
 

@@ -1,5 +1,6 @@
 """Telling a release's readers when the study last ran and how that ended, so that a quiet night is not a failed one."""
 
+import os
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -12,6 +13,7 @@ from attendb.etl.release.outline import Outline
 from attendb.etl.release.postgres import write_tables
 from attendb.etl.release.tables import TIME, Table
 from attendb.etl.release.versions import Versions, read_manifest
+from attendb.models.files import replacing
 
 Outcome = Literal["done", "failed", "check failed", "interrupted"]
 
@@ -49,13 +51,12 @@ def announce(outline: Outline, outcome: Outcome) -> None:
 
 
 def _write_file(versions: Versions, table: Table, wait: float) -> None:
-    text, path = table.rows.write_csv(datetime_format=TIME), versions.path / f"{NAME}.csv"
+    text, path = table.rows.write_csv(datetime_format=TIME).encode(), versions.path / f"{NAME}.csv"
     try:
-        if path.exists() and path.read_bytes().splitlines()[:-1] != text.encode().splitlines()[:-1]:
+        if path.exists() and path.read_bytes().splitlines()[:-1] != text.splitlines()[:-1]:
             raise AttendbError(f"release.path: {path} is not as attendb wrote it. Move it away.")
-        with versions.locked(wait):
-            versions.replace_file(path.name, text)
+        with versions.locked(wait), replacing(path) as file:
+            os.fchmod(file.fileno(), versions.mode & 0o444)
+            file.write(text)
     except OSError as error:
-        raise AttendbError(
-            f"Cannot write {path}: {error.strerror}. Check its rights and the disk."
-        ) from error
+        raise AttendbError(f"Cannot write {path}: {error.strerror}. Check its rights and the disk.") from None

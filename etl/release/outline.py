@@ -4,13 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from attendb.analytics.disclosure import Key
 from attendb.etl.audit.settings import Audit
 from attendb.etl.release.settings import Checks, Release
 from attendb.etl.runs.workspace import Workspace
 from attendb.etl.visits.icd import Codes
-
-Key = tuple[str, str]
-"""A unit's kind and name."""
 
 
 @dataclass(frozen=True)

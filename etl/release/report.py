@@ -5,9 +5,9 @@ from pathlib import Path
 
 from attendb.analytics.conclusions.tables import Tables
 from attendb.analytics.disclosure.control import Disclosure, undisclosed
-from attendb.analytics.report.examples import Examples, read_examples
+from attendb.analytics.queries import SQL
 from attendb.analytics.report.figures import main_figures
-from attendb.analytics.report.page import Review, render
+from attendb.analytics.report.page import Examples, Review, render
 from attendb.analytics.report.style import Chart
 from attendb.etl.release.checks import passes
 from attendb.etl.release.disclosed import disclosed
@@ -65,15 +65,19 @@ def in_words(target: str, codes: Codes) -> str | None:
     return "“{}” to “{}”".format(*ends) if all(ends) else None
 
 
+def read_examples(outline: Outline) -> Examples:
+    units = [unit for unit in outline.units if unit[0] in ("audit", "ablation")]
+    with outline.workspace.warehouse.read() as con:
+        return {unit: SQL.frame(con, f"report/example_{unit[0]}", name=unit[1]).to_dicts() for unit in units}
+
+
 def write_report(outline: Outline, out: Path, *, private: bool) -> Path:
     check_output(outline, out, ".html", ".htm")
-    warehouse, examples = outline.workspace.warehouse, None
+    warehouse = outline.workspace.warehouse
     if private:
-        with warehouse.read() as con:
-            examples = read_examples(con, outline.names("audit"), outline.names("ablation"))
-    page = report_page(
-        outline, undisclosed(warehouse, outline.units) if private else disclosed(outline), examples
-    )
+        page = report_page(outline, undisclosed(warehouse, outline.units), read_examples(outline))
+    else:
+        page = report_page(outline, disclosed(outline))
     write_outputs(outline, {out: page.encode()}, 0o600 if private else 0o666)
     return out
 

@@ -107,13 +107,6 @@ class Versions:
         _sync(draft)
         return draft.rename(self.folder(manifest["version"]))
 
-    def replace_file(self, name: str, text: str) -> None:
-        """Put a read-only file beside the versions, in one step."""
-        draft = self._work / name
-        draft.write_text(text, encoding="utf-8")
-        draft.chmod(self.mode & 0o444)
-        draft.replace(self.path / name)
-
     def switch(self, version: Path) -> None:
         """Where the file system has no links, `current` is a copy, and is missing between two renamings."""
         new = self._work / "current"

@@ -13,14 +13,15 @@ import polars as pl
 from xlsxwriter import Workbook
 from xlsxwriter.worksheet import Worksheet
 
-from attendb.analytics.disclosure.policy import Tables
+from attendb.analytics.disclosure import Key
+from attendb.analytics.disclosure.policy import Frames
 from attendb.analytics.experts import NEVER_ASKED, PAIR, undirected
 from attendb.errors import InputError, StudyError
 from attendb.etl.audit.graph import SUBGRAPH
 from attendb.etl.effects.links import LINKS
 from attendb.etl.experts.sheets import FOLLOW_UP, GRADIENT, LEFT, OTHER, REST, TOP
 from attendb.etl.release.disclosed import disclosed
-from attendb.etl.release.outline import Key, Outline
+from attendb.etl.release.outline import Outline
 from attendb.etl.release.outputs import check_output, write_outputs
 from attendb.etl.release.xlsx import add_sheet, add_table
 from attendb.etl.study.base import suggest
@@ -63,7 +64,7 @@ def _unit(outline: Outline, typed: str) -> Key:
     raise StudyError(f"{outline.workspace.path} has no audit `{typed}`, and no such effect graph. {advice}")
 
 
-def _tables(outline: Outline, unit: Key) -> Tables:
+def _tables(outline: Outline, unit: Key) -> Frames:
     tables = disclosed(outline, {unit: ()}).tables
     for shown, reason in tables["held_back"].select("shown", "reason").iter_rows():
         if shown == "nothing":
@@ -72,7 +73,7 @@ def _tables(outline: Outline, unit: Key) -> Tables:
     return tables
 
 
-def _labels(tables: Tables, tokens: Sequence[str], imported: bool) -> dict[str, str]:
+def _labels(tables: Frames, tokens: Sequence[str], imported: bool) -> dict[str, str]:
     """Imported tokens get ICD-10's names if most have one."""
     if not imported:
         return dict(tables["tokens"].select("token", "label").drop_nulls().iter_rows())
@@ -82,10 +83,8 @@ def _labels(tables: Tables, tokens: Sequence[str], imported: bool) -> dict[str, 
 
 def _offer_answers(book: Workbook, sheet: Worksheet, *cells: int) -> None:
     sheet.data_validation(*cells, {"validate": "list", "source": ANSWERS, "show_error": False})
-    linked = book.add_format({"bg_color": "#CFE2F3"})
-    sheet.conditional_format(
-        *cells, {"type": "cell", "criteria": "==", "value": '"related"', "format": linked}
-    )
+    related = {"type": "cell", "criteria": "==", "value": '"related"'}
+    sheet.conditional_format(*cells, related | {"format": book.add_format({"bg_color": "#CFE2F3"})})
 
 
 def _grid(book: Workbook, gradient: Sequence[str], other: Sequence[str], labels: Mapping[str, str]) -> None:
@@ -107,7 +106,7 @@ def _grid(book: Workbook, gradient: Sequence[str], other: Sequence[str], labels:
     _offer_answers(book, sheet, TOP, LEFT - 1, TOP + len(rows) - 1, LEFT + len(gradient) - 1)
 
 
-def _first(book: Workbook, tables: Tables, audit: str, nodes: list[str], labels: Mapping[str, str]) -> None:
+def _first(book: Workbook, tables: Frames, audit: str, nodes: list[str], labels: Mapping[str, str]) -> None:
     important = set(tables["token_importance"].filter("important")["token"])
     gradient, other = ([token for token in nodes if (token in important) == side] for side in (True, False))
     if not gradient or len(nodes) < 2:
@@ -124,7 +123,7 @@ def _first(book: Workbook, tables: Tables, audit: str, nodes: list[str], labels:
         add_table(book, name, pl.DataFrame({"code": tokens, "label": [labels.get(x, "") for x in tokens]}))
 
 
-def _left_open(tables: Tables, audit: str, expert: str) -> pl.DataFrame:
+def _left_open(tables: Frames, audit: str, expert: str) -> pl.DataFrame:
     if expert not in (experts := tables["experts"]["expert"].to_list()):
         raise StudyError(
             f"The last run of the audit `{audit}` had no expert `{expert}`. Add the filled sheet to its `experts`, "

@@ -5,18 +5,21 @@ import textwrap
 from collections.abc import Collection, Iterator
 
 from attendb.analytics.conclusions import accounts
-from attendb.analytics.conclusions.conclude import conclusions_of
 from attendb.analytics.conclusions.formats import count
 from attendb.analytics.conclusions.introduction import introduction
 from attendb.analytics.conclusions.model import Model
 from attendb.analytics.conclusions.tables import Tables
+from attendb.analytics.disclosure import Key
 from attendb.etl.conclusions.step import StudyViews
-from attendb.etl.runs.queries import SQL
 from attendb.etl.terminal.console import log, printable
 from attendb.schema.queries import Connection
 from attendb.schema.warehouse import Warehouse
 
 _ACCOUNTS = {"audit": accounts.audit, "effect": accounts.effect, "comparison": accounts.comparison}
+_EDITS = """
+    SELECT k, count_if(edit = 'gained'), count_if(edit = 'gained' AND gold), count_if(edit = 'lost'),
+        count_if(edit = 'lost' AND gold)
+    FROM ablation_answers WHERE ablation = ? AND edit IS NOT NULL GROUP BY k ORDER BY k"""
 _LOGGED = {
     "audit": (
         "against {expert}: {verdict}",
@@ -39,12 +42,12 @@ _LOGGED = {
 
 def _lines(con: Connection, tables: Tables, kind: str, name: str) -> Iterator[str]:
     if kind in ("dataset", "outcome"):
-        counts = tables.rows("load_counts", "item", dataset=name)
-        yield "; ".join(f"{row['item']}: {row['n']:,}" for row in counts if row["n"])
+        counts = tables.rows("load_counts", "-n", "item", dataset=name)
+        yield from (f"{row['item']}: {row['n']:,}" for row in counts if row["n"])
     elif kind in _ACCOUNTS:
         yield from _ACCOUNTS[kind](tables, name)
     elif kind == "ablation":
-        for k, gained, rightly, lost, wrongly in SQL.run(con, "terminal/edits", ablation=name).fetchall():
+        for k, gained, rightly, lost, wrongly in con.execute(_EDITS, [name]).fetchall():
             yield (
                 f"With {count(k, 'source')} active, the edits to the lists gained {gained:,} answers ({rightly:,} "
                 f"right) and lost {lost:,} ({wrongly:,} right). `edit` in the view `ablation_answers` marks them."
@@ -52,15 +55,16 @@ def _lines(con: Connection, tables: Tables, kind: str, name: str) -> Iterator[st
     elif kind == "model":
         yield from (f"{title}: {text}" for title, text in introduction(Model(tables, name)).items())
     # Imported attention has no model, so its conclusions stand under the audit.
-    if kind == "model" or (kind == "audit" and tables.rows("audits", audit=name, model=None)):
-        for own in conclusions_of(Model(tables, name if kind == "model" else None)):
-            if kind == "model" or own.evidence == (kind, name):
-                yield f"{own.severity.capitalize()}: {own.sentence} {own.advice or ''}"
+    whose = (
+        {"model": name} if kind == "model" else {"model": None, "evidence_kind": kind, "evidence_name": name}
+    )
+    for row in tables.rows("conclusions", "rank", **whose):
+        yield f"{row['severity'].capitalize()}: {row['sentence']} {row['advice'] or ''}"
     for row in tables.rows("cautions", "topic", kind=kind, name=name):
         yield f"Caution: {row['message']}"
 
 
-def findings(warehouse: Warehouse, units: Collection[tuple[str, str]]) -> str:
+def findings(warehouse: Warehouse, units: Collection[Key]) -> str:
     """A block for each of `units` that has something to say. Models come last, where the eye falls."""
     width = shutil.get_terminal_size((10_000, 0)).columns
     wrap = textwrap.TextWrapper(width, "  ", "    ", break_long_words=False, break_on_hyphens=False).fill

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from attendb.analytics.conclusions.conclude import conclude
+from attendb.analytics.conclusions.tables import Tables
 from attendb.analytics.disclosure.control import Disclosure, undisclosed
 from attendb.analytics.disclosure.ledger import Mark
 from attendb.analytics.evaluation import evaluate, threshold_grid
@@ -36,11 +37,11 @@ def disclosure(**given):
         if "audit" in tables[name].columns and "audit" not in frame.columns and len(frame):
             frame = frame.with_columns(audit=pl.lit(AUDIT["audit"]))
         tables[name] = pl.concat([tables[name], frame], how="diagonal_relaxed")
-    return Disclosure(tables, 5, Mark(""))
+    return Disclosure(tables | {"conclusions": conclude(Tables(tables, 5))}, 5, Mark(""))
 
 
 def concluded(**given):
-    return conclude(disclosure(**given).tables)
+    return disclosure(**given).tables["conclusions"]
 
 
 def random_graph(n_nodes, n_edges, seed=0):

@@ -76,8 +76,8 @@ function drawNode(node, [x, y], length, lines) {
   );
 }
 
-// `look` gives an edge's colour and figure, and whether it is dashed or ends in a bar.
-function drawScene(drawing, data, { drawn, faint = [], ring, centre }, look, onChoice) {
+// `look` gives an edge's colour and words, and whether it is dashed or ends in a bar.
+function drawScene(drawing, data, { drawn, faint, ring, centre }, look, onChoice) {
   const nodes = centre === null ? ring : [centre, ...ring];
   const widest = Math.max(...nodes.map((at) => widthOf(data.nodes[at].text, "bold 13px")));
   const length = Math.min(PHONE.matches ? 72 : 110, Math.max(42, widest + 16));
@@ -91,33 +91,22 @@ function drawScene(drawing, data, { drawn, faint = [], ring, centre }, look, onC
   // The node in the middle has two inner ends, and an arrow takes the nearer.
   const port = (at, other) => (at === centre ? [(Math.sign(places.get(other)[0]) || 1) * (length / 2 - CAP), 0] : places.get(at));
 
-  const linked = new Map(nodes.map((at) => [at, []]));
   const arrows = drawn.map((at) => {
     const [a, b] = data.edges[at];
-    const { colour, figure, dashed, blunt } = look(at);
+    const { colour, said, dashed, blunt } = look(at);
     const { line, head } = arrow(port(a, b), port(b, a), radius, centre !== null, blunt);
-    const edge = svg(
-      "g",
-      { class: "edge", color: colour },
-      svg("title", {}, `${data.nodes[a].token} → ${data.nodes[b].token}: ${figure}`),
-      svg("path", { class: dashed ? "line unconfirmed" : "line", d: line }),
-      svg("path", { class: "head", d: head }),
-    );
-    for (const end of [a, b]) linked.get(end).push(edge);
-    return edge;
+    const paths = [svg("path", { class: dashed ? "line unconfirmed" : "line", d: line }), svg("path", { class: "head", d: head })];
+    return svg("g", { class: "edge", color: colour }, svg("title", {}, `${data.nodes[a].token} → ${data.nodes[b].token}: ${said}`), ...paths);
   });
-
   const weaker = faint.map(([a, b]) => svg("path", { class: "faint", d: arrow(port(a, b), port(b, a), radius, false).line }));
-  const shown = nodes.filter((at) => at === centre || linked.get(at).length); // a threshold drops isolated nodes
+  const touches = (edge, node) => data.edges[edge].slice(0, 2).includes(node);
+  const shown = nodes.filter((at) => at === centre || drawn.some((edge) => touches(edge, at))); // a threshold drops isolated nodes
   const groups = shown.map((at) => {
     const group = drawNode(data.nodes[at], places.get(at), length, captions.get(at) ?? []);
-    const light = (on) => () => {
-      drawing.classList.toggle("lighting", on);
-      linked.get(at).forEach((edge) => edge.classList.toggle("lit", on));
-    };
+    const dimOthers = (on) => () => arrows.forEach((edge, n) => edge.classList.toggle("dim", on && !touches(drawn[n], at)));
     group.dataset.node = at;
-    for (const event of ["pointerenter", "focus"]) group.addEventListener(event, light(true));
-    for (const event of ["pointerleave", "blur"]) group.addEventListener(event, light(false));
+    group.onpointerenter = group.onfocus = dimOthers(true);
+    group.onpointerleave = group.onblur = dimOthers(false);
     group.onclick = group.onkeydown = (event) => {
       if (event.key && event.key !== "Enter" && event.key !== " ") return;
       event.preventDefault();
@@ -127,6 +116,5 @@ function drawScene(drawing, data, { drawn, faint = [], ring, centre }, look, onC
     return group;
   });
   drawing.setAttribute("viewBox", [-width / 2, -height / 2, width, height].join(" "));
-  drawing.replaceChildren(svg("g", { class: "weaker" }, ...weaker), ...arrows.reverse(), ...groups);
-  drawing.classList.remove("lighting");
+  drawing.replaceChildren(svg("g", { class: "weaker" }, ...weaker), ...[...arrows].reverse(), ...groups);
 }

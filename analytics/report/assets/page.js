@@ -1,4 +1,4 @@
-// Long and wide tables, the filter on activation grids, and the page on paper.
+// Long and wide tables, and the page on paper.
 "use strict";
 
 for (const data of document.querySelectorAll(".paged > script")) paged(data.parentElement, JSON.parse(data.textContent));
@@ -7,15 +7,6 @@ const fitTables = (within) => within.querySelectorAll(".scroll").forEach(fitTabl
 fitTables(document);
 addEventListener("resize", () => fitTables(document));
 addEventListener("toggle", (event) => fitTables(event.target), true);
-
-for (const filter of document.querySelectorAll("select[name=outcome]")) {
-  filter.addEventListener("input", () => {
-    for (const grid of filter.closest(".grids").querySelectorAll(".grid")) {
-      grid.hidden = !grid.dataset.outcomes.includes(filter.value);
-    }
-    filter.closest(".controls").classList.toggle("filtered", filter.value !== "");
-  });
-}
 
 // Paper cannot be unfolded. A graph's table stays as the reader left it.
 addEventListener("beforeprint", () => {

@@ -3,7 +3,7 @@
 import pytest
 
 from attendb.analytics.conclusions import formats
-from support.reports import AUDIT, concluded, outcome_model, three_models
+from support.reports import AUDIT, clinic, concluded, outcome_model, three_models
 
 EDGE = [{"source": "A", "target": "B", "weight": 0.2, "n_pathways": 5}]
 
@@ -94,6 +94,11 @@ def test_each_audit_of_a_model_has_its_own_discrimination():
         ("b", "problem"),
         ("a", "fine"),
     ]
+
+
+def test_the_flags_of_an_audit_carry_their_intervals():
+    said = clinic().tables["conclusions"].filter(topic="discrimination")["sentence"].item()
+    assert said.endswith("It flags 90% (80% to 100%) of the cases and 21% (15% to 29%) of the rest.")
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 from attendb.analytics.conclusions import significance
+from attendb.analytics.conclusions.conclude import conclude
 from attendb.analytics.conclusions.introduction import introduction
 from attendb.analytics.conclusions.model import Model
 from attendb.analytics.conclusions.tables import Tables
@@ -149,8 +150,13 @@ def test_drift_names_the_period_and_the_code():
     assert found.select("severity", "sentence").row() == (
         "problem",
         "It has changed over time. Its AUROC is 0.63 (0.59 to 0.67) in 2021, against 0.85 otherwise. "
-        "“Type 2 diabetes mellitus” (`E11`) went from 20% of the predictions to 0% in 2021.",
+        "“Type 2 diabetes mellitus” (`E11`) went from about 20% of the predictions to about 0% in 2021.",
     )
+
+
+def test_an_exact_share_is_not_called_rough():
+    found = conclude(Tables(three_models().tables)).filter(topic="drift")
+    assert found["sentence"].item().endswith("went from 20% of the predictions to 0% in 2021.")
 
 
 @pytest.mark.parametrize(("history", "falls"), [([0.9], 1), ([0.9, 0.85], 1), ([0.95, 0.89], 0), ([0.85], 0)])
@@ -168,7 +174,7 @@ def test_a_deciding_source_is_a_problem_for_a_model_that_uses_it_and_is_never_wh
     assert (first["topic"], first["severity"], first["subject"]) == ("deciding source", "problem", "O99")
     assert (
         "89 times (60 to 130) the odds" in first["sentence"]
-        and "its AUROC is 0.71, a fall of 0.13" in first["sentence"]
+        and "its AUROC is about 0.71, a fall of 0.13" in first["sentence"]
     )
     assert not any("O99" in sentence for sentence in found["sentence"][1:])
     rests_on = found.filter(topic="links", severity="fine")["sentence"].item()
@@ -263,8 +269,8 @@ def test_the_introduction_has_the_patients_the_dates_the_best_alternative_and_wh
         "The predictions date from 2019 to 2021.",
         "Score": "Its AUROC is 0.85 (0.83 to 0.87). "
         "The best simple alternative, a logistic regression on counts of codes, has 0.80.",
-        "Alerts": "From a risk of 20% it flags 80% of the outcomes and 30% of the rest. 43% of its alerts are right. "
-        "attendb chose this threshold, since the study sets none.",
+        "Alerts": "From a risk of 20% it flags 80% (76% to 84%) of the outcomes and 30% (28% to 32%) of the rest. "
+        "43% (40% to 46%) of its alerts are right. attendb chose this threshold, since the study sets none.",
     }
 
 

@@ -19,6 +19,7 @@ import polars as pl
 import pytest
 
 from attendb.analytics.conclusions.conclude import conclude
+from attendb.analytics.conclusions.tables import Tables
 from attendb.analytics.disclosure import noise
 from attendb.analytics.disclosure.figures import exact_rows, placed
 from attendb.analytics.disclosure.policy import ALLOWED
@@ -214,7 +215,7 @@ def test_what_has_no_noise_changes_in_the_same_way_for_either_outcome(worlds, ri
     changes = []
     for outcome in (False, True):
         before, after = worlds[risk].nights(WAYS[way](outcome))
-        assert after["conclusions"].equals(conclude(after).sort(pl.all()), null_equal=True)
+        assert after["conclusions"].equals(conclude(Tables(after, 5)).sort(pl.all()), null_equal=True)
         rest = after.keys() - noisy - {"conclusions", "score_history", "withheld", "tokens"}
         own = pl.exclude("effect")  # an edge borrows it from `links`
         changed = {name for name in rest if not after[name].select(own).equals(before[name].select(own))}

@@ -36,34 +36,36 @@ def cells(rows):
 
 def test_groups_and_comparisons_have_their_figures(browser, report):
     with opened(browser, report, LAPTOP) as page:
-        assert cells(page.locator("#effect-2 details tbody tr"))[0][2:] == ["1.0 for sex M", "7.4 for sex F"]
+        assert cells(page.locator("#effect-2 > details tbody tr"))[0][2:] == [
+            "1.0 for sex M",
+            "7.4 for sex F",
+        ]
         assert cells(page.locator("#comparisons tbody tr"))[0][2:] == ["5.0, learned", "5.0, not borne out"]
 
 
 @pytest.mark.parametrize("viewport", [LAPTOP, PHONE], ids=["laptop", "phone"])
 def test_any_code_shows_what_raises_it_and_what_it_raises(browser, report, viewport, tmp_path):
     with opened(browser, report, viewport) as page:
-        graph = page.locator("figure.effects")
+        graph = page.locator("#effect-2 .graph")
         arrows = graph.locator(".edge").evaluate_all(
             "all => all.map(g => [g.textContent, g.getAttribute('color')])"
         )
         assert len(arrows) == 32 and len({colour for _, colour in arrows}) == 2
         assert [title[:10] for title, colour in arrows if colour != arrows[0][1]] == ["E10 → O99:"]
         assert "that the data bears out (32)" in graph.locator("[data-field=drawn]").text_content()
-        graph.get_by_label("Show").select_option("that the data contradicts")
+        graph.get_by_label("Draw the strongest of").select_option("those that the data contradicts")
         assert graph.locator(".edge").count() == graph.locator(".edge .unconfirmed").count() == 1
 
         graph.get_by_role("searchbox").fill("pregnancy maternal")
-        into, out = graph.locator(".links").all()
-        assert into.locator("caption").text_content() == f"What raises or lowers O99 {NAMES['O99']}"
-        assert [(row[0][:3], *row[2:]) for row in cells(into.locator("tbody tr"))] == [
+        assert f"every association of O99 {NAMES['O99']} (4)" in graph.locator(".drawn").text_content()
+        found = cells(graph.locator("tbody tr"))
+        assert [(row[0][:3], *row[2:]) for row in found if row[1].startswith("O99")] == [
             ("E11", "5.0", "5.0 (3.7 to 6.7)", "120", "learned"),
             ("E10", "0.33", "0.33 (0.25 to 0.45)", "120", "learned"),
             ("K11", "2.2", "1.0 (0.74 to 1.3)", "120", "not borne out"),
         ]
-        assert [(row[1], row[-1]) for row in cells(out.locator("tbody tr"))] == [
-            (f"K10 {NAMES['K10']}", "missed")
-        ]
+        out = [(row[1], row[-1]) for row in found if row[0].startswith("O99")]
+        assert out == [(f"K10 {NAMES['K10']}", "missed")]
         assert_nothing_is_cut(page)
         if viewport is PHONE:
             assert_accessible(page)

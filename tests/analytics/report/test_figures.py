@@ -4,10 +4,11 @@ import matplotlib
 import numpy as np
 import pytest
 
+from attendb.analytics.conclusions.model import Model
 from attendb.analytics.conclusions.tables import Tables
 from attendb.analytics.report.audit_charts import curve_chart, heads_chart
 from attendb.analytics.report.figures import main_figures
-from attendb.analytics.report.mirim_charts import ablation_chart, scores_chart
+from attendb.analytics.report.model_charts import ablation_chart, scores_chart
 from attendb.analytics.report.network import network
 from attendb.analytics.report.style import WEIGHTS
 from support.reports import AUDIT, disclosure, random_graph
@@ -76,7 +77,7 @@ def test_mirim_figures_follow_k():
     both = tables(
         model_scores=scores | {"metric": ["f1"] * 3}, ablation_summary=runs, source_value=runs | values
     )
-    assert lines(scores_chart(both, "m").axes[0])["F1"] == [[1, 0.7], [2, 0.8]]
+    assert lines(scores_chart(Model(both, "m")).axes[0])["F1"] == [[1, 0.7], [2, 0.8]]
     (axes,) = ablation_chart(both, "a").axes
     assert [label.get_text() for label in axes.get_yticklabels()] == ["word", "pos"]
     assert [lines(axes)[f"k = {k}"][0][0] for k in (1, 2)] == [-0.3, -0.1]
@@ -86,11 +87,11 @@ def test_mirim_figures_follow_k():
 def test_no_hidden_edge_is_stronger_than_a_drawn_one(n_nodes, n_edges):
     given = Tables(random_graph(n_nodes, n_edges).tables)
     graph = network(given, NAME)
-    drawn = [graph.edges[at] for at in graph.scenes["all"].edges]
+    drawn = [graph.edges[at] for at in graph.scenes[""].edges]
     assert [weight for _, _, weight, _ in drawn] == given.frame("subgraph_edges")["weight"].sort(
         descending=True
     )[: len(drawn)].to_list()
-    assert sorted(graph.scenes["all"].nodes) == sorted({node for edge in drawn for node in edge[:2]})
+    assert sorted(graph.scenes[""].nodes) == sorted({node for edge in drawn for node in edge[:2]})
 
 
 def test_any_token_stays_text_and_the_same_tables_give_the_same_file():

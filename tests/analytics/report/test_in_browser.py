@@ -246,8 +246,8 @@ def test_a_large_graph_stays_small_and_legible(browser, large, viewport):
             f"Drawn: the strongest {drawn} of the 20,000 kept links."
         )
         assert_legible(graph)
-        graph.get_by_label("Draw the strongest of").select_option("important")
-        assert "of important codes" in field(graph, "drawn").text_content()
+        graph.get_by_label("Draw the strongest of").select_option("those of important ones")
+        assert "of important ones" in field(graph, "drawn").text_content()
         assert_legible(graph)
         graph.get_by_role("searchbox").fill("numbered 437")  # any node can be found, drawn or not
         assert "kept links of E36 Other and" in field(graph, "drawn").text_content()

@@ -5,7 +5,6 @@ from itertools import pairwise
 
 import pytest
 
-from attendb.analytics.report.examples import Examples, Matrix
 from attendb.analytics.report.page import Review, render
 from support.browser import DESK, assert_accessible, assert_nothing_is_cut, chromium, opened
 from support.firefox import firefox, sheets
@@ -28,12 +27,8 @@ def browser():
 @pytest.fixture(scope="module")
 def report(tmp_path_factory):
     path = tmp_path_factory.mktemp("clinic") / "report.html"
-    page = render(
-        clinic(),
-        "clinic",
-        Examples({}, {"made up": Matrix("one", ["E11", "E10"], False, {(0, 1): 0.5})}),
-        Review(target_labels=TARGETS),
-    )
+    cell = {"sequence_id": "one", "source": "E10", "target": "E11", "line": 1, "place": 1, "weight": 0.5}
+    page = render(clinic(), "clinic", {("audit", "made up"): [cell]}, Review(target_labels=TARGETS))
     path.write_text(page, encoding="utf-8")
     return path
 
@@ -97,8 +92,8 @@ def test_every_row_can_be_reached(browser, report):
         page.get_by_role("searchbox").fill("O99")
         page.locator(".listing summary").click()
         assert len(set(page.locator(".listing tbody tr:visible").all_text_contents())) == 82
-        unconfirmed, missed = page.locator(".paged").all()
-        for table, steps in ((missed, [115]), (unconfirmed, [300, 42 * 41 - 230])):
+        unconfirmed, missed, important = page.locator(".paged").all()
+        for table, steps in ((important, [12]), (missed, [115]), (unconfirmed, [300, 42 * 41 - 230])):
             for count in steps:
                 table.locator("button").click()
                 assert len(set(table.locator("tbody tr").all_text_contents())) == count

@@ -5,7 +5,6 @@ import subprocess
 
 import pytest
 
-from attendb.analytics.conclusions.conclude import conclude
 from attendb.analytics.report.page import Review, render
 from support.browser import chromium, opened
 from support.firefox import firefox, sheets
@@ -29,7 +28,7 @@ def letters(text):
 
 def assert_one_sheet_for_each_model(pdf):
     """The model with problems is first."""
-    found = conclude(three_models().tables)
+    found = three_models().tables["conclusions"]
     assert len(found.filter(model="risk", severity="problem")) == 6
     printed = sheets(pdf, cropped=True)
     for model, sheet in zip(("risk", "drugs", "next_visit"), printed, strict=False):
@@ -43,7 +42,7 @@ def assert_one_sheet_for_each_model(pdf):
 def test_every_conclusion_is_in_view_leads_to_its_evidence_and_prints_on_its_models_sheet(report, tmp_path):
     with chromium() as browser, opened(browser, report) as page:
         said = page.locator("#summary-3 .conclusions a:visible")
-        expected = conclude(three_models().tables).filter(model="risk")["sentence"]
+        expected = three_models().tables["conclusions"].filter(model="risk")["sentence"]
         assert said.all_text_contents() == [sentence.replace("`", "") for sentence in expected]
         targets = said.evaluate_all("all => all.map(a => document.querySelector(a.hash).id)")
         assert targets[:6] == [
@@ -83,9 +82,9 @@ def test_a_sheet_holds_more_conclusions_in_smaller_type(tmp_path):
 def test_firefox_prints_the_same_sheets_and_draws_the_effect_graph(report, tmp_path):
     with firefox(report, tmp_path) as page:
         assert_one_sheet_for_each_model(page.printed())
-        assert page.run("return document.querySelectorAll('.effects .edge').length") == 32
-        page.type(".effects [name=search]", "pregnancy maternal")
-        assert page.run("return document.querySelectorAll('.effects .edge').length") == 4
+        assert page.run("return document.querySelectorAll('#effect-2 .edge').length") == 32
+        page.type("#effect-2 [name=search]", "pregnancy maternal")
+        assert page.run("return document.querySelectorAll('#effect-2 .edge').length") == 4
 
 
 def test_the_noise_is_announced_once_and_a_table_says_what_it_lacks():

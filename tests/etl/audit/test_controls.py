@@ -147,7 +147,7 @@ def test_a_constant_model_is_never_called_right(tmp_path):
     page = words(attendb.report(study, tmp_path / "report.html").read_text())
     for text in (" ".join(Project.open(study).findings("own").split()), page):
         assert "not shown to predict better than a coin toss" in text
-        assert re.search(r"(100|9\d)% of the cases and (100|9\d)% of the rest", text)
+        assert re.search(r"(100|9\d)% \(.*?\) of the cases and (100|9\d)% \(.*?\) of the rest", text)
         assert not [claim for claim in ("correctly", "was right", "most sensitive to “") if claim in text]
 
 

@@ -17,16 +17,20 @@ from support.visit_study import copy_study
 from support.ward import DATA, ward, write_ward
 
 PATIENTS = ward(600)
-SECOND = """
-[outcomes.death]
-dataset = "stays"
-path = "deaths.csv"
+TWO_OUTCOMES = "".join(
+    f'''
+[outcomes.{outcome}]
+path = "{outcome}.csv"
+groups = ["site"]
+period = "year"
 
-[models.second]
+[models.{model}]
 kind = "scores"
-outcome = "death"
+outcome = "{outcome}"
 path = "scores.csv"
-"""
+'''
+    for outcome, model in (("readmit", "vendor"), ("death", "second"))
+)
 
 
 @pytest.fixture(scope="module")
@@ -72,6 +76,20 @@ def test_only_the_groups_whose_people_changed_get_fresh_noise_and_history_is_as_
     assert held_back(study) == {}
 
 
+def test_the_history_outlasts_a_night_without_scores(first, tmp_path):
+    study = copy_study(first, tmp_path / "study")
+    outline = Project.open(study).outline
+    with outline.workspace.warehouse.write() as con:
+        con.execute(
+            "DELETE FROM score_facts; UPDATE result_facts SET created_at = created_at + INTERVAL 1 DAY"
+        )
+    tables = disclosed(outline).tables
+    assert tables["model_scores"].is_empty()
+    assert tables["score_history"].equals(released(first, "score_history"))
+    run(write_ward(study.parent, PATIENTS.head(590)))
+    assert set(released(study, "score_history")["version"]) == {1, 2}
+
+
 def test_a_lost_ledger_is_noticed_since_another_would_draw_other_noise(first, tmp_path):
     study = copy_study(first, tmp_path / "study")
     shutil.rmtree(study.with_name("release"))
@@ -100,8 +118,11 @@ def test_the_conclusions_quote_the_released_figures(first):
 
 
 @pytest.mark.slow
-def test_the_scores_of_two_outcomes_are_published_on_each_of_thirty_nights(tmp_path):
+def test_the_scores_of_two_outcomes_are_published_on_each_of_thirty_nights(tmp_path, monkeypatch):
     """Each night up to three patients join and one leaves, and on some a label or a site is corrected."""
+    monkeypatch.setattr(
+        "attendb.etl.release.report.report_page", lambda *_, **__: ""
+    )  # half of a night's work
     rng, everyone = np.random.default_rng(0), PATIENTS
     everyone = everyone.with_columns(died=rng.random(600) < everyone["probability"].to_numpy() * 0.7)
     stop = 500
@@ -113,10 +134,10 @@ def test_the_scores_of_two_outcomes_are_published_on_each_of_thirty_nights(tmp_p
             site=pl.when(corrected.shift()).then(pl.lit("north")).otherwise("site"),
         )
         patients = everyone[night:stop]
-        deaths = patients.select(
-            "patient_id", prediction_time=pl.col("date") + pl.duration(days=2), label="died"
-        )
-        run(study := write_ward(tmp_path, patients, DATA + SECOND, deaths_csv=deaths))
+        asked = patients.select("patient_id", "site", prediction_time=pl.col("date") + pl.duration(days=2))
+        labels = {"readmit_csv": "label", "death_csv": "died"}
+        files = {name: asked.with_columns(label=patients[column]) for name, column in labels.items()}
+        run(study := write_ward(tmp_path, patients, TWO_OUTCOMES, **files))
         assert held_back(study) == {}
         scores = released(study, "model_scores")
         for model, exact in rows(study, "SELECT model, value FROM model_scores WHERE metric = 'auroc'"):

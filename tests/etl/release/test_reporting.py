@@ -4,14 +4,15 @@ import re
 import stat
 from urllib.parse import unquote
 
+import polars as pl
 import pytest
 
 import attendb
 from attendb.analytics.conclusions.formats import gap, p_value
-from attendb.analytics.report.examples import read_examples
 from attendb.errors import InputError
 from attendb.etl.demo.notes import write_notes
-from attendb.etl.release.report import in_words
+from attendb.etl.pipeline.project import Project
+from attendb.etl.release.report import in_words, read_examples
 from attendb.schema.warehouse import Warehouse
 from support.releases import AUDIT, write_patients
 from support.reports import words
@@ -157,15 +158,15 @@ def test_a_models_audit_has_every_section_and_its_own_figures(tmp_path):
     [(said, p)] = rows(study, "SELECT verdict, p_value FROM verdicts WHERE audit = 'pressure'")
     assert weights not in text and f"{p_value(p)} {said}" in text
 
-    with Warehouse(study.with_name("warehouse.duckdb")).read() as con:
-        matrix = read_examples(con, ["pressure"], []).matrices["pressure"]
+    matrix = pl.DataFrame(read_examples(Project.open(study).outline)["audit", "pressure"])
+    [sequence] = matrix["sequence_id"].unique()
     stored = rows(
         study,
-        f"SELECT source, weight FROM attention_triplets WHERE sequence_id = '{matrix.sequence_id}' "
+        f"SELECT source, target, weight FROM attention_triplets WHERE sequence_id = '{sequence}' "
         "ORDER BY source_pos, target_pos",
     )
-    assert [(matrix.tokens[row], weight) for (row, _), weight in sorted(matrix.weights.items())] == stored
-    assert matrix.sequence_id not in text
+    assert matrix.sort("line", "place").select("source", "target", "weight").rows() == stored
+    assert sequence not in text
 
 
 def test_a_tagger_alone_has_scores_tables_and_private_grids(tmp_path):
@@ -185,22 +186,20 @@ def test_a_tagger_alone_has_scores_tables_and_private_grids(tmp_path):
     )
 
     with Warehouse(study.with_name("warehouse.duckdb")).read() as con:
-        grids = read_examples(con, [], ["drugs"]).grids["drugs"]
         active = con.sql("FROM module_activations WHERE active").pl()
         spans = con.sql("FROM ablation_answers").pl()
-    assert grids
-    for grid in grids:
-        document = grid.runs[0]["document_id"]
+    cells = pl.DataFrame(
+        read_examples(Project.open(study).outline)["ablation", "drugs"], infer_schema_length=None
+    )
+    assert len(cells)
+    for (document,), grid in cells.group_by("document_id"):
         assert document in private and document not in text
         own = spans.filter(document_id=document)
-        assert grid.gold == positions(own.filter(gold=True))
-        logged = active.filter(document_id=document)
-        assert set(logged.select("k", "module", "position", "direction", "token").rows()) == {
-            (k, module, at, direction, grid.words[at])
-            for (k, module, at), directions in grid.active.items()
-            for direction in directions
-        }
-        assert set(grid.spans) == {
+        assert set(grid.filter("gold")["position"]) == positions(own.filter(gold=True))
+        logged, key = active.filter(document_id=document), ["k", "module", "position", "token"]
+        shown = grid.drop_nulls("active_in").explode("active_in")
+        assert set(logged.select(*key, "direction").rows()) == set(shown.select(*key, "active_in").rows())
+        assert set(grid.drop_nulls("span").select("k", "position").rows()) == {
             (k, at) for k in (1, 2) for at in positions(own.filter(predicted=True, k=k))
         }
 

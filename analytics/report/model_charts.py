@@ -1,17 +1,21 @@
-"""An outcome model's figures: its calibration, its scores by period, and its decision curve."""
+"""A model's figures. For an outcome: calibration, periods and decisions. For mi-RIM: scores by k, and its sources."""
 
 import math
 
 import polars as pl
 from matplotlib.ticker import PercentFormatter
 
+from attendb.analytics.conclusions.formats import wrapped
 from attendb.analytics.conclusions.model import RISK, Model
+from attendb.analytics.conclusions.of_knowledge import of_runs
 from attendb.analytics.conclusions.of_scores import WELL_CALIBRATED
+from attendb.analytics.conclusions.tables import Tables
 from attendb.analytics.report import style
-from attendb.analytics.report.style import COLUMN, Chart, house_style, plot
+from attendb.analytics.report.style import COLUMN, Chart, plot
+
+_MARKS = [(style.BLUE, "o"), (style.ORANGE, "s"), (style.GREEN, "^"), (style.PINK, "D"), (style.INK, "v")]
 
 
-@house_style()
 def calibration_chart(model: Model) -> Chart | None:
     rows = model.frame("group_scores", split=model.split, attribute=RISK).drop_nulls("value")
     said = rows.filter(metric="mean_probability").select("subgroup", said="value")
@@ -31,7 +35,6 @@ def calibration_chart(model: Model) -> Chart | None:
     return chart.with_legend(1)
 
 
-@house_style()
 def periods_chart(model: Model) -> Chart | None:
     scores = model.groups.get("period", {})
     names = {"auroc": "AUROC", "observed_expected": "Observed over\npredicted"}
@@ -55,7 +58,6 @@ def periods_chart(model: Model) -> Chart | None:
     return chart
 
 
-@house_style()
 def decision_chart(model: Model) -> Chart | None:
     rows = model.frame("threshold_scores").drop_nulls("net_benefit").sort("threshold")
     if len(rows) < 2:
@@ -71,3 +73,37 @@ def decision_chart(model: Model) -> Chart | None:
     axes.set(ylabel="Net benefit in 100 predictions", ylim=(max(-top, min(0, *ours)) - 0.15 * top, 1.1 * top))
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     return chart.with_legend(2)
+
+
+def scores_chart(model: Model) -> Chart | None:
+    if len(ks := model.distinct("model_scores", "k")) < 2:
+        return None
+    chart, axes = plot(3, title=f"Scores on the {model.split} split", xticks=ks, ylim=(0, 1.04))
+    for metric, (colour, marker) in zip(["F1", "Precision", "Recall"], _MARKS, strict=False):
+        x, y = model.frame("model_scores", split=model.split, metric=metric.lower()).sort("k")["k", "value"]
+        axes.plot(x, y, color=colour, marker=marker, lw=2.2 if metric == "F1" else 1, label=metric)
+    axes.set_xlabel("k, the knowledge sources that are active on each word")
+    axes.grid(axis="y", color=style.BAND)
+    return chart.with_legend(3)
+
+
+def ablation_chart(tables: Tables, ablation: str) -> Chart | None:
+    rows = [row for row in of_runs(tables, "source_value", ablation) if row["finding"] != "too little data"]
+    modules, ks = list(dict.fromkeys(row["module"] for row in rows)), sorted({row["k"] for row in rows})
+    if not rows:
+        return None
+    chart, axes = plot(1.4 + len(modules) * (0.24 + 0.08 * len(ks)), ylim=(len(modules) - 0.5, -0.5))
+    for at, k in enumerate(ks):
+        own, offset = [row for row in rows if row["k"] == k], (at - (len(ks) - 1) / 2) * 0.6 / len(ks)
+        y = [modules.index(row["module"]) + offset for row in own]
+        delta, low, high = ([row[name] for row in own] for name in ("delta_f1", "low", "high"))
+        colour, marker = _MARKS[at % len(_MARKS)]
+        axes.hlines(y, low, high, color=colour, linewidth=1.4)
+        axes.plot(delta, y, color=colour, marker=marker, ms=5, ls="", label=f"k = {k}")
+    axes.axvline(0, color=style.MUTED, linewidth=0.8)
+    axes.set(title="With a source’s knowledge taken away", xlabel="Change in F1, with its 95% interval")
+    axes.set_yticks(range(len(modules)), [wrapped(module, 16) for module in modules])
+    axes.locator_params(axis="x", nbins=5)
+    axes.spines["left"].set_visible(False)
+    axes.tick_params(axis="y", length=0)
+    return chart.with_legend(4)
