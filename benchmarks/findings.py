@@ -69,8 +69,9 @@ def _landmarks(rows: pl.DataFrame, tokens: list[str]) -> Landmarks:
     held, arrived = (
         rows.select(pl.col(name).list.contains(x).alias(x) for x in tokens) for name in ("held", "arrived")
     )
+    everyone = facts.select("pathway", attribute=pl.lit("sex"), subgroup="sex")
     return Landmarks(
-        facts, tokens, *(sparse.csr_array(x.to_numpy() * 1.0) for x in (held, arrived)), pl.DataFrame()
+        facts, tokens, *(sparse.csr_array(x.to_numpy() * 1.0) for x in (held, arrived)), everyone
     )
 
 

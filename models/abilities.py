@@ -33,10 +33,11 @@ class Askable(Protocol):
     """A model that gives logits for any histories or texts. The members mean what they do in `AuditedModel`."""
 
     labels: Sequence[str]
-    multi_label: bool
-    rates: bool
-    exclusive: Sequence[Sequence[str]]
+    multi_label: bool = True
+    rates: bool = False
+    exclusive: Sequence[Sequence[str]] = ()
 
-    def binned(self, history: History) -> History: ...
+    def binned(self, history: History) -> History:
+        return history
 
     def ask(self, items: Sequence[History | str]) -> Answers: ...

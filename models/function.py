@@ -14,17 +14,11 @@ LARGEST_LOGIT = 40.0  # stands for a probability of exactly 0 or 1
 
 
 @dataclass
-class PlainFunction:
+class PlainFunction(Askable):
     function: Callable[[list[Any]], Any]
     """From a list of histories to their probabilities."""
     key: str
     labels: Sequence[str]
-    multi_label: bool = True
-    rates: bool = False
-    exclusive: Sequence[Sequence[str]] = ()
-
-    def binned(self, history: History) -> History:
-        return history
 
     def ask(self, items: Sequence[History | str]) -> Answers:
         given = self.function(list(items))

@@ -48,19 +48,11 @@ class History:
     def until(self, time: float) -> "History":
         """As it was known at the age of `time` days, and asked about then. Without `times`, ages decide."""
         times = self.times or [[age] * len(visit) for age, visit in zip(self.ages, self.visits, strict=True)]
-        return replace(
-            self.keeping([[at is not None and at <= time for at in row] for row in times]), now=time
-        )
+        known = self.keeping([[at is not None and at <= time for at in row] for row in times])
+        return replace(known, now=time)
 
     def without(self, code: str) -> "History":
-        if self.kinds or self.times or self.values:
-            return self.keeping([[other != code for other in visit] for visit in self.visits])
-        visits = [[x for x in visit if x != code] if code in visit else visit for visit in self.visits]
-        ages, ids = (
-            list(compress(self.ages, visits)),
-            self.visit_ids and list(compress(self.visit_ids, visits)),
-        )
-        return replace(self, visits=list(filter(None, visits)), ages=ages, visit_ids=ids)
+        return self.keeping([[other != code for other in visit] for visit in self.visits])
 
     def replacing(self, code: str, other: str) -> "History":
         return replace(self, visits=[[other if x == code else x for x in visit] for visit in self.visits])

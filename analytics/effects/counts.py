@@ -15,8 +15,9 @@ def counted(target: Target, links: pl.DataFrame) -> pl.DataFrame:
     inside = np.column_stack([landmarks.members[landmarks.pathway[rows]], np.ones(len(rows))])
     had, held = target.y[rows] > 0, landmarks.held[rows]
     sources, references = target.places(links["source"])
-    numbered = landmarks.subgroups.select("attribute", "subgroup").with_row_index()
-    column = links.join(numbered, ["attribute", "subgroup"], "left", maintain_order="left")["index"]
+    column = links.join(landmarks.subgroups, ["attribute", "subgroup"], "left", maintain_order="left")[
+        "index"
+    ]
     whole, groups = links["attribute"].is_null().to_numpy(), column.cast(pl.Int64).fill_null(-1).to_numpy()
     cells = []
     for side in (had, ~had):

@@ -44,8 +44,10 @@ class Target:
 
     @cached_property
     def y(self) -> Floats:
-        arrived = self.landmarks.arriving(self.landmarks.place[self.name]) & self.at_risk
-        return arrived / (1.0 if self.rivals is None else np.maximum(self.rivals, 1))
+        arrived = self.landmarks.arrived[:, [self.landmarks.place[self.name]]].toarray()[:, 0] > 0
+        return np.where(self.at_risk, arrived, 0) / (
+            1.0 if self.rivals is None else np.maximum(self.rivals, 1)
+        )
 
     @cached_property
     def _offset(self) -> Floats:

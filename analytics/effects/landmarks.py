@@ -1,7 +1,6 @@
 """All landmarks that have follow-up, as arrays with a row for each."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain
 from typing import Any, Self
@@ -28,18 +27,21 @@ def _matrix(lists: pl.Series, tokens: pl.Enum) -> Any:
     return sparse.csr_array(cells, (len(lists), len(tokens.categories)))
 
 
-@dataclass(frozen=True)
 class Landmarks:
     """They are in order of pathway, and then of time."""
 
-    facts: pl.DataFrame
-    """pathway (from 0), sex, stratum (from 0), log_codes, log_visits and days."""
-    tokens: Sequence[str]
-    held: Any
-    arrived: Any
-    """Both sparse, [landmark, token]."""
-    subgroups: pl.DataFrame
-    """attribute, subgroup, and the list of its `pathways`."""
+    def __init__(self, facts: pl.DataFrame, tokens: list[str], held: Any, arrived: Any, inside: pl.DataFrame):
+        """`facts` has the columns of landmarks.sql, but for `held` and `arrived`: those are sparse, [landmark, token].
+        `inside` has each pathway with an attribute and its subgroup."""
+        self.facts, self.tokens, self.held, self.arrived = facts, tokens, held, arrived.tocsc()
+        self.kind, self.place = pl.Enum(tokens), {token: place for place, token in enumerate(tokens)}
+        self._by_token, self.n_codes = held.tocsc(), facts["log_codes"].exp().to_numpy()
+        self.pathway, self._stratum = facts["pathway"].to_numpy(), facts["stratum"].to_numpy()
+        self._logs = facts.select(pl.col("^log_.*$") - pl.col("^log_.*$").mean()).to_numpy().T
+        self.subgroups = inside.drop("pathway").unique().with_row_index()
+        inside = inside.join(self.subgroups, ["attribute", "subgroup"])
+        self.members = np.zeros((inside["pathway"].n_unique(), len(self.subgroups)))  # [pathway, subgroup]
+        self.members[inside["pathway"].to_numpy(), inside["index"].to_numpy()] = 1
 
     @classmethod
     def read(cls, con: Connection, result: int, targets: Sequence[str]) -> Self:
@@ -51,32 +53,11 @@ class Landmarks:
             held.append(_matrix(rows.drop_in_place("held"), kind))
             arrived.append(_matrix(rows.drop_in_place("arrived"), kind))
             facts.append(rows)
-        groups = SQL.frame(con, "effects/landmark_members", result=result)
-        return cls(pl.concat(facts), tokens, sparse.vstack(held), sparse.vstack(arrived), groups)
-
-    @cached_property
-    def place(self) -> Mapping[str, int]:
-        return {token: place for place, token in enumerate(self.tokens)}
-
-    @cached_property
-    def kind(self) -> pl.Enum:
-        return pl.Enum(self.tokens)
-
-    @cached_property
-    def pathway(self) -> Rows:
-        return self.facts["pathway"].to_numpy()
-
-    @cached_property
-    def n_codes(self) -> Floats:
-        return self.facts["log_codes"].exp().to_numpy()
-
-    @cached_property
-    def members(self) -> Floats:
-        """[pathway, subgroup]"""
-        members = np.zeros((self.pathway.max(initial=-1) + 1, len(self.subgroups)))
-        for column, pathways in enumerate(self.subgroups["pathways"]):
-            members[pathways.to_numpy(), column] = 1
-        return members
+        query = """
+            SELECT attribute, subgroup, dense_rank() OVER (ORDER BY pathway_id) - 1 AS pathway
+            FROM effect_member_facts SEMI JOIN landmark_facts USING (result_id, pathway_id) WHERE result_id = ?"""
+        inside = con.execute(query, [result]).pl()
+        return cls(pl.concat(facts), tokens, sparse.vstack(held), sparse.vstack(arrived), inside)
 
     @cached_property
     def ever(self) -> Any:
@@ -86,19 +67,14 @@ class Landmarks:
         of_pathway = sparse.csr_array(cells, (len(self.members), rows))
         return (of_pathway @ self.held + of_pathway @ self.arrived > 0).astype(np.float32).tocsc()
 
-    @cached_property
-    def _by_token(self) -> tuple[Any, Any]:
-        return self.held.tocsc(), self.arrived.tocsc()
-
     def holding(self, token: int) -> NDArray[np.bool_]:
-        return _column(self._by_token[0], token)
-
-    def arriving(self, token: int) -> NDArray[np.bool_]:
-        return _column(self._by_token[1], token)
+        column, by_token = np.zeros(len(self.facts), bool), self._by_token
+        column[by_token.indices[by_token.indptr[token] : by_token.indptr[token + 1]]] = True
+        return column
 
     def nuisance(self, rows: Rows, spare: int = 0) -> Floats:
         """[column, row]: an intercept, age decade by sex, and the two logarithms; then `spare` columns of zeros."""
-        stratum, logs = self._covariates
+        stratum, logs = self._stratum, self._logs
         width = stratum.max(initial=0) + 2
         design = np.zeros((width + len(logs) + spare, len(rows)))
         design[0] = design[1 + stratum[rows], np.arange(len(rows))] = 1
@@ -107,19 +83,14 @@ class Landmarks:
 
     def levelled(self, coefficients: Floats) -> Floats:
         """What those columns add to each landmark's offset."""
-        stratum, logs = self._covariates
+        stratum, logs = self._stratum, self._logs
         added: Floats = coefficients[0] + coefficients[1 + stratum] + coefficients[-len(logs) :] @ logs
         return added
 
     @cached_property
-    def _covariates(self) -> tuple[Rows, Floats]:
-        logs = self.facts.select(pl.col("^log_.*$") - pl.col("^log_.*$").mean())
-        return self.facts["stratum"].to_numpy(), logs.to_numpy().T
-
-    @cached_property
     def companions(self) -> Rows:
         """For each token, those that are most correlated with it. Some are spare, since not all can serve."""
-        by_token, count = self._by_token[0], max(len(self.pathway), 1)
+        by_token, count = self._by_token, max(len(self.pathway), 1)
         share = np.diff(by_token.indptr) / count
         spread, found = np.sqrt(share * (1 - share)) + 1e-12, []
         for start in range(0, len(self.tokens), BATCH_TOKENS):
@@ -128,9 +99,3 @@ class Landmarks:
             strength = np.abs(both - np.outer(share[own], share)) / spread
             found.append(np.argsort(-strength, axis=1, kind="stable")[:, : 5 * COMPANIONS].copy())
         return np.concatenate(found)
-
-
-def _column(matrix: Any, token: int) -> NDArray[np.bool_]:
-    column = np.zeros(matrix.shape[0], bool)
-    column[matrix.indices[matrix.indptr[token] : matrix.indptr[token + 1]]] = True
-    return column

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from attendb.errors import InputError
 from attendb.etl.inference.inferrer import CHUNK_WORK
+from attendb.etl.inference.store import Chunk
 from attendb.etl.tasks import Case
 from attendb.etl.tasks.ages import DAYS_A_YEAR
 from attendb.etl.tasks.task import Landmark
@@ -29,14 +30,13 @@ BLOCK = 32
 CHUNK_PATHWAYS, CHUNK_LOGITS, CHUNK_TOKENS = 1024, 4_000_000, 1_000_000
 UNKNOWN = "unknown"
 
-Chunk = dict[str, pl.DataFrame]
-"""Rows by table, which commit together."""
 Groups = Sequence[Sequence[str]]
 """A pathway's attributes, each with its subgroup."""
 
 _PATHWAY: dict[str, type] = dict.fromkeys(("pathway_id", "content", "stamp", "sex", "input"), str)
 _PATHWAY |= {"n_skipped": int, "leaving": bool}
-_LANDMARK = pa.schema(
+_MEMBER = ("pathway_id", "attribute", "subgroup")
+_LANDMARK = pa.struct(
     {"pathway_id": pa.string()}
     | dict.fromkeys(("landmark", "n_codes", "n_visits"), pa.int32())
     | dict.fromkeys(("age_days", "days"), pa.float64())
@@ -68,8 +68,8 @@ class Asker:
     seed: int
     bands: Sequence[tuple[str, float, float]]
     batch_size: int | None
-    marks: Mapping[str, tuple[str, str, Groups | None]]
-    """Each pathway's content and stamp, and its subgroups among the dataset's `groups`."""
+    marks: Mapping[str, tuple[str, Groups | None, str]]
+    """Each pathway's content, its subgroups among the dataset's `groups`, and its stamp."""
 
     def chunks(self, cases: Iterable[Case]) -> Iterator[Chunk]:
         """A pathway's cases must follow each other."""
@@ -114,7 +114,7 @@ class Asker:
         item = min(landmarks, key=lambda x: hashlib.md5((salt + x.name).encode()).digest()).input
         sex, age = getattr(item, "sex", None), age_of(item)
         bands = (x for x, low, high in self.bands if age is not None and low <= age / DAYS_A_YEAR < high)
-        content, stamp, own = self.marks[pathway_id]
+        content, own, stamp = self.marks[pathway_id]
         groups = [("age", next(bands, UNKNOWN)), *(own or ())]
         stored = None
         if not (self.keeps_rows or isinstance(item, str)):
@@ -157,9 +157,8 @@ class Asker:
 
     def _rows(self, pathways: Sequence[_Pathway]) -> Chunk:
         rows = [row for each in pathways for row in each.landmarks]
-        columns = zip(*rows, strict=True) if rows else [()] * len(_LANDMARK)
         # Arrow takes lists far more quickly than polars does.
-        landmarks = pl.DataFrame(pa.table(list(map(list, columns)), schema=_LANDMARK))
+        landmarks = pl.DataFrame(pa.RecordBatch.from_struct_array(pa.array(rows, _LANDMARK)))
         logits = deletion.logits_of(self.model, [x.inputs for x in pathways if x.inputs], self.batch_size)
         answers = self.outputs.answers(logits, [held for *_, held, _ in rows])
         blocks = [
@@ -171,9 +170,7 @@ class Asker:
         members = [(x.row[0], *group) for x in pathways for group in [("sex", x.sex or UNKNOWN), *x.groups]]
         return {
             "effect_pathway_facts": pl.DataFrame([x.row for x in pathways], _PATHWAY, orient="row"),
-            "effect_member_facts": pl.DataFrame(
-                members, ["pathway_id", "attribute", "subgroup"], orient="row"
-            ),
+            "effect_member_facts": pl.DataFrame(members, _MEMBER, orient="row"),
             "landmark_facts": landmarks,
             "landmark_answer_facts": pl.concat(blocks),
         }

@@ -10,8 +10,10 @@ import polars as pl
 
 from attendb.analytics import queries
 from attendb.errors import StudyError
-from attendb.etl.effects.asker import BLOCK, CHUNK_PATHWAYS, Asker, Chunk
+from attendb.etl.effects.asker import BLOCK, CHUNK_PATHWAYS, Asker
 from attendb.etl.effects.settings import Effects
+from attendb.etl.inference.inferrer import infer_here
+from attendb.etl.inference.store import Chunk
 from attendb.etl.predictions.abilities import CanBeAsked
 from attendb.etl.runs import SQL, Draft, Result, ResultOf, Stage, Unit
 from attendb.etl.spark.inference import frames_on_spark
@@ -120,7 +122,8 @@ class Analysis:
             earlier = [old.id for old in unit.earlier(stage, lambda old: old.capture == capture)]
             with unit.warehouse.write() as con:
                 execute(con, f"CREATE TEMP TABLE present AS {SQL.text('effects/pathways')}", ids)
-                if earlier and not _count(con, "effect_pathway_facts", draft.id):
+                query = "SELECT count(*) FROM effect_pathway_facts WHERE result_id = $id"
+                if earlier and not scalar(con, query, id=draft.id):
                     _carry(con, earlier[-1], draft.id)
                 query = """
                     CREATE TEMP TABLE pending AS FROM present
@@ -130,28 +133,19 @@ class Analysis:
                 query = "FROM cohort_facts SEMI JOIN pending USING (pathway_id) WHERE result_id = $cohort"
                 pending = execute(con, query, ids).pl().sort("pathway_id", "sequence_id")
             logging.getLogger("attendb").info("%s: %s pathways to infer", unit.label, f"{len(marks):,}")
-            writer = _Writer(unit, draft.id, len(inferred.blocks))
+            writer = _Writer(unit, draft.id)
             writer.take_out_leavers(asker)
             if marks:
-                self._add(unit, replace(asker, marks=marks), writer, pending)
+                starts = [*pending["pathway_id"].is_first_distinct().arg_true(), len(pending)]
+                run = partial(frames_on_spark, self.cluster) if self.cluster else infer_here
+                with self.task.member_cases(pending) as cases:
+                    pathways = _ByPathway(cases.path, len(marks), cases.parse, starts)
+                    run(unit, replace(asker, marks=marks), pathways, writer.store)
             writer.merge()
             return replace(inferred, n_inferred=len(marks))
 
         inputs = {"weights": self.stored.weights_hash}
         return unit.stage(stage, build, config=config, inputs=inputs, after=cohorts[: 1 + bool(other)])
-
-    def _add(self, unit: Unit, asker: Asker, writer: "_Writer", pending: pl.DataFrame) -> None:
-        label, done = f"Inferring {unit.name}", 0
-        starts = [*pending["pathway_id"].is_first_distinct().arg_true(), len(pending)]
-        with self.task.member_cases(pending) as cases:
-            pathways = _ByPathway(cases.path, len(starts) - 1, cases.parse, starts)
-            if self.cluster:
-                return frames_on_spark(self.cluster, unit, asker, pathways, writer.store)
-            unit.workspace.progress(label, done, pathways.count)
-            for chunk in asker.chunks(pathways):
-                done += writer.store(chunk)
-                unit.workspace.progress(label, done, pathways.count)
-        return None
 
 
 @dataclass(frozen=True)
@@ -162,10 +156,6 @@ class _ByPathway(CaseFile):
 
     def read(self, start: int, stop: int) -> Iterator[Case]:
         return super().read(self.starts[start], self.starts[min(stop, self.count)])
-
-
-def _count(con: Connection, table: str, result: int) -> int:
-    return int(scalar(con, f"SELECT count(*) FROM {table} WHERE result_id = $id", id=result))
 
 
 def _carry(con: Connection, old: int, new: int) -> None:
@@ -189,7 +179,6 @@ def _carry(con: Connection, old: int, new: int) -> None:
 class _Writer:
     unit: Unit
     result: int
-    n_blocks: int
     n_merged: int = 0
     n_unmerged: int = 0
 
@@ -218,13 +207,14 @@ class _Writer:
                 self.store(chunk, leavers)
 
     def merge(self) -> None:
-        """Leave one row for each sum, so that their space does not grow with the patients."""
-        for block in range(self.n_blocks if self.n_unmerged else 0):
-            bound, merged = {"result": self.result, "block": block}, SQL.text("effects/merged_sums")
-            old = "FROM effect_sum_facts WHERE result_id = $result AND block = $block"
+        """Leave one row for each sum that someone is still in, so that their space does not grow with the patients."""
+        query = "SELECT DISTINCT block FROM effect_sum_facts WHERE result_id = $id"
+        parts = "FROM effect_sum_facts WHERE result_id = $id AND block = $block"
+        sums = f"SELECT * EXCLUDE (n, total), sum(n) AS n, sum(total) AS total {parts} GROUP BY ALL"
+        self.n_merged = self.n_unmerged = 0
+        for block in self.unit.warehouse.frame(query, id=self.result)["block"]:
+            bound = {"id": self.result, "block": block}
             with self.unit.warehouse.write() as con:
-                execute(con, f"CREATE OR REPLACE TEMP TABLE merged AS {merged}", bound)
-                execute(con, f"DELETE {old}", bound)
-                con.execute("INSERT INTO effect_sum_facts BY NAME FROM merged")
-        with self.unit.warehouse.glance() as con:
-            self.n_merged, self.n_unmerged = _count(con, "effect_sum_facts", self.result), 0
+                execute(con, f"CREATE OR REPLACE TEMP TABLE merged AS {sums} HAVING sum(n) <> 0", bound)
+                execute(con, f"DELETE {parts}", bound)
+                self.n_merged += scalar(con, "INSERT INTO effect_sum_facts BY NAME FROM merged")

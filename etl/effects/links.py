@@ -74,8 +74,8 @@ def _fit(unit: Unit, analysis: Analysis, inferred: ResultOf[Inferred], folder: P
             said, rival = answers[:, place].astype(np.float64), rivals.get(name)
             target = Target(landmarks, name, said, details.scale, rival, sexes, details.references)
             own = counted(target, found.filter(target=name))
-            overall = pl.col("attribute").is_null()
-            yield target.tested(own.filter(overall)), own.filter(~overall).select(_SUBGROUP)
+            links = own.filter(pl.col("attribute").is_null()).drop("attribute", "subgroup")
+            yield target.tested(links), own.drop_nulls("attribute").select(_SUBGROUP)
             unit.workspace.progress(label, block * len(details.blocks[0]) + place + 1, len(details.targets))
 
     for block in range(len(details.blocks)):

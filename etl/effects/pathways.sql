@@ -18,23 +18,16 @@ attributes AS (
     SELECT DISTINCT attribute
     FROM group_facts
     WHERE result_id = $dataset
-),
-
-grouped AS (
-    SELECT
-        m.pathway_id,
-        list([a.attribute, coalesce(g.subgroup, 'unknown')] ORDER BY a.attribute) AS subgroups
-    FROM members AS m
-    CROSS JOIN attributes AS a
-    LEFT JOIN group_facts AS g
-        ON g.result_id = $dataset AND m.pathway_id = g.patient_id AND a.attribute = g.attribute
-    GROUP BY m.pathway_id
 )
 
 SELECT
     m.pathway_id,
     m.content,
-    md5(concat(m.sequences, cast(g.subgroups AS VARCHAR))) AS stamp,
-    g.subgroups
+    list([a.attribute, coalesce(g.subgroup, 'unknown')] ORDER BY a.attribute)
+    FILTER (WHERE a.attribute IS NOT NULL) AS subgroups,
+    md5(concat(m.sequences, cast(subgroups AS VARCHAR))) AS stamp
 FROM members AS m
-LEFT JOIN grouped AS g ON m.pathway_id = g.pathway_id;
+LEFT JOIN attributes AS a ON TRUE
+LEFT JOIN group_facts AS g
+    ON g.result_id = $dataset AND m.pathway_id = g.patient_id AND a.attribute = g.attribute
+GROUP BY m.pathway_id, m.content, m.sequences;

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from attendb.etl.inference.store import Chunk
+from attendb.etl.inference.store import Chunk, Worker
 from attendb.etl.runs import Unit
 from attendb.etl.tasks import Case, CaseFile
 from attendb.etl.tasks.cases import IDS
@@ -83,7 +83,7 @@ class Inferrer:
         }
 
 
-def infer_here(unit: Unit, inferrer: Inferrer, pending: CaseFile, store: Callable[[Chunk], object]) -> None:
+def infer_here(unit: Unit, inferrer: Worker, pending: CaseFile, store: Callable[[Chunk], object]) -> None:
     """Each chunk is stored by a second thread while the next is inferred."""
     label, done = f"Inferring {unit.name}", 0
     unit.workspace.progress(label, done, pending.count)
@@ -92,6 +92,6 @@ def infer_here(unit: Unit, inferrer: Inferrer, pending: CaseFile, store: Callabl
         for chunk in inferrer.chunks(pending):
             storing.result()
             storing = writer.submit(store, chunk)
-            done += len(chunk["sequences"])
+            done += len(next(iter(chunk.values())))
             unit.workspace.progress(label, done, pending.count)
         storing.result()

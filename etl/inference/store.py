@@ -1,15 +1,23 @@
 """Writing inferred sequences, their triplets and their gradients as Arrow batches."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 import polars as pl
 
+from attendb.etl.tasks import Case
 from attendb.schema.facts import claim_keys
 from attendb.schema.queries import Connection, append
 
 Chunk = dict[str, pl.DataFrame]
-"""What was inferred together, and commits together: named tables, which can also travel as files."""
+"""What was inferred together, and commits together: named tables, which can also travel as files.
+The first has a row for each case or pathway."""
+
+
+class Worker(Protocol):
+    def chunks(self, cases: Iterable[Case]) -> Iterator[Chunk]: ...
 
 
 @dataclass(frozen=True)

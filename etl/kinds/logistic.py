@@ -4,8 +4,7 @@ from typing import Literal
 
 from attendb.errors import InputError
 from attendb.etl.kinds.checkpoints import claim_folder, give_up, weights_in
-from attendb.etl.kinds.kind import AskableKind
-from attendb.etl.kinds.settings import MayPredictOutcome
+from attendb.etl.kinds.kind import MayPredictOutcome
 from attendb.etl.kinds.trained import TRAIN, Trained, TrainedHere
 from attendb.etl.predictions.abilities import CanBeAsked
 from attendb.etl.predictions.baselines import FEWEST_FITTED, enough, fit_code_counts, with_folds
@@ -14,7 +13,7 @@ from attendb.etl.tasks import Labels, Outcome, Splits, Task
 from attendb.models.abilities import Askable
 
 
-class LogisticModel(MayPredictOutcome, TrainedHere, AskableKind):
+class LogisticModel(MayPredictOutcome, TrainedHere):
     """A logistic regression of an outcome on age, sex and how often each code occurs, trained here."""
 
     reads = "visits"
@@ -26,14 +25,7 @@ class LogisticModel(MayPredictOutcome, TrainedHere, AskableKind):
     dataset: str
     """The dataset of visits to train on."""
 
-    def weights(self, unit: Unit, task: Task) -> CanBeAsked:
-        return _stored(unit, self._trained(unit, task).details)
-
-    def build(self, unit: Unit, task: Task) -> CanBeAsked:
-        trained = self._trained(unit, task)
-        return self.scored(unit, task, trained, _stored(unit, trained.details))
-
-    def _trained(self, unit: Unit, task: Task) -> ResultOf[Trained]:
+    def _trained(self, unit: Unit, task: Task) -> tuple[ResultOf[Trained], CanBeAsked]:
         assert isinstance(task, Outcome)
         workspace, labels = unit.workspace, task.loaded.fingerprint
 
@@ -55,7 +47,12 @@ class LogisticModel(MayPredictOutcome, TrainedHere, AskableKind):
             fit_code_counts(task, with_folds(rows), [-1])[0].save(folder)
             return Trained(name, weights_in(workspace, folder), labels)
 
-        return unit.stage(
+        def load() -> Askable:
+            from attendb.models.logistic import Logistic
+
+            return Logistic.load(trained.details.folder(workspace))
+
+        trained = unit.stage(
             TRAIN,
             train,
             config=self.model_dump(include={"kind", "dataset", "outcome", "split"})
@@ -63,12 +60,4 @@ class LogisticModel(MayPredictOutcome, TrainedHere, AskableKind):
             request=TrainingRequest(labels),
             usable=lambda old: intact(old) and (self.retrain is not True or old.dataset == labels),
         )
-
-
-def _stored(unit: Unit, trained: Trained) -> CanBeAsked:
-    def load() -> Askable:
-        from attendb.models.logistic import Logistic
-
-        return Logistic.load(trained.folder(unit.workspace))
-
-    return CanBeAsked(trained.weights_hash, load, Labels(unit.key))
+        return trained, CanBeAsked(trained.details.weights_hash, load, Labels(unit.key))

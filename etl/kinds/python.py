@@ -12,8 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal, cast
 from pydantic import Field
 
 from attendb.errors import StudyError
-from attendb.etl.kinds.kind import AttentionKind
-from attendb.etl.kinds.settings import MayPredictOutcome
+from attendb.etl.kinds.kind import AttentionKind, MayPredictOutcome
 from attendb.etl.predictions.abilities import CanBeAsked, ShowsAttention
 from attendb.etl.predictions.step import predict_and_score
 from attendb.etl.runs import Stage, Unit

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any, Literal
 from pydantic import Field
 
 from attendb.errors import InputError, StudyError
-from attendb.etl.kinds.kind import AttentionKind
-from attendb.etl.kinds.settings import MayPredictOutcome
+from attendb.etl.kinds.kind import AttentionKind, MayPredictOutcome
 from attendb.etl.kinds.spelling import read_bins, read_vocabulary
 from attendb.etl.predictions.abilities import ShowsAttention
 from attendb.etl.runs import Draft, Stage, Unit
 from attendb.etl.study.base import Function, Pretrained, StudyPath
 from attendb.etl.tasks import Labels, Task
 from attendb.models.bins import Bins
+from attendb.models.huggingface.spelling import Spelling
 from attendb.models.user_code import load_function, source_files
 
 if TYPE_CHECKING:
@@ -116,22 +116,20 @@ class TransformersModel(MayPredictOutcome, AttentionKind):
     def _load(
         self, key: str, holds: str, device: str, commit: str | None, nodes: Literal["word", "token"]
     ) -> "Classifier | CodeReader":
-        from attendb.models.huggingface import loading
-        from attendb.models.huggingface.spelling import Spelling
+        from attendb.models.device import pick_device
+        from attendb.models.huggingface.loading import load_classifier, load_code_reader, load_tokenizer
 
         if holds == "text":
-            return loading.load_classifier(
-                self.name, revision=commit, unit=nodes, max_tokens=self.max_tokens, device=device
-            )
-        tokenizer: Any = None if self.vocabulary else loading.load_tokenizer(self.name, commit)
+            return load_classifier(self.name, commit, nodes, self.max_tokens).to(pick_device(device))
+        tokenizer: Any = None if self.vocabulary else load_tokenizer(self.name, commit)
         ids = read_vocabulary(self.vocabulary) if self.vocabulary else tokenizer.get_vocab()
         if len(ids) < 3 or (tokenizer is not None and len(ids) <= len(tokenizer.all_special_ids)):
             raise StudyError(f'{key}: {self.name} has no tokenizer. Add vocabulary = "vocab.json".')
         function = load_function(self.sequence, f"{key}.sequence") if self.sequence else None
         bins = read_bins(self.bins) if self.bins else Bins()
         spelling = Spelling(ids, self.sex_tokens, function, bins, tokenizer)
-        load = loading.load_code_classifier if self.outcome else loading.load_causal
-        return load(self.name, commit, spelling, self.max_tokens, device)
+        model = load_code_reader(self.name, commit, spelling, self.max_tokens, causal=not self.outcome)
+        return model.to(pick_device(device))
 
 
 def _files(folder: Path) -> list[Path]:

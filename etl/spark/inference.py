@@ -6,34 +6,30 @@ import secrets
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol, cast
+from typing import TYPE_CHECKING, cast
 
 import polars as pl
 
 from attendb.errors import AttendbError, StudyError
 from attendb.etl.inference.inferrer import CHUNK_SEQUENCES
-from attendb.etl.inference.store import Chunk
+from attendb.etl.inference.store import Chunk, Worker
 from attendb.etl.runs import Unit
 from attendb.etl.spark.session import spark_session, work_folder
 from attendb.etl.spark.settings import Spark
-from attendb.etl.tasks import Case, CaseFile
+from attendb.etl.tasks import CaseFile
 from attendb.schema.warehouse import owner_only
 
 if TYPE_CHECKING:
     from pyspark import Broadcast, SparkContext
 
 POLL_SECONDS = 0.2
-
-
-class Worker(Protocol):
-    def chunks(self, cases: Iterable[Case]) -> Iterator[Chunk]: ...
 
 
 def pack(inferrer: Worker) -> bytes:
@@ -153,9 +149,8 @@ def frames_on_spark(
         workspace.progress(label, done, pending.count)
         with closing(_finished_parts(context, job)) as parts:
             for part in parts:
-                done += store(
-                    {x.name: pl.read_parquet(x, glob=False, hive_partitioning=False) for x in part.iterdir()}
-                )
+                read = partial(pl.read_parquet, glob=False, hive_partitioning=False)
+                done += store({table.name: read(table) for table in part.iterdir()})
                 shutil.rmtree(part)
                 workspace.progress(label, done, pending.count)
         job.model.destroy()

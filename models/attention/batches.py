@@ -5,9 +5,8 @@ With a batch for each thread, every core stays busy.
 """
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -97,19 +96,6 @@ class Batch:
         return logits
 
 
-@contextmanager
-def evaluating(model: AuditedModel) -> Iterator[None]:
-    """No dropout and no gradients inside; afterwards each part is back in the mode that it was in."""
-    training = [module for module in model.modules() if module.training]
-    model.eval()
-    try:
-        with torch.no_grad():
-            yield
-    finally:
-        for module in training:
-            module.training = True
-
-
 def in_batches(
     model: AuditedModel,
     sequences: Sequence[Encoded],
@@ -159,7 +145,7 @@ def run_plan(
     workers: int,
     work: Callable[[list[int]], None],
 ) -> None:
-    """Call `work` on each group, with the model evaluating.
+    """Call `work` on each group, without dropout or gradients.
 
     It may be called from several threads at once, and again on half as many sequences if it runs out of memory,
     so it must be safe to repeat.
@@ -190,11 +176,15 @@ def run_plan(
                 share = len(rows) // 2 / len(group)
                 logging.getLogger("attendb").warning("a batch of %d did not fit; halving it", len(rows))
 
+    training = [module for module in model.modules() if module.training]
+    model.eval()
     try:
-        with evaluating(model), ThreadPoolExecutor(workers, initializer=begin) as pool:
+        with torch.no_grad(), ThreadPoolExecutor(workers, initializer=begin) as pool:
             list((pool.map if workers > 1 else map)(in_parts, groups))
     finally:
         torch.set_num_threads(threads)
+        for module in training:  # each part is back in the mode that it was in
+            module.training = True
 
 
 def predict_logits(

@@ -1,5 +1,6 @@
 """Predictions for a chunk of sequences, with the triplets and gradients of the selected ones."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
@@ -20,7 +21,7 @@ from attendb.models.attention.model import AuditedModel
 from attendb.models.attention.probe import Probe
 
 NO_TARGET = -1
-_AUDITED = "audited"  # the audited layer's matrix travels with the lenses' under this name
+Columns = dict[str, NDArray[Any]]
 
 
 @dataclass(frozen=True)
@@ -86,15 +87,6 @@ class Captured:
     logits: NDArray[np.float32]
 
 
-@dataclass(frozen=True)
-class _Reading:
-    """What one audited sequence showed."""
-
-    gradient: NDArray[np.float32]  # [unit]
-    pairs: tuple[NDArray[np.intp], ...]
-    weights: NDArray[np.float32]  # [lens, pair]
-
-
 def capture(
     model: AuditedModel,
     sequences: Sequence[Encoded],
@@ -110,9 +102,7 @@ def capture(
     twin = _untrained(model, settings.seed) if "untrained" in settings.lenses else None
     kinds = (np.int64, np.int64, np.float32, np.bool_, np.bool_, np.bool_)
     columns: list[NDArray[Any]] = [np.zeros(len(sequences), kind) for kind in kinds]
-    readings: dict[int, _Reading] = {}
-    names = [_AUDITED]
-
+    readings: dict[int, Columns] = {}
     all_logits, stored = np.zeros((len(sequences), len(model.labels)), np.float32), stored or {}
 
     def select(rows: list[int], logits: NDArray[np.float32]) -> None:
@@ -142,7 +132,6 @@ def capture(
             probe = Probe([layer])
             batch.logits(twin, probe, settings.precision)
             matrices["untrained"] = probe.weights[layer].float().mean(1)
-        names[:] = matrices
         members = membership(batch.units)
         gradients = (members @ squares[..., None])[..., 0].sqrt().cpu().numpy()
         weights = between_units(torch.stack(list(matrices.values())), members).cpu().numpy()
@@ -150,11 +139,12 @@ def capture(
             raise InputError(f"{type(model).__name__} gave NaN or infinite attention or gradients")
         for index, row in enumerate(rows[i] for i in chosen.tolist()):
             size = len(sequences[row].tokens)
-            source, attended = pairs = unit_pairs(size, model.causal)
-            readings[row] = _Reading(gradients[index, :size], pairs, weights[:, index, source, attended])
+            source, attended = unit_pairs(size, model.causal)
+            readings[row] = {"gradient": gradients[index, :size], "source": source, "target": attended}
+            readings[row].update(zip(matrices, weights[:, index, source, attended], strict=True))
 
     in_batches(model, [sequences[row] for row in to_run], settings.batch_size, work)
-    return Captured(Predictions(*columns), *_flatten(sequences, readings, names), all_logits)
+    return Captured(Predictions(*columns), *_flatten(sequences, readings), all_logits)
 
 
 def judge(
@@ -208,7 +198,7 @@ def _explain(
         )
     weights = {number: heads.detach().float() for number, heads in probe.weights.items()}
     lenses = through_lenses(settings.lenses, weights, dict(zip(attention, found[1:], strict=True)))
-    return found[0].float().square().sum(-1), {_AUDITED: weights[layer].mean(1), **dict(lenses)}
+    return found[0].float().square().sum(-1), {"weight": weights[layer].mean(1), **dict(lenses)}
 
 
 def _without_cudnn(model: AuditedModel) -> AbstractContextManager[object]:
@@ -222,30 +212,22 @@ def unit_pairs(size: int, causal: bool) -> tuple[NDArray[np.intp], ...]:
     return np.tril_indices(size) if causal else np.divmod(np.arange(size**2), size)
 
 
-def _flatten(
-    sequences: Sequence[Encoded], readings: dict[int, _Reading], names: list[str]
-) -> tuple[Occurrences, Triplets]:
-    def joined(arrays: list[NDArray[Any]], kind: type[np.generic]) -> NDArray[Any]:
-        return np.concatenate(arrays, dtype=kind) if arrays else np.empty(0, kind)
+def _flatten(sequences: Sequence[Encoded], readings: dict[int, Columns]) -> tuple[Occurrences, Triplets]:
+    """Join what each audited sequence showed. A column that is not named here is that of a lens."""
+    parts, tokens = defaultdict[str, list[NDArray[Any]]](list), list[str]()
+    for row, own in sorted(readings.items()):
+        own |= {end: own[end] + len(tokens) for end in ("source", "target")}
+        own |= {"sequence": np.full(len(own["gradient"]), row), "position": sequences[row].positions}
+        tokens += sequences[row].tokens
+        for name, values in own.items():
+            parts[name].append(values)
 
-    rows = sorted(readings)
-    sizes = [len(sequences[row].tokens) for row in rows]
-    starts = np.cumsum([0, *sizes], dtype=np.int32)[:-1]
-    weights = {
-        name: joined([readings[row].weights[lens] for row in rows], np.float32)
-        for lens, name in enumerate(names)
-    }
-    units = Occurrences(
-        np.repeat(np.array(rows, np.int32), sizes),
-        joined([sequences[row].positions for row in rows], np.int32),
-        [token for row in rows for token in sequences[row].tokens],
-        joined([readings[row].gradient for row in rows], np.float32),
-    )
-    source, target = (
-        joined([readings[row].pairs[end] + start for row, start in zip(rows, starts, strict=True)], np.int32)
-        for end in (0, 1)
-    )
-    return units, Triplets(source, target, weights.pop(_AUDITED), weights)
+    def joined(name: str, kind: type[np.generic] = np.int32) -> NDArray[Any]:
+        return np.concatenate([np.empty(0, kind), *parts.pop(name, ())], dtype=kind)
+
+    units = Occurrences(joined("sequence"), joined("position"), tokens, joined("gradient", np.float32))
+    pairs = joined("source"), joined("target"), joined("weight", np.float32)
+    return units, Triplets(*pairs, {lens: joined(lens, np.float32) for lens in list(parts)})
 
 
 _TWINS: WeakKeyDictionary[AuditedModel, dict[int, AuditedModel]] = WeakKeyDictionary()

@@ -47,16 +47,12 @@ class Encoded:
         highest = np.maximum.accumulate(self.units)
         return np.searchsorted(highest, np.arange(len(self.tokens)))
 
-    def without(self, unit: int) -> "Encoded":
-        """The same sequence with the positions of one unit taken out."""
-        kept = self.units != unit
-        units = self.units[kept]
-        return Encoded(
-            {name: values[kept] for name, values in self.inputs.items()},
-            units - (units > unit),
-            [*self.tokens[:unit], *self.tokens[unit + 1 :]],
-            self.truncated,
-        )
+    def without(self, *gone: int) -> "Encoded":
+        """The same sequence with the positions of some units, given in order, taken out."""
+        kept = ~np.isin(self.units, gone)
+        inputs, units = {name: values[kept] for name, values in self.inputs.items()}, self.units[kept]
+        tokens = [token for unit, token in enumerate(self.tokens) if unit not in gone]
+        return Encoded(inputs, units - np.searchsorted(gone, units), tokens, self.truncated)
 
 
 def shared_start(trunk: Encoded, branch: Encoded) -> int:

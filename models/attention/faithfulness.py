@@ -52,7 +52,7 @@ def mask_edges(
     Returns None for a model whose attention cannot be masked.
     """
     layer = model.layer_index(layer)
-    trials: dict[int, list[Trial]] = {}
+    trials: dict[tuple[int, int], Trial] = {}
     unmasked: list[int] = []
 
     def work(rows: list[int], batch: Batch) -> None:
@@ -71,8 +71,7 @@ def mask_edges(
             draws = [rng.permutation(len(source))[:count] for _ in range(RANDOM_DRAWS)]
             for masking, edges in enumerate([np.arange(len(source)), strongest, *draws]):
                 chosen[masking, index, source[edges], target[edges]] = 1
-        found: dict[int, list[Trial]] = {row: [] for row in rows}
-        for kind, pairs in zip(_MASKINGS, torch.from_numpy(chosen).to(model.device), strict=True):
+        for masking, pairs in enumerate(torch.from_numpy(chosen).to(model.device)):
             blocked = members.mT @ pairs @ members > 0
             probe = Probe([layer], {layer: blocked})
             altered = batch.logits(model, probe)
@@ -82,11 +81,10 @@ def mask_edges(
             effects = _effects(model, intact, altered, [targets[row] for row in rows])
             for row, size, effect in zip(rows, pairs.sum((1, 2)).int().tolist(), effects, strict=True):
                 if size:
-                    found[row].append(Trial(row, None, kind, size, *effect))
-        trials.update(found)
+                    trials[row, masking] = Trial(row, None, _MASKINGS[masking], size, *effect)
 
     in_batches(model, sequences, None, work)
-    return None if unmasked else [trial for row in sorted(trials) for trial in trials[row]]
+    return None if unmasked else [trials[key] for key in sorted(trials)]
 
 
 def has_no_gradient(

@@ -22,18 +22,14 @@ def through_lenses(
             for head, matrix in enumerate(heads.unbind(1)):
                 yield f"layer {layer} head {head}", matrix
     if "rollout" in lenses:
-        yield "rollout", _rollout([heads.mean(1) for _, heads in layers])
+        # Abnar and Zuidema's product over layers, in which the residual connection counts for half.
+        flow = identity = torch.eye(weights[0].shape[-1], device=weights[0].device)
+        for _, heads in layers:
+            flow = (heads.mean(1) + identity) / 2 @ flow
+        yield "rollout", flow
     if "attention x gradient" in lenses:
         for layer, heads in layers:
             yield f"attention x gradient layer {layer}", (heads * gradients[layer]).clamp(min=0).mean(1)
-
-
-def _rollout(layers: list[Tensor]) -> Tensor:
-    """Abnar and Zuidema's product over layers, in which the residual connection counts for half."""
-    flow = identity = torch.eye(layers[0].shape[-1], device=layers[0].device)
-    for matrix in layers:
-        flow = (matrix + identity) / 2 @ flow
-    return flow
 
 
 def membership(units: Tensor) -> Tensor:

@@ -38,8 +38,8 @@ class Tape:
     def output(self, layer: nn.Linear, x: Tensor) -> Tensor:
         kept = self._kept[layer]
         if self._rows is not None and kept and x.shape[:-1] == (len(self._rows), self._shape[1]):
-            replayed: Tensor = _Replay.apply(x, layer.weight, kept.popleft(), self._rows)
-            return replayed
+            found: Tensor = _Replay.apply(x, layer.weight, kept.popleft(), self._rows)  # type: ignore[no-untyped-call]
+            return found
         output = functional.linear(x, layer.weight, layer.bias)
         if self._rows is None and x.shape[:-1] == self._shape:
             kept.append(output)

@@ -78,9 +78,8 @@ def _compact(history: History, bins: Bins, config: BehrtConfig, of_outcome: bool
     rows = [(asked_at, 0, False, 1)]
     for place, token in zip(kept, tokens, strict=True):
         day, visit = days[place], visit_of[place]
-        waited = (
-            len(ages) - 1 - visit if day is None or now is None else max(now - day, 0)
-        )  # or a day a visit
+        # Without ages, each visit counts as a day.
+        waited = len(ages) - 1 - visit if day is None or now is None else max(now - day, 0)
         doublings = min(int(1 + 24 * waited).bit_length(), WAITS) - 1
         rows.append((ages[visit], doublings, newest[bins.code_of.get(token, token)] != token, counts[token]))
     return Reading(tokens, np.array(rows, np.int32).T, history.sex, len(kept) < len(last))

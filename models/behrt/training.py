@@ -15,7 +15,7 @@ from torch import Tensor
 from attendb.errors import StudyError
 from attendb.models.behrt.checkpoint import WEIGHTS, save_behrt
 from attendb.models.behrt.config import BehrtConfig
-from attendb.models.behrt.examples import TrainingSet
+from attendb.models.behrt.examples import Epoch, TrainingSet
 from attendb.models.behrt.network import Behrt, assemble
 from attendb.models.behrt.objectives import MaskedCodes, Prediction
 from attendb.models.behrt.sharing import share_weights
@@ -81,6 +81,7 @@ def train_behrt(
         everything = torch.nn.ModuleList([masked, average]).to(where)
         if state.modules:
             everything.load_state_dict(state.modules)
+        phases: list[tuple[MaskedCodes | Prediction, Epoch, int]]
         phases = [(masked, data.pretraining, config.pretrain_epochs), (predicting, data.train, epochs)]
         plan = [(*phase, epoch) for phase in phases for epoch in range(phase[2])]
         for number, (objective, examples, planned, epoch) in list(enumerate(plan))[len(state.epochs) :]:
@@ -96,9 +97,8 @@ def train_behrt(
             for step, batch in enumerate(examples.batches(config.batch_size, rng), epoch * steps + 1):
                 if not (loss := objective(batch)).isfinite():
                     raise StudyError(f"{objective.name} diverged; lower learning_rate")
-                _step(
-                    optimizer, loss, config.learning_rate * min(1, step / min(WARM_UP, planned * steps / 10))
-                )
+                warmth = min(1, step / min(WARM_UP, planned * steps / 10))
+                _step(optimizer, loss, config.learning_rate * warmth)
                 for mean, weights in zip(average.parameters(), network.parameters(), strict=True):
                     mean.data.lerp_(weights.data, max(1 / AVERAGED, 8 / (step + 7)))
                 total += loss.item()

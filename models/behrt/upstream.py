@@ -30,7 +30,15 @@ def import_behrt(
     if "classifier.weight" not in weights:
         raise InputError(f"{checkpoint} has no classifier.weight; give the model fine-tuned on next visits")
     try:
-        config = _sizes(weights, heads, age_step_months)
+        config = BehrtConfig(
+            width=weights[CODES].shape[1],
+            layers=len({name.split(".")[2] for name in weights if name.startswith("encoder.layer.")}),
+            heads=heads,
+            feed_forward=len(weights["encoder.layer.0.intermediate.dense.weight"]),
+            max_tokens=len(weights["embeddings.posi_embeddings.weight"]),
+            age_step_months=age_step_months,
+            max_age_years=math.ceil((len(weights[AGES]) - FIRST_AGE) * age_step_months / 12),
+        )
     except (KeyError, IndexError) as error:
         raise InputError(
             f"{checkpoint} lacks {error}, so it is not in the deepmedicine/BEHRT layout"
@@ -53,18 +61,6 @@ def import_behrt(
     except RuntimeError as error:
         raise InputError(f"{checkpoint} is not in the deepmedicine/BEHRT layout: {error}") from error
     save_behrt(folder, model)
-
-
-def _sizes(weights: dict[str, Tensor], heads: int, age_step_months: int) -> BehrtConfig:
-    return BehrtConfig(
-        width=weights[CODES].shape[1],
-        layers=len({name.split(".")[2] for name in weights if name.startswith("encoder.layer.")}),
-        heads=heads,
-        feed_forward=len(weights["encoder.layer.0.intermediate.dense.weight"]),
-        max_tokens=len(weights["embeddings.posi_embeddings.weight"]),
-        age_step_months=age_step_months,
-        max_age_years=math.ceil((len(weights[AGES]) - FIRST_AGE) * age_step_months / 12),
-    )
 
 
 def _read_weights(path: Path) -> dict[str, Tensor]:

@@ -73,9 +73,8 @@ class Delphi(AuditedModel):
     def forward(self, inputs: Mapping[str, Tensor], mask: Tensor, probe: Probe) -> Tensor:
         seen = mask[:, None, None] & mask.new_ones(mask.shape[1], mask.shape[1]).tril()
         ends = torch.arange(len(mask), device=mask.device), mask.sum(1) - 1
-        return self.network.forward(inputs, torch.where(seen, 0.0, -torch.inf), probe, ends)[
-            :, self.predicted
-        ]
+        bias = torch.where(seen, 0.0, -torch.inf)
+        return self.network.forward(inputs, bias, probe, ends)[:, self.predicted]
 
     def along(self, tree: Tree) -> Tensor:
         unused, ends = torch.zeros(()), (torch.zeros_like(tree.last), tree.last)

@@ -78,7 +78,8 @@ def deletions(model: Askable, item: History | str, references: Mapping[str, str]
     sources = [token for token in held if references.get(token) != token]
     if isinstance(item, str):
         assert isinstance(intact, Encoded)
-        changed = {token: _text_without(intact, token) for token in sources if len(held) > 1}
+        for token in sources if len(held) > 1 else ():
+            changed[token] = intact.without(*(unit for unit, text in enumerate(tokens) if text == token))
     else:
         history, network = model.binned(item), network_in(model)
         if history.now is None:  # or else deleting the newest code would measure getting younger
@@ -118,12 +119,6 @@ def effects(
 
 def _same(a: Input, b: Input) -> bool:
     return isinstance(a, Encoded) and isinstance(b, Encoded) and len(a) == len(b) == shared_start(a, b)
-
-
-def _text_without(encoded: Encoded, token: str) -> Encoded:
-    for unit in reversed([unit for unit, text in enumerate(encoded.tokens) if text == token]):
-        encoded = encoded.without(unit)
-    return encoded
 
 
 def _as_read(model: "AuditedModel", history: History, intact: Encoded) -> History:

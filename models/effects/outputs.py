@@ -20,21 +20,17 @@ class Outputs:
     """Whether targets are tokens. One that a history holds already has no answer, and is no rival."""
 
     @cached_property
-    def _wanted(self) -> NDArray[np.intp]:
-        return np.array([self.columns[target] for target in self.targets])
-
-    @cached_property
-    def _rivals(self) -> list[NDArray[np.intp]]:
-        return [np.array(columns) for columns in self.rivals]
+    def _places(self) -> tuple[NDArray[np.intp], list[NDArray[np.intp]]]:
+        return np.array([self.columns[x] for x in self.targets]), [np.array(own) for own in self.rivals]
 
     def answers(self, logits: NDArray[np.float32], held: Sequence[Collection[str]]) -> NDArray[np.float32]:
         """[sequence, target], given the tokens that each sequence holds, or that all do. NaN where there is none."""
-        gone = np.zeros((len(held), logits.shape[1]), bool)
+        (wanted, rivals), gone = self._places, np.zeros((len(held), logits.shape[1]), bool)
         for row, tokens in enumerate(held if self.can_be_held else ()):
             gone[row, [self.columns[token] for token in tokens if token in self.columns]] = True
         logits = np.where(gone, np.float32(-np.inf), logits)
-        for columns in self._rivals:
+        for columns in rivals:
             with np.errstate(invalid="ignore"):  # all of them may be held
                 lowered = logits[:, columns] - logits[:, columns].max(1, keepdims=True)
             logits[:, columns] = lowered - np.log(np.exp(lowered).sum(1, keepdims=True))
-        return np.where(gone, np.float32(np.nan), logits)[:, self._wanted]
+        return np.where(gone, np.float32(np.nan), logits)[:, wanted]

@@ -11,10 +11,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from attendb.errors import InputError, StudyError
-from attendb.models.attention.batches import Batch, evaluating
+from attendb.models.attention.batches import Batch
 from attendb.models.attention.capture import CaptureSettings, capture
 from attendb.models.attention.encoded import MOST_TOKENS, Encoded
 from attendb.models.attention.model import AuditedModel
@@ -61,8 +62,16 @@ class Wrapper(AuditedModel):
                 "embedding per token, so it cannot be audited as it is; "
                 "wrap it as a model of your own, or import its triplets"
             ) from error
-        if not self._try_fast(network, expected):
-            logging.getLogger("attendb").info("%s runs on the slower, eager path", type(network).__name__)
+        plain = self.network
+        try:
+            if network.is_backend_compatible():
+                self.network, self.fast = fast_copy(network), True
+                if _agree(expected, self._trial(batch_size=2)):
+                    return
+        except _INCOMPATIBLE as error:
+            logging.getLogger("attendb").debug("the fast path failed its trial: %s", error)
+        self.network, self.fast = plain, False
+        logging.getLogger("attendb").info("%s runs on the slower, eager path", type(network).__name__)
 
     def forward(self, inputs: Mapping[str, Tensor], mask: Tensor, probe: Probe) -> Tensor:
         output = self._run(inputs, mask, probe, attentions=bool(probe.layers) and not self.fast)
@@ -86,7 +95,7 @@ class Wrapper(AuditedModel):
     def _study_plain(self) -> Any:
         """Find the layers, whether the model is causal and whether padding changes it; return its figures."""
         batch = Batch.of(self._trial_inputs()[:1], self.device)
-        with evaluating(self):
+        with torch.no_grad():
             attentions = self._run(batch.inputs, batch.mask, Probe(), attentions=True).attentions
         if not attentions:
             raise InputError("it returns no attention")
@@ -98,18 +107,6 @@ class Wrapper(AuditedModel):
         except InputError:
             self.ignores_padding = False
         return alone
-
-    def _try_fast(self, network: Any, expected: Any) -> bool:
-        plain = self.network
-        try:
-            if network.is_backend_compatible():
-                self.network, self.fast = fast_copy(network), True
-                if _agree(expected, self._trial(batch_size=2)):
-                    return True
-        except _INCOMPATIBLE as error:
-            logging.getLogger("attendb").debug("the fast path failed its trial: %s", error)
-        self.network, self.fast = plain, False
-        return False
 
     def _trial(self, batch_size: int) -> Any:
         # Each position is its own unit, so that even a tokenizer for another script shows something.

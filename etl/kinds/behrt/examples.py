@@ -4,7 +4,7 @@ import polars as pl
 
 from attendb.analytics.cautions import Topic
 from attendb.errors import InputError
-from attendb.etl.runs import SQL, Draft, Unit
+from attendb.etl.runs import Draft, Unit
 from attendb.etl.tasks import Outcome, PatientTask, Splits
 from attendb.etl.visits.histories import Histories
 from attendb.models.behrt import examples
@@ -19,29 +19,23 @@ ENOUGH_PATIENTS, ENOUGH_OUTCOMES = 500, 100
 def next_visits(
     unit: Unit, draft: Draft, task: PatientTask, splits: Splits, config: BehrtConfig
 ) -> examples.TrainingSet:
-    dataset = task.dataset
-    with unit.warehouse.read() as con:
-        splits.define(con, dataset.id, unit.settings.seed)
-        query = (
-            "SELECT patient_id AS pathway_id, NULL::DOUBLE AS now FROM split_patients WHERE split = 'train'"
-        )
-        patients = con.execute(query).pl()
-    bins = task.bins(patients)
-    with unit.warehouse.read() as con:
-        splits.define(con, dataset.id, unit.settings.seed)
-        train, dev = (
-            Histories(SQL.frame(con, "kinds/behrt/split_histories", split=split, dataset=dataset.id), bins)
-            for split in ("train", "dev")
-        )
-    usable = sum(len(history.visits) > MIN_HISTORY for history in train)
+    query = "SELECT patient_id AS pathway_id, NULL::DOUBLE AS now, split FROM split_patients ORDER BY 1"
+    patients = task.query(query, splits).with_row_index("ordinal")
+    bins = task.bins(patients.filter(split="train"))
+    query = """
+        SELECT ordinal, visit_index, age_days, code, kind, value
+        FROM visit_facts JOIN patients ON patient_id = pathway_id
+        WHERE result_id = $dataset ORDER BY ordinal, visit_index, code_index"""
+    rows, dev_rows = (task.query(query, patients=patients.filter(split=split)) for split in ("train", "dev"))
+    train, dev = Histories(rows, bins), Histories(dev_rows, bins)
+    usable = (rows.group_by("ordinal").agg(n=pl.n_unique("visit_index"))["n"] > MIN_HISTORY).sum()
     if not usable:
         raise InputError(
             f"{unit.key}: none of the {len(train):,} training patients has {MIN_HISTORY + 1} visits, so there is "
             "no next visit to learn. Check the dataset's visit_id or date column, or bring longer histories."
         )
     too_few = f"only {usable:,} training patients have {MIN_HISTORY + 1} or more visits"
-    dated = any(age is not None for history in train for age in history.ages)
-    _caution(draft, too_few if usable < ENOUGH_PATIENTS else None, dated)
+    _caution(draft, too_few if usable < ENOUGH_PATIENTS else None, dated=rows["age_days"].count() > 0)
     return examples.next_visits(train, dev, bins, config)
 
 

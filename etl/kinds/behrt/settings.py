@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from attendb.etl.kinds.settings import MayPredictOutcome
+from attendb.etl.kinds.kind import MayPredictOutcome
 from attendb.etl.kinds.trained import TrainedHere
 from attendb.models.behrt.config import FIRST_PRESETS, PRESETS, BehrtConfig
 

@@ -1,7 +1,6 @@
 """Training BEHRT on a dataset of visits."""
 
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -16,27 +15,23 @@ from attendb.etl.predictions.abilities import ShowsAttention
 from attendb.etl.runs import Draft, ResultOf, TrainingRequest, Unit
 from attendb.etl.tasks import Labels, Outcome, PatientTask, Splits, Task
 from attendb.models.files import read_json
-from attendb.schema.queries import append
 
 if TYPE_CHECKING:
     from attendb.models.attention.model import AuditedModel
 
 
-def load_checkpoint(folder: Path, device: str) -> "AuditedModel":
-    from attendb.models.behrt.checkpoint import load_behrt
-
-    return load_behrt(folder, device)
-
-
 def stored_behrt(unit: Unit, found: Checkpoint) -> ShowsAttention:
-    load = partial(load_checkpoint, found.folder(unit.workspace), unit.settings.device)
+    def load() -> "AuditedModel":
+        from attendb.models.behrt.checkpoint import load_behrt
+
+        return load_behrt(found.folder(unit.workspace), unit.settings.device)
+
     return ShowsAttention(found.weights_hash, load, Labels(unit.key))
 
 
 def _intact(unit: Unit, trained: Trained) -> bool:
-    return (
-        weights_in(unit.workspace, trained.folder(unit.workspace), "vocabulary.json") == trained.weights_hash
-    )
+    folder = trained.folder(unit.workspace)
+    return weights_in(unit.workspace, folder, "vocabulary.json") == trained.weights_hash
 
 
 class BehrtModel(BehrtSettings, AttentionKind):
@@ -44,31 +39,17 @@ class BehrtModel(BehrtSettings, AttentionKind):
 
     reads = "visits"
 
-    def weights(self, unit: Unit, task: Task) -> ShowsAttention:
-        return stored_behrt(unit, self._trained(unit, task).details)
-
-    def build(self, unit: Unit, task: Task) -> ShowsAttention:
-        trained = self._trained(unit, task)
-        return self.scored(unit, task, trained, stored_behrt(unit, trained.details))
-
-    def _trained(self, unit: Unit, task: Task) -> ResultOf[Trained]:
+    def _trained(self, unit: Unit, task: Task) -> tuple[ResultOf[Trained], ShowsAttention]:
         assert isinstance(task, PatientTask)
         data = task.parents[-1]
-        config: dict[str, object] = {
-            "kind": self.kind,
-            "dataset": self.dataset,
-            "codes": task.codes,
-            "split": self.split,
-        }
-        config |= {"behrt": self.config(), **self.model_dump(include={"seed", "outcome"}, exclude_none=True)}
-        typed: list[object] = [
-            self.model_dump(exclude={"retrain", "score_splits", "threshold"}, exclude_unset=True),
-            task.codes,
-        ]
+        config = self.model_dump(include={"kind", "dataset", "seed", "outcome"}, exclude_none=True)
+        config |= {"codes": task.codes, "split": self.split, "behrt": self.config()}
+        given = self.model_dump(exclude={"retrain", "score_splits", "threshold"}, exclude_unset=True)
+        typed: list[object] = [given, task.codes]
         if task.spec.other_kinds:
             config["events"] = task.spec.events
             typed.append(task.spec.events)
-        return unit.stage(
+        trained = unit.stage(
             TRAIN,
             partial(self._train, unit, task),
             config=config,
@@ -78,6 +59,7 @@ class BehrtModel(BehrtSettings, AttentionKind):
                 _intact(unit, old) and (self.retrain is not True or old.dataset == data.fingerprint)
             ),
         )
+        return trained, stored_behrt(unit, trained.details)
 
     def _train(self, unit: Unit, task: PatientTask, draft: Draft) -> Trained:
         from attendb.models.behrt.training import LOG, is_trained, train_behrt
@@ -111,6 +93,5 @@ class BehrtModel(BehrtSettings, AttentionKind):
             )
         epochs = pl.DataFrame(log["epochs"], infer_schema_length=None)
         rows = epochs.unpivot(index=["phase", "epoch"], variable_name="metric").drop_nulls()
-        with unit.warehouse.write() as con:
-            append(con, "epoch_facts", rows, draft.id)
+        unit.store(draft, epoch_facts=rows)
         return Trained(name, weights_in(workspace, folder), data.fingerprint)

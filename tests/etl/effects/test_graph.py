@@ -342,6 +342,31 @@ def test_a_changed_night_infers_only_what_changed_also_after_a_crash_and_equals_
     assert [files_holding(tmp_path, text) for text in ("DEPARTED", "ONLY-THEIRS")] == [[], []]
 
 
+def test_a_crash_after_the_last_chunk_leaves_nothing_of_someone_who_has_gone(tmp_path, monkeypatch):
+    objects, staying = {"flawed": MODELS["flawed"]}, VISITS.head(200)
+    gone = pl.DataFrame(
+        {"patient_id": "DEPARTED", "age_days": [1, 1, 2], "code": ["ONLY-THEIRS", "c01", "c02"]}
+    )
+    before = pl.concat([staying, gone], how="diagonal_relaxed")
+    nightly = write_study(tmp_path, STUDY, visits_parquet=before)
+    run_unscored(nightly, objects=objects)
+    theirs = "FROM effect_sum_facts WHERE source = 'ONLY-THEIRS'"
+    assert rows(nightly, theirs)
+    staying.write_parquet(nightly.with_name("visits.parquet"))
+    with monkeypatch.context() as patch, pytest.raises(AttendbError):
+        patch.setattr(inference._Writer, "merge", None)
+        run_unscored(nightly, objects=objects)
+    run_unscored(nightly, objects=objects)
+    assert rows(nightly, theirs) == []
+
+
+def test_a_graph_without_follow_up_has_no_finding(tmp_path):
+    last = VISITS.filter(pl.col("age_days") == pl.col("age_days").max().over("patient_id")).head(60)
+    study = write_study(tmp_path, STUDY + "landmark = 150\nmin_pathways = 1", visits_parquet=last)
+    run_unscored(study, objects={"flawed": MODELS["flawed"]})
+    assert set(links(study)["finding"]) == {"none", "unclear"}
+
+
 def test_fitting_on_a_part_of_the_quiet_landmarks_changes_little(study, tmp_path, monkeypatch):
     monkeypatch.setattr(data_effect, "MOST_ROWS", 600)
     thinned = write_study(tmp_path, STUDY + f"targets = {NAMED}", visits_parquet=VISITS)

@@ -65,7 +65,7 @@ def test_the_real_sst2_model_equals_a_direct_computation():
         network = transformers.AutoModelForSequenceClassification.from_pretrained(name)
     except OSError:
         pytest.skip(f"{name} cannot be downloaded")
-    model = load_classifier(name, device="cpu")
+    model = load_classifier(name)
     assert model.fast
     assert_equals_direct(model, network, model.tokenizer, CaptureSettings(top_k=1))
 
@@ -107,7 +107,7 @@ def test_words_and_pieces():
 
 
 def test_loads_a_folder(tmp_path):
-    model = load_classifier(str(save_classifier(tmp_path, "roberta")), device="cpu")
+    model = load_classifier(str(save_classifier(tmp_path, "roberta")))
     assert model.labels == ["NEGATIVE", "POSITIVE"]
     assert_equals_direct(model, *tiny_classifier("roberta"), CaptureSettings(top_k=1))
 
