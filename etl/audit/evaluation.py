@@ -47,12 +47,10 @@ def evaluation_stage(unit: Unit, audit: Audit, graph: Result, subgraph: Result, 
         known = set(unit.warehouse.frame(_TOKENS, graph=graph.id)["token"])
         thresholds = audit.thresholds or threshold_grid(edges["weight"])
         for expert in (*loaded, *panel_consensus(audit, loaded, edges)):
-            keys = {
-                "expert": pl.lit(expert.name),
-                "consensus": expert.consensus,
-                "scoring": pl.lit(ATTENTION),
-            }
-            unit.store(draft, evaluation_facts=evaluate(edges, expert, thresholds).with_columns(**keys))
+            curve = evaluate(edges, expert, thresholds).with_columns(
+                expert=pl.lit(expert.name), scoring=pl.lit(ATTENTION)
+            )
+            unit.store(draft, evaluation_facts=curve.with_columns(consensus=expert.consensus))
         for expert in loaded:
             answers = edges.select(PAIR).with_columns(expert.answers(edges), expert=pl.lit(expert.name))
             unit.store(draft, answer_facts=answers)

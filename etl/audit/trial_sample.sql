@@ -35,7 +35,7 @@ occurrences AS (
     ) = 1
 )
 
-SELECT * EXCLUDE (pathway_key, draw) FROM occurrences
+SELECT * EXCLUDE (pathway_key, draw) FROM occurrences  -- noqa: AM07
 QUALIFY row_number() OVER (PARTITION BY token ORDER BY draw) <= $per_token
 UNION ALL BY NAME
 SELECT * EXCLUDE (pathway_key, draw) FROM drawn

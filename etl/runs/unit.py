@@ -161,10 +161,10 @@ class Unit:
     def _begin(self, stage: str, **record: Any) -> int:
         abandoned = [old.id for old in self._stored if old.stage == stage and old.state != "current"]
         self._stored = [old for old in self._stored if old.id not in abandoned]
-        names = {"kind": self.kind, "name": self.name, "stage": stage}
+        record |= {"kind": self.kind, "name": self.name, "stage": stage, "seed": self.settings.seed}
         with self.warehouse.write() as con:
             results.delete_results(con, abandoned)
-            return results.begin_result(con, seed=self.settings.seed, **names, **record)
+            return results.begin_result(con, **record)
 
     def store(self, draft: Draft, **tables: "pl.DataFrame") -> None:
         """Add rows to a result, each under the name of its table, in one transaction."""

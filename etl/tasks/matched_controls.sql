@@ -1,5 +1,5 @@
 -- One case, or one of up to $per_case controls for each: a document with another label, or a history of as
--- many visits that is still at risk. Outside the audit's split, `eligible` ones are cases, and all are `fitting`.
+-- many visits that is still at risk. Outside the audit's split all are `fitting`, and `eligible` ones cases.
 WITH cases AS (
     SELECT
         c.*,
@@ -8,7 +8,8 @@ WITH cases AS (
     FROM candidates AS c
     WHERE (fitting AND c.eligible) OR c.sequence_id IN (SELECT k.sequence_id FROM cohort AS k)
     QUALIFY
-        row_number() OVER (PARTITION BY fitting ORDER BY seeded_draw($seed, 'case', c.sequence_id)) <= $most_cases
+        row_number() OVER (PARTITION BY fitting ORDER BY seeded_draw($seed, 'case', c.sequence_id))
+        <= $most_cases
 ),
 
 wanted AS (

@@ -1,4 +1,4 @@
--- One of the cases and controls that were `drawn`, with a hash of its history, and what the baseline may know.
+-- One of the cases and controls that were `drawn`, with a hash of its history and what the baseline may know.
 SELECT
     d.sequence_id,
     d.pathway_id,
@@ -14,6 +14,7 @@ SELECT
     max(v.age_days) FILTER (WHERE v.visit_index = d.cut) AS age_days,
     max(v.age_days) FILTER (WHERE v.visit_index < d.cut) AS last_age_days
 FROM drawn AS d
-INNER JOIN visit_facts AS v ON v.result_id = $dataset AND d.pathway_id = v.patient_id AND d.cut >= v.visit_index
+INNER JOIN visit_facts AS v ON v.result_id = $dataset AND d.pathway_id = v.patient_id
 LEFT JOIN patient_facts AS p ON p.result_id = $dataset AND d.pathway_id = p.patient_id
+WHERE v.visit_index <= d.cut
 GROUP BY ALL;
