@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from attendb.etl.visits.icd import NOT_ICD, VERSION, Codes, expand_code, normalise_code
-from attendb.etl.visits.spellings import Cell, read_cells
+from attendb.etl.visits.spellings import read_cells
 
 
 def _range_tokens(typed: str, codes: Codes, version: int | None) -> list[str]:
@@ -38,10 +38,7 @@ def as_tokens(
     kept = {typed for typed in lines if typed in own or "//" in typed}
     # A range is of the version of its first code.
     firsts = {typed: re.split("[-–—]", typed)[0].strip() for typed in lines if typed not in kept}
-    places: dict[Cell, str] = {
-        (first, None): f"{path}, row {lines[typed]}" for typed, first in firsts.items()
-    }
-    read = read_cells(places, codes, version)
+    read = read_cells({(firsts[x], None): f"{path}, row {lines[x]}" for x in firsts}, codes, version)
     tokens = [
         (typed, token)
         for typed, first in firsts.items()

@@ -9,7 +9,7 @@ from attendb.errors import InputError
 from attendb.etl.experts.codes import as_tokens
 from attendb.etl.experts.settings import ExpertSource
 from attendb.etl.experts.sheets import GRADIENTS, OTHER, REST, WORDS, read_grid
-from attendb.etl.tables.bad_rows import BadRows
+from attendb.etl.tables.bad_rows import STOP
 from attendb.etl.tables.table import read_table
 from attendb.etl.tables.values import require, with_numbers
 from attendb.etl.visits.icd import Codes
@@ -25,14 +25,14 @@ _HEADERS = {
 def _weights(rows: pl.DataFrame, column: str, path: Path) -> pl.DataFrame:
     rows = with_numbers(rows, column, path)
     reason = f"`{column}` is negative. Give a positive weight, or 0 for unrelated"
-    return BadRows().sift(rows, pl.col(column) < 0, path, reason)
+    return STOP.sift(rows, pl.col(column) < 0, path, reason)
 
 
 def _answers(rows: pl.DataFrame, column: str, path: Path) -> pl.DataFrame:
     """The answers in `column` as weights; null for unsure."""
     rows = rows.with_columns(pl.col(column).str.to_lowercase().replace(WORDS))
     reason = "an answer is not understood. Write related, unrelated, unsure or a weight"
-    BadRows().sift(rows, pl.col(column).str.contains(r"^\D*$"), path, reason)
+    STOP.sift(rows, pl.col(column).str.contains(r"^\D*$"), path, reason)
     return _weights(rows, column, path)
 
 

@@ -32,7 +32,7 @@ class BadRows:
 
     policy: Literal["stop", "reject"] | None = None
     """None where the study has no such setting for the file, so that errors do not offer it."""
-    _rejected: list[pl.DataFrame] = field(default_factory=list, init=False)
+    _rejected: pl.DataFrame = field(default_factory=_REJECTED.to_frame, init=False)
 
     def report(self, source: Source, rows: pl.Series | list[int], reason: str) -> None:
         if len(rows) == 0:
@@ -40,12 +40,10 @@ class BadRows:
         if self.policy != "reject":
             offer = ' To set such rows aside and go on, set bad_rows = "reject".' if self.policy else ""
             raise InputError(f"{source}, row {rows[0]}: {reason}.{offer}")
-        frame = pl.DataFrame({"row": rows})
-        self._rejected.append(frame.select(file=pl.lit(str(source)), row="row", reason=pl.lit(reason)))
+        found = pl.select(file=pl.lit(str(source)), row=pl.Series(rows), reason=pl.lit(reason))
+        self._rejected.extend(found.cast(_REJECTED))
 
-    def sift(
-        self, frame: pl.DataFrame, bad: pl.Expr | pl.Series, source: Source, reason: str
-    ) -> pl.DataFrame:
+    def sift(self, frame: pl.DataFrame, bad: pl.Expr, source: Source, reason: str) -> pl.DataFrame:
         """Report the rows where `bad` is true, and return the others."""
         rows = frame.filter(bad)["_row"]
         self.report(source, rows, reason)
@@ -53,5 +51,9 @@ class BadRows:
 
     def take(self) -> pl.DataFrame:
         """The rows rejected since the last call: file, row, reason."""
-        taken, self._rejected = self._rejected, []
-        return pl.concat([pl.DataFrame(schema=_REJECTED), *(frame.cast(_REJECTED) for frame in taken)])
+        taken, self._rejected = self._rejected, _REJECTED.to_frame()
+        return taken
+
+
+STOP = BadRows()
+"""For a table whose bad rows cannot be set aside."""

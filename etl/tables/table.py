@@ -42,12 +42,10 @@ def scan_table(
     return _SCANNERS[table_kind(path)](path, Wanted(table, required, optional, **wishes))
 
 
-def read_table(
-    path: Table, required: Sequence[str], optional: Sequence[str] = (), **options: Any
-) -> pl.DataFrame:
-    """The whole table, as `scan_table` describes it."""
+def read_table(path: Table, *columns: Sequence[str], **wishes: Any) -> pl.DataFrame:
+    """The whole table, for the arguments of `scan_table`."""
     batches, size = [], 0
-    for batch in scan_table(path, required, optional, **options):
+    for batch in scan_table(path, *columns, **wishes):
         batches.append(batch)
         size += int(batch.estimated_size())
         check_whole(str(path), size)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 import polars as pl
 
-from attendb.etl.tables.bad_rows import BadRows, Source
+from attendb.etl.tables.bad_rows import STOP, BadRows, Source
 
 NULLS = ("NA", "NULL", "<NA>", "\\N", "#N/A")
 """What R, pandas, databases and spreadsheets write for an empty cell."""
@@ -27,8 +27,7 @@ def as_text(column: pl.Series) -> pl.Series:
 
 def any_holds(cells: pl.Series, pattern: str) -> bool:
     """Whether some cell has one of a class of characters. One search of them all is faster than one of each."""
-    runs = cells.filter(cells.ne_missing(cells.shift()))  # a patient's rows tend to follow each other
-    return bool(runs.str.join().str.contains(pattern).item())
+    return bool(cells[cells.hash().arg_unique()].str.join().str.contains(pattern).item())
 
 
 def numbered(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
@@ -60,10 +59,10 @@ def as_id(cells: pl.Series) -> pl.Series:
     return whole.fill_null(cells.str.replace(r"^(-?\d+)[.,]0$", "$1"))
 
 
-def require(frame: pl.DataFrame, column: str, path: Source, bad_rows: BadRows | None = None) -> pl.DataFrame:
+def require(frame: pl.DataFrame, column: str, path: Source, bad_rows: BadRows = STOP) -> pl.DataFrame:
     """Refuse the rows in which `column` is empty, and return the others."""
     reason = f"`{column}` is empty, or a mark for that such as NA. Fill it in"
-    return (bad_rows or BadRows()).sift(frame, pl.col(column).is_null(), path, reason)
+    return bad_rows.sift(frame, pl.col(column).is_null(), path, reason)
 
 
 def _local_numbers(text: pl.Series) -> tuple[pl.Series, pl.Series]:
@@ -89,11 +88,8 @@ def _local_numbers(text: pl.Series) -> tuple[pl.Series, pl.Series]:
     return point.fill_null(comma), twofold & ~has_point & (only_comma.any() or not only_point.any())
 
 
-def with_numbers(
-    frame: pl.DataFrame, column: str, path: Source, bad_rows: BadRows | None = None
-) -> pl.DataFrame:
+def with_numbers(frame: pl.DataFrame, column: str, path: Source, bad_rows: BadRows = STOP) -> pl.DataFrame:
     """The frame with `column` as finite Float64, less its bad rows. An empty cell stays null."""
-    bad_rows = bad_rows or BadRows()
     cells = frame[column]
     values = cells.cast(pl.Float64, strict=False)
     unclear = pl.repeat(False, len(frame), eager=True)
@@ -103,7 +99,7 @@ def with_numbers(
     bad = cells.is_not_null() & ~values.is_finite().fill_null(False)
     frame = frame.with_columns(values.alias(column), _unclear=unclear)
     reason = f"`{column}` is not a finite number (it is text, NaN or infinity). Correct it"
-    frame = bad_rows.sift(frame, bad, path, reason)
+    frame = bad_rows.sift(frame, pl.lit(bad), path, reason)
     reason = f"`{column}` could have three decimals or grouped thousands. Write it as 1234 or 1.2340"
     return bad_rows.sift(frame, pl.col("_unclear"), path, reason).drop("_unclear")
 

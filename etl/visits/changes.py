@@ -30,7 +30,8 @@ class Earlier:
     """The `content` of each patient of an earlier load. Under other `logic`, no content is the same."""
 
     def __init__(self, stored: ArrayLike = (), logic: object = None) -> None:
-        self._stored, self._logic = np.sort(np.asarray(stored, np.int64)), (logic, version("attendb"))
+        self._stored = np.sort(np.append(np.asarray(stored, np.int64), 2**63 - 1))  # no search passes its end
+        self._logic = logic, version("attendb")
         self.unchanged = pl.DataFrame(schema={"content": pl.Int64})
         """Those that were met again."""
 
@@ -42,7 +43,7 @@ class Earlier:
         sums = ids.hash(pl.Series([repr(causes)]).hash().item()).to_numpy(writable=True)
         np.add.at(sums, patient.to_numpy(), _hashes(rows).to_numpy())
         found = pl.Series("content", sums.view(np.int64))
-        known = pl.Series(self._stored.searchsorted(found, "right") > self._stored.searchsorted(found))
+        known = pl.Series(self._stored[self._stored.searchsorted(found)]) == found
         self.unchanged.extend(found.filter(known).to_frame())
         rows = rows.with_columns(found[patient], patient=ids.rank("ordinal")[patient])
         return rows.filter(~known[patient]).sort("patient")

@@ -14,7 +14,6 @@ Kind = Literal["diagnoses", "procedures", "drugs", "labs"]
 PREFIXES: dict[OtherKind, str] = {"procedures": "PROCEDURE//", "drugs": "MEDICATION//", "labs": "LAB//"}
 OTHER_EVENTS = "rows of other events"
 
-_NOUNS = {"procedures": "Procedure", "drugs": "Drug", "labs": "Lab"}
 _WORDS = {
     "diagnoses": r"diagnos[ei]s|conditions?|dx",
     "procedures": r"procedures?|px",
@@ -44,4 +43,4 @@ def readable(code: str, kind: OtherKind, names: Mapping[str, str]) -> str:
     parts = [part.strip() for part in re.split("//+", code.removeprefix(PREFIXES[kind])) if part != "UNK"]
     last = parts.pop() if kind == "labs" and len(parts) > 1 else None
     unit = f" ({names.get(f'//{last}', last)})" if last else ""
-    return f"{_NOUNS[kind]}: {name or ' '.join(parts)}{unit}"
+    return f"{kind.removesuffix('s').title()}: {name or ' '.join(parts)}{unit}"

@@ -12,15 +12,13 @@ from attendb.etl.visits.spellings import read_cells
 from attendb.etl.visits.staging import Staging
 
 _IF_MIXED = {"omop": ", or add the CONCEPT table", "visits": ", or give each row an icd_version column"}
+_NO_DATES = pl.DataFrame(schema={"key": pl.UInt64, "file": str, "line": int, "kind": str, "text": str})
 _TIMES = ("micros", "end_micros", "noted_micros")
 
 
 def _days(staging: Staging) -> pl.DataFrame:
     """key, and the fields of `Day`."""
-    texts = dict.fromkeys(("file", "kind", "text"), pl.String)
-    written = stacked(
-        [pl.DataFrame(schema={"key": pl.UInt64, "line": pl.Int64} | texts), *staging.dates.values()]
-    )
+    written = stacked([_NO_DATES, *staging.dates.values()])
     return read_days(written, staging.dataset.date_format).with_columns(written["key"])
 
 
@@ -110,14 +108,12 @@ class Meanings:
         ends, notes = (looked_up(rows[name], self.days) for name in ("end_day", "noted_day"))
         padded, by_age = looked_up(rows["series"], self.padded), pl.col("age_days").clip(-1e6, 1e6).floor()
         began = pl.when(pl.col("day").is_null()).then(by_age).otherwise(days["date"].cast(pl.Int32))
-        return read.with_columns(
-            rows.select(
-                "stay",
-                "is_start",
-                pl.col("end_ahead", "noted_ahead") / 86400,
-                began=_moment(began, "micros", padded),
-                ended=_moment(ends["date"].cast(pl.Int32) + ends["slack"], "end_micros", padded),
-                noted=_moment(notes["date"].cast(pl.Int32) + notes["slack"], "noted_micros", padded),
-                bad_end=_is_unread(rows["end_day"], ends) | _is_unread(rows["noted_day"], notes),
-            )
+        times = rows.select(
+            pl.col("stay", "is_start"),
+            pl.col("end_ahead", "noted_ahead") / 86400,
+            began=_moment(began, "micros", padded),
+            ended=_moment(ends["date"].cast(pl.Int32) + ends["slack"], "end_micros", padded),
+            noted=_moment(notes["date"].cast(pl.Int32) + notes["slack"], "noted_micros", padded),
+            bad_end=_is_unread(rows["end_day"], ends) | _is_unread(rows["noted_day"], notes),
         )
+        return read.with_columns(*times)

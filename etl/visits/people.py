@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from attendb.errors import InputError
-from attendb.etl.tables.bad_rows import BadRows, Source, Table
+from attendb.etl.tables.bad_rows import STOP, BadRows, Source, Table
 from attendb.etl.tables.table import read_table, scan_table
 from attendb.etl.tables.values import require
 from attendb.etl.visits.folders import meds_metadata
@@ -55,9 +55,9 @@ def read_splits(dataset: VisitsDataset, tables: Sequence[Table]) -> pl.DataFrame
         return _splits_by_folder(dataset, tables) if dataset.format == "meds" else None
     split, is_own = pl.col("split"), dataset.splits or dataset.split_column
     rows = rows.with_columns(_split_named(split, None if is_own else "none"))
-    BadRows().sift(rows, split.is_null(), source, "`split` is not train, dev or test. Correct it")
+    STOP.sift(rows, split.is_null(), source, "`split` is not train, dev or test. Correct it")
     in_two = split.n_unique().over("patient_id") > 1
-    BadRows().sift(rows, in_two, source, "the patient is in two splits. Keep one")
+    STOP.sift(rows, in_two, source, "the patient is in two splits. Keep one")
     return rows.select("patient_id", "split").unique()
 
 

@@ -12,7 +12,7 @@ from attendb.errors import InputError
 from attendb.etl.runs.ahead import ahead
 from attendb.etl.tables.bad_rows import BadRows, Source, Table
 from attendb.etl.tables.table import scan_table
-from attendb.etl.tables.values import ROUNDED_ID, any_holds, require
+from attendb.etl.tables.values import NO_TEXT, ROUNDED_ID, require
 from attendb.etl.visits.columns import SCHEMA, staged_form
 from attendb.etl.visits.measures import with_age, with_results
 from attendb.etl.visits.piles import Piles, stacked
@@ -20,6 +20,8 @@ from attendb.etl.visits.settings import VisitsDataset
 from attendb.models.progress import Progress, silent
 
 T = TypeVar("T", bound=Table)
+Names = Collection[str]
+"""Of columns. A dict also gives their headers."""
 Staged = Literal["diagnoses", "events", "encounters", "patients"]
 
 MAX_CELL = 1000
@@ -91,34 +93,27 @@ class Staging:
         self.rows = Piles(self.folder / "rows", "patient_id")
         self.rejected = Piles(self.folder / "rejected", "row")
 
-    def each(self, paths: Sequence[T], label: str = "files") -> Iterator[T]:
+    def each(self, paths: Sequence[T]) -> Iterator[T]:
         for done, path in enumerate(paths):
-            self.progress(label, done, len(paths))
+            self.progress("files", done, len(paths))
             yield path
-        self.progress(label, len(paths), len(paths))
-
-    def batches(
-        self, paths: Sequence[T], required: Sequence[str], optional: Sequence[str], **options: Any
-    ) -> Iterator[tuple[T, pl.DataFrame]]:
-        """Batches of these tables, as `scan_table` gives them."""
-        options |= {"encoding": self.dataset.encoding, "nulls": self.dataset.nulls, "typed": _DATES}
-        for path in self.each(paths):
-            unread = BadRows(self.dataset.bad_rows)  # the reading thread's own
-            frames = scan_table(path, required, optional, bad_rows=unread, unused=self.unused, **options)
-            for frame, rejected in ahead((frame, unread.take()) for frame in frames):
-                self.counts["rows read"] += len(frame) + len(rejected)
-                self.keep_rejected(rejected)
-                yield path, frame
+        self.progress("files", len(paths), len(paths))
 
     def scan(
-        self, paths: Sequence[T], required: Collection[str], optional: Collection[str] = (), **options: Any
+        self, paths: Sequence[T], required: Names, optional: Names = (), fill: bool = True, **options: Any
     ) -> Iterator[tuple[T, pl.DataFrame]]:
-        """The same with every column present, if only as nulls. Either set of names may be a dict of their headers."""
+        """Batches of these tables, as `scan_table` gives them. With `fill`, an absent column comes as nulls."""
         for key, names in (("columns", required), ("usual", optional)):
             options |= {key: names} if isinstance(names, dict) else {}
-        for path, frame in self.batches(paths, [*required], [*optional], **options):
-            absent = {name: pl.lit(None, pl.String) for name in (*required, *optional) if name not in frame}
-            yield path, frame.with_columns(**absent)
+        options |= {"encoding": self.dataset.encoding, "nulls": self.dataset.nulls, "typed": _DATES}
+        filled = dict.fromkeys([*required, *optional]) if fill else {}
+        unread = BadRows(self.dataset.bad_rows)  # the reading thread's own
+        for path in self.each(paths):
+            found = scan_table(path, [*required], [*optional], bad_rows=unread, unused=self.unused, **options)
+            for frame, rejected in ahead((frame, unread.take()) for frame in found):
+                self.counts["rows read"] += len(frame) + len(rejected)
+                self.keep_rejected(rejected)
+                yield path, frame.with_columns(NO_TEXT.alias(name) for name in filled if name not in frame)
 
     def leave_out(self, frame: pl.DataFrame, unwanted: pl.Expr, item: str) -> pl.DataFrame:
         """The frame less the rows that are of no use to us, which are counted as `item`."""
@@ -150,7 +145,7 @@ class Staging:
         lengths += [pl.col(pl.List(pl.String)).list.eval(pl.element().str.len_bytes()).list.max()]
         reason = f"an id, code or date is longer than {MAX_CELL} bytes, the limit. Check the columns"
         frame = self.bad_rows.sift(frame, pl.max_horizontal(lengths) > MAX_CELL, source, reason)
-        if any(any_holds(ids, r"\+") for ids in frame.select("^.*_id$")):
+        if any(ids.str.contains("+", literal=True).any() for ids in frame.select("^.*_id$")):
             rounded = pl.any_horizontal(pl.col("^.*_id$").str.contains(ROUNDED_ID))
             reason = "an id was saved as a rounded number, like 1.23457E+17, and may be another's"
             frame = self.bad_rows.sift(frame, rounded, source, f"{reason}. Export ids as text")
@@ -203,9 +198,8 @@ class Staging:
         file = "" if texts.str.contains(r"^.{4}-..-..$").all() else self.sources[source]
         kind = "birth" if is_birth else "onset" if self.loose_dates else "date"
         keys = days.hash(2 * (source + 1 if file else 0) + is_birth).set(days.is_null(), None)
-        found = pl.select(
-            key=keys[first], file=pl.lit(file), line=lines[first], kind=pl.lit(kind), text=texts
-        )
+        found = pl.select(key=keys[first], line=lines[first], text=texts)
+        found = found.with_columns(file=pl.lit(file), kind=pl.lit(kind))
         known = pl.concat([self.dates.get((file, kind), found.clear()), found.drop_nulls()])
         self.dates[file, kind] = known[known["key"].arg_unique()]
         return keys

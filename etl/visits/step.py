@@ -19,9 +19,10 @@ from attendb.etl.visits.people import read_groups, read_splits, splits_file, sto
 from attendb.etl.visits.reading import Load, source_files
 from attendb.etl.visits.settings import VisitsDataset
 from attendb.etl.visits.staging import Staging
-from attendb.schema.queries import Connection, execute
+from attendb.schema.queries import Connection, append, execute
 
 _BATCHES_A_COMMIT = 10
+_IN_ANY_ORDER = "SET SESSION preserve_insertion_order = false"  # which halves the work of an insert
 
 LOAD = Stage("load", NoneType, version=4)
 
@@ -55,7 +56,7 @@ def _list_unchanged(con: Connection, load: Load, **bound: object) -> None:
     """List the `unchanged` patients of the load `old` in the `new` one, and count them."""
     listed = "FROM patient_facts SEMI JOIN unchanged USING (content) WHERE result_id = $old"
     copy = f"INSERT INTO patient_facts SELECT * REPLACE ($new AS result_id, NULL AS split) {listed}"
-    execute(con, copy, bound)
+    execute(con.execute(_IN_ANY_ORDER), copy, bound)
     sums = ", ".join(f"sum(counts[{place + 1}])" for place in range(len(load.items)))
     load.add_counts(execute(con, f"SELECT {sums} {listed}", bound).fetchall()[0])
     holders = execute(con, SQL.text("visits/kept_codes", departed="visits/departed"), bound)
@@ -69,7 +70,10 @@ def _load(unit: Unit, staging: Staging, draft: Draft) -> None:
     earlier = Earlier(unit.warehouse.frame(query, old=old)["content"], (LOAD.version, unit.forced))
     batches = load.patients(earlier)
     for due in ahead(iter(lambda: list(islice(batches, _BATCHES_A_COMMIT)), [])):
-        unit.store(draft, **{table: pl.concat(rows[table] for rows in due) for table in due[0]})
+        with unit.warehouse.write() as con:
+            con.execute(_IN_ANY_ORDER)
+            for table in due[0]:
+                append(con, table, pl.concat(rows[table] for rows in due), draft.id)
     if len(earlier.unchanged):
         with unit.warehouse.write() as con:
             _list_unchanged(con, load, unchanged=earlier.unchanged, old=old, new=draft.id)

@@ -28,6 +28,7 @@ _OUTSIDE_DUCKDB, _LEAST_FOR_DUCKDB, _A_THREAD = 400_000_000, 100_000_000, 50_000
 _SCHEMA = pl.Schema({**dict.fromkeys(FIELDS, pl.String()), "void": pl.Boolean(), "line": pl.Int64()})
 # Numbers stay text, as an id or a code that was written without quotes is still one.
 _JSON = json.JSONDecoder(parse_int=str, parse_float=str)
+_NDJSON = re.compile(r"(?i)\.(ndjson|jsonl)(\.|$)")
 _NO_RESOURCE = "it is not a FHIR R4 resource on one line. Export it again"
 _TABLES: dict[str, Staged] = {"Condition": "diagnoses", "Encounter": "encounters", "Patient": "patients"}
 
@@ -40,12 +41,8 @@ def _is_of_other_type(path: Path, encoding: str | None) -> bool:
     return first[1].lower() in path.name.lower() if first else path.name.lower().startswith("log.")
 
 
-def _is_ndjson(path: Path, dataset: VisitsDataset) -> bool:
-    return path == dataset.path or bool({".ndjson", ".jsonl"} & {suffix.lower() for suffix in path.suffixes})
-
-
 def tables(dataset: VisitsDataset) -> Tables:
-    found = [path for path in dataset_files(dataset) if _is_ndjson(path, dataset)]
+    found = [x for x in dataset_files(dataset) if x == dataset.path or _NDJSON.search(x.name)]
     if not found:
         raise InputError(f"{dataset.path} has no .ndjson file. Give the folder of a FHIR bulk export.")
     return {"resources": [path for path in found if not _is_of_other_type(path, dataset.encoding)]}

@@ -94,10 +94,9 @@ def _read_visits(paths: list[Path], staging: Staging) -> None:
 
 def _look_up(paths: list[Path], key: str, others: list[str], staging: Staging) -> Iterator[pl.DataFrame]:
     """Rows that are only consulted. A faulty one is passed over, for a concept that is not found is counted."""
+    encoding = staging.dataset.encoding
     for path in staging.each(paths):
-        yield from scan_table(
-            path, [key], others, bad_rows=BadRows("reject"), encoding=staging.dataset.encoding
-        )
+        yield from scan_table(path, [key], others, bad_rows=BadRows("reject"), encoding=encoding)
 
 
 def _concepts(paths: list[Path], concepts: list[Path], staging: Staging, ids: list[str]) -> pl.DataFrame:

@@ -73,10 +73,11 @@ def _batches(dataset: VisitsDataset, staging: Staging) -> Iterator[tuple[Source,
     sets = [_REQUIRED, *(_AMONG_SEVERAL if len(paths) > 1 else _ALONE)]
     dates = _DATES if staging.timed and "date" not in dataset.columns else ["date"]
     optional = [name for name in dict.fromkeys([*usual, *dataset.columns]) if name not in _REQUIRED]
-    return staging.batches(
+    return staging.scan(
         paths,
         _REQUIRED,
         optional,
+        fill=False,
         sheet=dataset.sheet,
         otherwise=[[date if x == "date" else x for x in names] for names in sets for date in dates],
         partial=len(paths) > 1,
