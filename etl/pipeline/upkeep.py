@@ -63,8 +63,7 @@ def compact(project: Project, prune: bool) -> Compaction:
         _delete_checkpoints(workspace)
         _erase_vectors(workspace)
         workspace.hash_cache.save()
-        for cache in ("scratch", "parsed"):  # earlier releases kept the second
-            shutil.rmtree(warehouse.folder / cache, ignore_errors=True)
+        shutil.rmtree(warehouse.folder / "scratch", ignore_errors=True)
         _rewrite(workspace)
         return Compaction(before, warehouse.path.stat().st_size, dropped)
 
