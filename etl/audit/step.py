@@ -47,7 +47,7 @@ def build(
             "layer": chosen.layer,
             "layer_number": chosen.number,
             "selection": audit.select,
-            "targets": task.described(audit),
+            "targets": ", ".join(audit.targets or task.outputs) or None,
         }
     else:
         assert audit.triplets and audit.gradients

@@ -105,10 +105,6 @@ class Task(ABC):
         stored = dict(self.vocabulary().select("code", "label").rows())
         return {x: name for x in tokens if (name := stored.get(x) or code_label(x, self.codes))}
 
-    def described(self, selection: Selection) -> str | None:
-        """The targets, as the view `audits` shows them."""
-        return ", ".join(selection.targets) or None
-
     @abstractmethod
     def targets(self, unit: Unit, selection: Selection, draft: Draft) -> dict[str, Any]:
         """The selection's codes or labels, checked and in the dataset's spelling."""

@@ -76,9 +76,6 @@ class Outcome(PatientTask):
         parse = partial(parse_histories, self.outcome)
         return case_file(self.workspace, rows.select(IDS), self.reader, parse, **self._loads)
 
-    def described(self, selection: Selection) -> str:
-        return self.outcome
-
     @property
     def _loads(self) -> dict[str, int]:
         return {"dataset": self.dataset.id, "labels": self.loaded.id}
