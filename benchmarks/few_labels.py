@@ -2,7 +2,7 @@
 
     python -m benchmarks.few_labels FOLDER
 
-It prints the figures of docs/results.md and draws their picture. An interrupted run goes on where it stopped.
+It prints the figures of docs/results.md. An interrupted run goes on where it stopped.
 """
 
 import hashlib
@@ -15,8 +15,6 @@ from pathlib import Path
 import polars as pl
 
 import attendb
-from attendb.analytics.report import style
-from attendb.analytics.report.style import Chart, house_style
 from attendb.etl.texts.document import RawDocument
 from attendb.etl.texts.reading import read_documents
 from attendb.etl.texts.settings import TextDataset
@@ -28,7 +26,6 @@ from benchmarks.fine_tuning import fine_tune
 
 DATA = Path("../shared/data").absolute()
 CORPORA = {"chemicals": "text/bc5cdr/chem-conll", "genes": "text/bc2gm/conll"}
-TITLES = {"chemicals": "BC5CDR chemicals", "genes": "BC2GM genes"}
 SIZES = [200, 1000]
 SAMPLES = {"train": 1000, "devel": 200, "test": 1000}
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -43,12 +40,6 @@ LISTS = {
     "chemicals": f"""format = "drugbank", path = "{_LISTS}/drugbank/drugbank vocabulary.csv", \
         exclude = ["water"], also = [{{ {_BRANDS}, columns = ["Synonyms"], separator = "|" }}]""",
     "genes": f'format = "ncbi-gene", path = "{_LISTS}/ncbi_gene/Homo_sapiens.gene_info.gz"',
-}
-SYSTEMS = {
-    "whole model": ("mi-RIM with its sources", style.BLUE, "o"),
-    "words alone": ("Words alone", style.ORANGE, "s"),
-    "lookup alone": ("Lookup alone", style.GREEN, "^"),
-    "fine-tuned": ("Encoder fine-tuned", style.PINK, "D"),
 }
 SCORES = """
     SELECT n_train, variant, subset, f1, f1_sd, delta_f1, low, high FROM variant_scores
@@ -69,8 +60,7 @@ dataset = "d"
 seeds = {SEEDS}
 score_splits = ["dev"]
 width = 48
-epochs = 20
-patience = 4
+dropout = 0.5
 batch_size = 16
 learning_rate = 0.005
 modules.word = {{ kind = "encoder", name = "{ENCODER}" }}
@@ -116,17 +106,15 @@ def write_study(folder: Path, splits: Mapping[str, Sequence[RawDocument]], more:
     return folder / "study.toml"
 
 
-def with_sources(folder: Path, corpus: str) -> Path:
+def with_sources(folder: Path, corpus: str, size: int) -> Path:
     """The paper's four modules, at k = 2."""
-    *fewer, most = SIZES
     more = f"""
-        curve = {fewer}
         words_alone = true
         modules.morph = {{ kind = "morphology" }}
         modules.list = {{ kind = "gazetteer", {LISTS[corpus]} }}
         modules.pos = {{ kind = "pos" }}"""
     splits = sample(corpus)
-    return write_study(folder / corpus, splits | {"train": splits["train"][:most]}, more)
+    return write_study(folder / f"{corpus}-{size}", splits | {"train": splits["train"][:size]}, more)
 
 
 def with_controls(folder: Path) -> Path:
@@ -177,11 +165,10 @@ def _ran(study: Path, query: str) -> pl.DataFrame:
     return attendb.sql(study.with_name("warehouse.duckdb"), query)
 
 
-def scores(folder: Path, corpus: str) -> pl.DataFrame:
-    ours = _ran(with_sources(folder, corpus), SCORES)
+def scores(folder: Path, corpus: str, size: int) -> pl.DataFrame:
+    ours = _ran(with_sources(folder, corpus, size), SCORES)
     rival = [
         (size, "fine-tuned", subset, statistics.mean(found), statistics.stdev(found))
-        for size in SIZES
         for subset in ("all", "unseen")
         for found in [[seed[subset] for seed in fine_tuned(folder, corpus, size)]]
     ]
@@ -189,37 +176,9 @@ def scores(folder: Path, corpus: str) -> pl.DataFrame:
     return both.with_columns(corpus=pl.lit(corpus))
 
 
-@house_style()
-def picture(found: pl.DataFrame) -> bytes:
-    chart = Chart(7.5, 5.4)
-    subsets = {"all": "all mentions", "unseen": "unseen in training"}
-    for row, (corpus, title) in zip(
-        chart.subplots(2, 2, sharex=True, sharey=True), TITLES.items(), strict=True
-    ):
-        row[0].set_ylabel("Test F1, ± SD over seeds")
-        for axes, (subset, words) in zip(row, subsets.items(), strict=True):
-            for variant, (name, colour, marker) in SYSTEMS.items():
-                own = found.filter(corpus=corpus, variant=variant, subset=subset).sort("n_train")
-                axes.errorbar(
-                    own["n_train"],
-                    own["f1"],
-                    own["f1_sd"],
-                    color=colour,
-                    marker=marker,
-                    capsize=3,
-                    label=name,
-                )
-            axes.set(title=f"{title}: {words}", xticks=SIZES, xlim=(100, 1100))
-    for axes in chart.axes[2:]:
-        axes.set_xlabel("Training sentences")
-    chart.legend(*chart.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
-    return chart.png()
-
-
 def main(folder: Path) -> None:
     folder.mkdir(exist_ok=True)
-    found = pl.concat(scores(folder, corpus) for corpus in CORPORA)
-    Path("docs/images/few-labels.png").write_bytes(picture(found))
+    found = pl.concat(scores(folder, corpus, size) for corpus in CORPORA for size in SIZES)
     with pl.Config(tbl_rows=-1, tbl_cols=-1, float_precision=3):
         print(found.sort("corpus", "n_train", "subset", "variant"))
         print(

@@ -3,9 +3,10 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from attendb.etl.texts.clues import TermParts
 from attendb.etl.texts.tokens import PIECE
 
 _DASHES = re.compile("[\u2010-\u2015\u2212]")
@@ -46,6 +47,10 @@ class Gazetteer:
     def terms(self) -> list[Term]:
         """In one form and order for all lists that match the same."""
         return sorted([*(Term(key, True) for key in self._exact), *map(Term, self._folded)])
+
+    @cached_property
+    def parts(self) -> TermParts:
+        return TermParts(term.text for term in self.terms())
 
     def matches(self, words: Sequence[str]) -> list[tuple[int, int]]:
         """Token ranges (end exclusive) of the longest matches, from left to right, none overlapping."""

@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
-ModuleKind = Literal["encoder", "embedding", "morphology", "pos", "column", "gazetteer", "control", "custom"]
+ModuleKind = Literal[
+    "encoder", "all layers", "embedding", "morphology", "pos", "column", "gazetteer", "clues", "control", "custom"
+]  # fmt: skip
+"""`encoder` and `gazetteer` are the paper's forms of `all layers` and `clues`."""
 HeadKind = Literal["tagging", "classification"]
 
 DEFAULT_ENCODER = "dmis-lab/biobert-base-cased-v1.2"
@@ -16,7 +19,7 @@ class ModuleConfig:
     name: str
     kind: ModuleKind
     source: str | None = None
-    """For `encoder`, a hub id or a folder. For `custom`, `file.py:function` or `package.module:function`."""
+    """For an encoder, a hub id or a folder. For `custom`, `file.py:function` or `package.module:function`."""
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 
 class Span(NamedTuple):
     """A mention, in characters of the original text. The end is exclusive."""
@@ -29,3 +32,5 @@ class Document:
     """BioCreative II's ALTGENE spans. None where the corpus has no such annotation."""
     columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """For each column module, by name: the token's value."""
+    clues: Mapping[str, NDArray[np.float32]] = field(default_factory=dict, repr=False, compare=False)
+    """For each gazetteer module that reads them, by name: a row of numbers on how the token resembles the terms."""

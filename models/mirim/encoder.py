@@ -1,4 +1,4 @@
-"""Word vectors from the last layer of a frozen Hugging Face encoder."""
+"""Word vectors from a frozen Hugging Face encoder."""
 
 import hashlib
 from collections.abc import Callable, Sequence
@@ -25,9 +25,14 @@ LONGEST_WINDOW = 512
 class FrozenEncoder:
     """Gives one vector a word. The weights load only when a text is missing from the cache."""
 
-    def __init__(self, name: str, cache: Path | None, device: torch.device, decoder: bool = False) -> None:
-        """Of a model with an encoder and a decoder, such as BART or T5, it runs the latter only with `decoder`."""
-        self.name, self.cache, self.device, self.decoder = name, cache, device, decoder
+    def __init__(
+        self, name: str, cache: Path | None, device: torch.device, decoder: bool = False, mean: bool = False
+    ) -> None:
+        """Of a model with an encoder and a decoder, such as BART or T5, it runs the latter only with `decoder`.
+
+        With `mean` it averages the embeddings and all layers, since the lower ones know more of a word's spelling.
+        """
+        self.name, self.cache, self.device, self.decoder, self.mean = name, cache, device, decoder, mean
 
     @cached_property
     def revision(self) -> str:
@@ -88,7 +93,7 @@ class FrozenEncoder:
 
     def vectors(self, texts: Sequence[Sequence[str]], progress: Progress) -> list[NDArray[np.float32]]:
         """A (words, size) array for each text."""
-        store = VectorCache(self.cache and self.cache / self.revision)
+        store = VectorCache(self.cache and self.cache / (self.revision + "-mean" * self.mean))
         keys = [text_key(words) for words in texts]
         missing = {key: words for key, words in zip(keys, texts, strict=True) if key not in store}
         queue = sorted(missing, key=lambda key: sum(map(len, missing[key])))
@@ -134,6 +139,13 @@ class FrozenEncoder:
         starts = [*range(first, last - room, room - room // 4), max(first, last - room)]
         return [(cut(pieces, start), cut(owners, start)) for start in starts]
 
+    def _states(self, ids: torch.Tensor, mask: torch.Tensor) -> Any:
+        output = self.network(input_ids=ids, attention_mask=mask, output_hidden_states=self.mean)
+        last = output.last_hidden_state
+        # Some encoders pool, pad or narrow their inner states, which then do not line up with the last.
+        layers = [states for states in output.get("hidden_states") or () if states.shape == last.shape]
+        return sum(layers) / len(layers) if self.mean and layers else last
+
     @torch.no_grad()
     def _encode(self, texts: Sequence[Sequence[str]]) -> list[NDArray[np.float32]]:
         """A word's vector is the mean over its pieces, in every window that holds them."""
@@ -153,8 +165,8 @@ class FrozenEncoder:
             ids = pad(list(pieces), batch_first=True, padding_value=self.tokenizer.pad_token_id or 0)
             mask = pad([torch.ones_like(row) for row in pieces], batch_first=True)
             owner = pad(list(owners), batch_first=True, padding_value=-1)
-            states = self.network(input_ids=ids.to(self.device), attention_mask=mask.to(self.device))
+            states = self._states(ids.to(self.device), mask.to(self.device))
             kept = owner >= 0
-            sums.index_add_(0, owner[kept], states.last_hidden_state.cpu()[kept])
+            sums.index_add_(0, owner[kept], states.cpu()[kept])
             counts += torch.bincount(owner[kept], minlength=len(counts))
         return np.split((sums / counts.clamp(min=1)[:, None]).numpy(), bounds[1:-1])

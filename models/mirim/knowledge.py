@@ -1,6 +1,6 @@
 """What becomes of an answer when a module's knowledge is taken away, while the module goes on competing.
 
-A gazetteer then matches nothing. Any other module reads, on each token, what it would read of a random token of
+A gazetteer is then empty. Any other module reads, on each token, what it would read of a random token of
 the training texts. Shuffling within the document would not do: it keeps the words that a classifier goes by.
 """
 
@@ -21,13 +21,11 @@ from attendb.models.files import replacing
 from attendb.models.mirim.document import Document
 from attendb.models.mirim.inference import Run, runs
 from attendb.models.mirim.leave_one_out import total_variation
-from attendb.models.mirim.modules import Gazetteer
 from attendb.models.mirim.network import Mirim
 from attendb.models.mirim.tags import covered
 
 StandIns = Mapping[str, Tensor]
 """For each module, the (rows, size) inputs that can take the place of a token's own."""
-POOL = 1024
 SHOWN_TOKENS = 5
 _ANSWER = {"document": int, "label": str, "probability": float, "start_char": int, "end_char": int}
 REASONS = {"active_modules": str, "needed_modules": str, "rested_on": str, "tvd": float, "at_tokens": str}
@@ -35,14 +33,7 @@ REASONS = {"active_modules": str, "needed_modules": str, "rested_on": str, "tvd"
 
 @torch.no_grad()
 def draw_stand_ins(model: Mirim, train: Sequence[Document]) -> dict[str, Tensor]:
-    drawn = {}
-    for source in model.sources:
-        if isinstance(source, Gazetteer):
-            rows = np.zeros(1, dtype=np.int64)
-        else:
-            rows = np.random.default_rng(0).permutation(np.concatenate(source.rows(train)))[:POOL]
-        drawn[source.config.name] = source(rows).cpu()
-    return drawn
+    return {source.config.name: source(source.stand_ins(train)).cpu() for source in model.sources}
 
 
 def kept_stand_ins(model: Mirim, folder: Path, train: Callable[[], Sequence[Document]]) -> StandIns:

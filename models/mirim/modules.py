@@ -22,6 +22,7 @@ from attendb.models.progress import Progress, silent
 
 Rows = NDArray[Any]
 """What a module reads of some tokens, one row for each."""
+STAND_INS = 1024
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,10 @@ class KnowledgeModule(nn.Module):
     def encode(self, document: Document) -> Rows:
         raise NotImplementedError
 
+    def stand_ins(self, train: Sequence[Document]) -> Rows:
+        """What it may read of a token when its knowledge is taken away."""
+        return np.random.default_rng(0).permutation(np.concatenate(self.rows(train)))[:STAND_INS]
+
     def tensor(self, rows: Rows) -> Tensor:
         return torch.from_numpy(rows).to(self.runtime.device)
 
@@ -67,7 +72,8 @@ class Encoder(KnowledgeModule):
         """A checkpoint with a bare size was trained on the decoder's states, if its model has a decoder."""
         super().__init__(config, facts, runtime)
         self.size, decoder = (facts, True) if isinstance(facts, int) else (facts["size"], False)
-        self.encoder = FrozenEncoder(config.source or DEFAULT_ENCODER, runtime.cache, runtime.device, decoder)
+        name, mean = config.source or DEFAULT_ENCODER, config.kind == "all layers"
+        self.encoder = FrozenEncoder(name, runtime.cache, runtime.device, decoder, mean)
 
     @classmethod
     def survey(cls, config: ModuleConfig, train: Sequence[Document]) -> dict[str, int]:
@@ -147,6 +153,32 @@ class Gazetteer(Lookup):
     @staticmethod
     def symbols(config: ModuleConfig, document: Document) -> Sequence[bool]:
         return document.hits.get(config.name, ())
+
+    def stand_ins(self, train: Sequence[Document]) -> Rows:
+        return np.zeros(1, dtype=np.int64)
+
+
+class Clues(KnowledgeModule):
+    """A list's matches, and how far each token resembles its terms."""
+
+    size = 32
+
+    def __init__(self, config: ModuleConfig, facts: int, runtime: Runtime) -> None:
+        super().__init__(config, facts, runtime)
+        self.linear = nn.Linear(facts, self.size)
+
+    @classmethod
+    def survey(cls, config: ModuleConfig, train: Sequence[Document]) -> int:
+        return int(train[0].clues[config.name].shape[1])
+
+    def encode(self, document: Document) -> Rows:
+        return document.clues[self.config.name]
+
+    def stand_ins(self, train: Sequence[Document]) -> Rows:
+        return np.zeros((1, self.facts), dtype=np.float32)
+
+    def forward(self, rows: Rows) -> Any:
+        return self.linear(self.tensor(rows))
 
 
 class Control(Gazetteer):
@@ -234,11 +266,13 @@ class Custom(KnowledgeModule):
 
 KINDS: dict[ModuleKind, type[KnowledgeModule]] = {
     "encoder": Encoder,
+    "all layers": Encoder,
     "embedding": Embedding,
     "morphology": Morphology,
     "pos": PartOfSpeech,
     "column": Lookup,
     "gazetteer": Gazetteer,
+    "clues": Clues,
     "control": Control,
     "custom": Custom,
 }

@@ -65,8 +65,8 @@ class Trainer:
             self.optimiser.step()
             model.cell.restrain()
         with torch.no_grad():
-            # This rate averages over about the last tenth of the steps so far, however many there are.
-            torch._foreach_lerp_(self.average, [*self.parameters], 9 / (9 + self.steps))
+            # This rate averages over about the last quarter of the steps so far, however many there are.
+            torch._foreach_lerp_(self.average, [*self.parameters], 3 / (3 + self.steps))
         self.steps += 1
         return loss
 

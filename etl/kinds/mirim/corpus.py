@@ -58,14 +58,16 @@ class Corpus:
         """With what each module needs of them."""
         tagged = any(module.kind in ("pos", "custom") for module in self.spec.modules.values())
         columns, documents = self.spec.annotations, []
+        clued = {name: self.lists()[name] for name, module in self.spec.lists.items() if module.clues}
         for text in texts:
             tokens = tokenize(text.text, text.tokenizer, whole_words)
             words, offsets = [token.text for token in tokens], [token[1:] for token in tokens]
             pos = pos_tags(words) if tagged else ()
             hits = {name: gazetteer.hits(words) for name, gazetteer in self.lists().items()}
             cells = {name: text.annotations[column] for name, column in columns.items()}
+            clues = {name: terms.parts.clues(words, terms.matches(words)) for name, terms in clued.items()}
             documents.append(
-                Document(words, offsets, pos, hits, text.label, text.spans, text.alternatives, cells)
+                Document(words, offsets, pos, hits, text.label, text.spans, text.alternatives, cells, clues)
             )
         return documents
 

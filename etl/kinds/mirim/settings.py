@@ -49,21 +49,25 @@ class ColumnModule(Section):
 
 
 class EncoderModule(Section):
-    """Word vectors from the last layer of a frozen Hugging Face encoder."""
+    """Word vectors from a frozen Hugging Face encoder."""
 
     kind: Literal["encoder"]
     """Says that the module is an encoder."""
     name: Pretrained = DEFAULT_ENCODER
     """A hub id, or a folder. A newer commit on the hub trains the model again; a folder stays as it is."""
+    last_layer: bool = False
+    """Read only the last layer, as the paper does. Otherwise it reads the mean of all layers."""
 
 
 class GazetteerModule(TermList):
-    """Whether each token lies in a term of a list."""
+    """Whether each token lies in a term of a list, or resembles one."""
 
     kind: Literal["gazetteer"]
     """Says that the module is a gazetteer."""
     also: list[TermList] = []
     """More files of terms for the same module, such as brand names beside DrugBank."""
+    clues: bool = Field(default=True, exclude=True)
+    """Also read how a token resembles the terms. With `false` it reads only matches, as the paper does."""
     editable: bool = Field(default=False, exclude=True)
     """A change to its terms takes effect without training, and an ablation shows what it gained and lost."""
 
@@ -80,6 +84,14 @@ class CustomModule(Section):
 Module = Annotated[
     PlainModule | ColumnModule | EncoderModule | GazetteerModule | CustomModule, Field(discriminator="kind")
 ]
+
+
+def _module_config(name: str, module: Module) -> ModuleConfig:
+    if module.kind == "encoder":
+        return ModuleConfig(name, "encoder" if module.last_layer else "all layers", module.name)
+    if module.kind == "gazetteer" and module.clues:
+        return ModuleConfig(name, "clues")
+    return ModuleConfig(name, module.kind, module.function if module.kind == "custom" else None)
 
 
 class MirimSettings(Section):
@@ -147,10 +159,7 @@ class MirimSettings(Section):
 
     @property
     def module_configs(self) -> tuple[ModuleConfig, ...]:
-        return tuple(
-            ModuleConfig(name, own.kind, getattr(own, "name", None) or getattr(own, "function", None))
-            for name, own in self.modules.items()
-        )
+        return tuple(_module_config(name, own) for name, own in self.modules.items())
 
     @property
     def variants(self) -> list[Variant]:

@@ -57,17 +57,20 @@ def hub_commits(spec: MirimSettings) -> dict[str, str]:
     return commits
 
 
+def _as_typed(module: Module, dataset: TextDataset) -> tuple[object, object]:
+    """A module's default form leaves no mark, so that a stored model stands when the default changes."""
+    if module.kind == "encoder":  # a Path is recorded relative to the study
+        return "last layer" if module.last_layer else "encoder", Path(module.name)
+    if module.kind == "custom":
+        return "custom", Path(module.function)
+    if module.kind == "column":
+        return module, dataset.annotations[module.annotation]
+    return module, "no clues" if module.kind == "gazetteer" and not module.clues else None
+
+
 def training_settings(spec: MirimSettings, dataset: TextDataset, k: int) -> dict[str, Any]:
     config = spec.config(dataset.head, k)
-    # A list keeps the modules' order, and a Path is recorded relative to the study.
-    modules: list[tuple[str, object, object]] = []
-    for module in config.modules:
-        section = spec.modules[module.name]
-        if module.source:
-            modules.append((module.name, module.kind, Path(module.source)))
-        else:
-            place = dataset.annotations[section.annotation] if section.kind == "column" else None
-            modules.append((module.name, section, place))
+    modules = [(name, *_as_typed(module, dataset)) for name, module in spec.modules.items()]  # in their order
     texts = dataset.model_dump(exclude=_DATA_KEYS, exclude_defaults=True)
     return asdict(config) | {"modules": modules, "split": spec.split, "dataset": spec.dataset, "texts": texts}
 
@@ -86,7 +89,7 @@ def same_request(
 
     def request(settings: dict[str, Any]) -> dict[str, Any]:
         modules = [
-            name if name in editable and "path" in section else (name, section, source)
+            (name, None if name in editable and "path" in section else section, source)
             for name, section, source in settings["modules"]
         ]
         return {key: value for key, value in settings.items() if key not in ours} | {"modules": modules}

@@ -16,6 +16,7 @@ from attendb.etl.kinds.mirim.settings import FIRST, WHOLE, MirimSettings, Varian
 from attendb.etl.kinds.mirim.sources import module_files, same_request, training_settings
 from attendb.etl.runs import Draft, ResultOf, Stage, TrainingRequest, Unit, Workspace
 from attendb.models.files import read_json, write_json
+from attendb.models.mirim.config import MirimConfig
 
 if TYPE_CHECKING:
     from attendb.models.mirim.knowledge import StandIns
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 
 ALMOST_NEVER = 0.01
 """A module that is active on a smaller share of the dev tokens gets a warning."""
-NETWORK = 2
+NETWORK = 3
 """Raise it when a training comes to read its input differently, so that none resumes from the earlier kind."""
 
 
@@ -149,6 +150,15 @@ class Training:
         moved = [name for name, commit in commits.items() if known.get(name, commit) != commit]
         return f"its encoder {moved[0]} has moved on from the commit {known[moved[0]]}" if moved else None
 
+    def _config(self) -> MirimConfig:
+        """A further model is built like the first, which may have been trained under other defaults."""
+        config = self.spec.config(self.corpus.task.spec.head, self.active)
+        like = self.first.load(self.unit.workspace).config if self.first else config
+        kinds = {module.name: module.kind for module in like.modules}
+        return replace(
+            like, k=config.k, modules=tuple(replace(m, kind=kinds[m.name]) for m in config.modules)
+        )
+
     def _train(self, settings: str, replaced: list[Trained], draft: Draft) -> Trained:
         from attendb.models.mirim.training import train_mirim
 
@@ -161,7 +171,7 @@ class Training:
         name = workspace.digest(settings, self._documents, self.commits, unit.forced, NETWORK)[:32]
         folder = claim_folder(unit, draft, name, *(() if self.first else (spec.dataset, spec.split)))
         if not weights_in(workspace, folder, "epochs.json"):
-            size, config = self.variant.n_train, spec.config(corpus.task.spec.head, self.active)
+            size, config = self.variant.n_train, self._config()
             refuse_overlong(corpus.texts(corpus.rows.filter(split="train")), corpus.task.name)
             train, dev = corpus.documents("train", size), corpus.documents("dev")
             try:
