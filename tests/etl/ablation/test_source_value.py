@@ -42,7 +42,7 @@ def planted(tmp_path_factory):
     """Only the list tells a drug from another name. Only the word tells a part of the body."""
     draw, lines, drugs = random.Random(0), [], []
     for number in range(300):
-        name, is_drug = f"name{number}", draw.random() < 0.6
+        name, is_drug = f"name{number:03}", draw.random() < 0.6
         drugs += [name] * is_drug
         tokens = [
             f"{name} {'B-drug' if is_drug else 'O'}",

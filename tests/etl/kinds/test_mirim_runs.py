@@ -1,5 +1,6 @@
 """What a second run redoes, and what a study of texts is told when something is wrong."""
 
+import json
 import re
 import shutil
 import subprocess
@@ -13,8 +14,10 @@ from polars.testing import assert_frame_equal
 import attendb
 from attendb.errors import AttendbError, InputError
 from attendb.etl.ablation import step as ablation_step
+from attendb.etl.kinds.mirim import settings as mirim_settings
 from attendb.etl.kinds.mirim.settings import MirimSettings
 from attendb.models.mirim import ablation as ablation_model
+from attendb.models.mirim.config import ModuleConfig
 from support.studies import frame, rows, run, write_study
 from support.texts import CLASSIFIER, DRUGS, posts
 
@@ -71,6 +74,11 @@ def assert_same_logs(study, ablation, other):
         assert_frame_equal(
             frame(study, query.format(ablation)), frame(study, query.format(other)), abs_tol=1e-5
         )
+
+
+def stored_kinds(study):
+    configs = (json.loads(path.read_text())["config"] for path in study.parent.rglob("config.json"))
+    return sorted([module["kind"] for module in config["modules"]] for config in configs)
 
 
 def add_ablation(study, keys='split = "all"'):
@@ -228,6 +236,28 @@ def test_a_new_default_trains_nothing_but_a_deleted_key_does(study, monkeypatch)
     assert run(study) == []
     edit(study, "learning_rate = 0.03\n", "")
     assert ("m", "train k=1") in run(study, only="m")
+
+
+def test_the_papers_form_of_a_list_is_a_model_of_its_own_even_if_the_list_is_editable(study):
+    edit(study, 'path = "drugs.txt"', 'path = "drugs.txt", editable = true')
+    assert ("m", "train k=1") not in run(study)
+    edit(study, "editable = true", "editable = true, clues = false")
+    assert ("m", "train k=1") in run(study)
+    assert stored_kinds(study) == [["embedding", "clues"], ["embedding", "gazetteer"]]
+
+
+def test_a_model_stored_under_other_defaults_stands_and_further_seeds_are_built_like_it(
+    tmp_path, monkeypatch
+):
+    study = write_study(tmp_path, CLASSIFIER, posts_csv=posts(range(80)), drugs_txt=DRUGS)
+    with monkeypatch.context() as earlier:
+        earlier.setattr(
+            mirim_settings, "_module_config", lambda name, module: ModuleConfig(name, module.kind)
+        )
+        run(study)
+    edit(study, "k = 1", "k = 1\nseeds = [0, 1]")
+    assert [stage for _, stage in run(study) if "train" in stage] == ["train k=1 seed=1"]
+    assert stored_kinds(study) == [["embedding", "gazetteer"]] * 2
 
 
 def test_a_further_conll_column_is_a_module(tmp_path):

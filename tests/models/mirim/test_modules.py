@@ -27,9 +27,10 @@ TEXTS = [["Alpha", "fetoprotein", "levels"], ["p53"], [], ["\u200b", "binds"], [
 def plain_vectors():
     tokenizer, network = AutoTokenizer.from_pretrained(TINY), AutoModel.from_pretrained(TINY)
 
-    def vectors(words):
+    def vectors(words, layer=-1):
         encoded = tokenizer(words, is_split_into_words=True, return_tensors="pt")
-        states, owners = network(**encoded).last_hidden_state[0].detach(), np.array(encoded.word_ids())
+        states = network(**encoded, output_hidden_states=True).hidden_states[layer][0].detach()
+        owners = np.array(encoded.word_ids())
         return np.stack([states[owners == word].mean(0).nan_to_num() for word in range(len(words))])
 
     return vectors
@@ -38,6 +39,13 @@ def plain_vectors():
 def test_a_words_vector_is_the_mean_of_its_pieces(plain_vectors):
     for words, found in zip(TEXTS, FrozenEncoder(TINY, None, CPU).vectors(TEXTS, silent), strict=True):
         np.testing.assert_allclose(found, plain_vectors(words) if words else np.empty((0, 128)), atol=1e-4)
+
+
+def test_the_mean_of_all_layers_and_the_last_layer_are_cached_apart(plain_vectors, tmp_path):
+    layers = [plain_vectors(TEXTS[0], layer) for layer in range(3)]
+    for kind, wanted in (("encoder", layers[-1]), ("all layers", np.mean(layers, 0))):
+        module = Encoder(ModuleConfig("word", kind, TINY), {"size": 128}, Runtime(CPU, tmp_path))
+        np.testing.assert_allclose(module.rows([Document(TEXTS[0], [])])[0], wanted, atol=1e-4)
 
 
 def test_a_long_text_is_read_in_overlapping_windows(plain_vectors):
