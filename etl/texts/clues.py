@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 LONGEST = 10
 """The most tokens in a loose match."""
@@ -48,7 +48,7 @@ class TermParts:
         """A row for each token, which is all zero if the list is empty. Stored models depend on its columns."""
         words = [*map(_bare, tokens)]
         counts = [[counter[word] for word in words] for counter in (self._in, self._first, self._last)]
-        columns = [
+        columns: list[ArrayLike] = [
             _places(matches, len(words)),
             _places(self._loose_matches(words), len(words)),
             self._in_pairs(words),
