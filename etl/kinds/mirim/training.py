@@ -111,7 +111,9 @@ class MirimModel(MirimSettings, Kind):
                 "so it cannot get them right. Compare the splits' labels in the view `documents`."
             )
             draft.caution(Topic.UNSEEN_LABELS, message, f"k={k}")
-        if trained.documents != corpus.training_digest:
+        # Kept splits differ from those of the training where a text is repeated, and fresh ones where ids are new.
+        fresh = replace(corpus, splits=Splits(self.split))
+        if trained.documents not in (corpus.training_digest, fresh.training_digest):
             message = (
                 f"The model with k = {k} was trained on an earlier version of `{self.dataset}`. "
                 "To train it on the present documents, set retrain = true."

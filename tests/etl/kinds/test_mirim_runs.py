@@ -111,6 +111,16 @@ def test_new_data_ablates_only_what_changed_and_equals_a_fresh_ablation(study, a
     assert_same_logs(study, "a", "b")
 
 
+def test_a_text_that_is_repeated_across_splits_does_not_make_the_data_seem_new(tmp_path):
+    repeats = "".join(f"r{number},q{number},i took paxil,adverse\n" for number in range(20))
+    study = write_study(tmp_path, CLASSIFIER, posts_csv=posts(range(80)) + repeats, drugs_txt=DRUGS)
+    run(study)
+    assert rows(study, "SELECT DISTINCT split FROM ablation_documents WHERE document_id LIKE 'r%'") == [
+        ("train",)
+    ]
+    assert "earlier version" not in str(rows(study, "SELECT message FROM cautions"))
+
+
 def test_a_failed_ablation_shows_nothing_and_resumes_at_its_batch(study, ablated, monkeypatch):
     monkeypatch.setattr(ablation_step, "BATCH", 30)
     add_ablation(study)

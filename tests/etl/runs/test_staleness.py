@@ -147,7 +147,7 @@ def test_changed_sql_for_trials_empties_their_cache(study, change_sql):
 def test_changed_sql_of_the_load_trains_nothing_even_with_retrain(study, change_sql, monkeypatch):
     edit(study, "epochs = 2", "epochs = 2\nretrain = true")
     monkeypatch.setattr(training, "_step", None)
-    change_sql("etl/visits/unchanged_rows.sql", "SELECT", "SELECT ALL")
+    change_sql("etl/visits/departed.sql", "SELECT", "SELECT ALL")
     assert ("stays", "load") in run(study)
     assert inferred(study) == 0
     assert rows(study, "SELECT version FROM audit_history") == [(1,)]
