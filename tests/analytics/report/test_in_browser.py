@@ -57,7 +57,8 @@ def study(tmp_path_factory):
         [(f"s{n}", f"p{n}", TOKENS) for n in range(7)], weight, lambda a: 9 - TOKENS.index(a)
     )
     files |= {"first_csv": table(PAIRS[:12]), "second_csv": table(PAIRS[::3]), "posts_csv": posts(range(60))}
-    study = write_study(tmp_path_factory.mktemp("study"), STUDY + CLASSIFIER, drugs_txt=DRUGS, **files)
+    learned = CLASSIFIER.replace("epochs = 2", "epochs = 8")  # so that it has right answers and wrong ones
+    study = write_study(tmp_path_factory.mktemp("study"), STUDY + learned, drugs_txt=DRUGS, **files)
     run(study)
     return study
 
