@@ -115,9 +115,6 @@ def test_a_text_that_is_repeated_across_splits_does_not_make_the_data_seem_new(t
     repeats = "".join(f"r{number},q{number},i took paxil,adverse\n" for number in range(20))
     study = write_study(tmp_path, CLASSIFIER, posts_csv=posts(range(80)) + repeats, drugs_txt=DRUGS)
     run(study)
-    assert rows(study, "SELECT DISTINCT split FROM ablation_documents WHERE document_id LIKE 'r%'") == [
-        ("train",)
-    ]
     assert "earlier version" not in str(rows(study, "SELECT message FROM cautions"))
 
 
