@@ -112,9 +112,13 @@ def test_new_data_ablates_only_what_changed_and_equals_a_fresh_ablation(study, a
 
 
 def test_a_text_that_is_repeated_across_splits_does_not_make_the_data_seem_new(tmp_path):
-    repeats = "".join(f"r{number},q{number},i took paxil,adverse\n" for number in range(20))
-    study = write_study(tmp_path, CLASSIFIER, posts_csv=posts(range(80)) + repeats, drugs_txt=DRUGS)
+    """Where no column says whose a document is, a model knows it by its text, in whichever split it stood."""
+    repeats = "".join(f"r{number},,i took paxil,adverse\n" for number in range(20))
+    table = re.sub(r"(?m)^(\w+),\w*,", r"\1,", posts(range(80)) + repeats)
+    study = write_study(tmp_path, CLASSIFIER, posts_csv=table, drugs_txt=DRUGS)
     run(study)
+    splits = "SELECT DISTINCT split FROM ablation_documents WHERE document_id LIKE 'r%'"
+    assert rows(study, splits) == [("train",)]
     assert "earlier version" not in str(rows(study, "SELECT message FROM cautions"))
 
 

@@ -146,6 +146,8 @@ def test_changed_sql_for_trials_empties_their_cache(study, change_sql):
 
 def test_changed_sql_of_the_load_trains_nothing_even_with_retrain(study, change_sql, monkeypatch):
     edit(study, "epochs = 2", "epochs = 2\nretrain = true")
+    visits(range(150)).write_csv(study.with_name("visits.csv"), quote_style="always")
+    assert ("stays", "load") in run(study)  # only a load that keeps patients reads SQL
     monkeypatch.setattr(training, "_step", None)
     change_sql("etl/visits/departed.sql", "SELECT", "SELECT ALL")
     assert ("stays", "load") in run(study)
