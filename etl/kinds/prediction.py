@@ -59,9 +59,10 @@ def _shown(model: Askable, logits: Logits, chosen: Sequence[str]) -> Iterator[tu
     """The rank, output and probability of the `chosen` labels, or else of the likeliest."""
     exact, most = logits.astype(float), SHOWN_LABELS if model.multi_label else 1
     totals = np.logaddexp(0, exact) if model.multi_label else np.logaddexp.reduce(exact)
+    probabilities = np.exp(exact - totals)
     for rank, output in enumerate(np.argsort(-exact, kind="stable").tolist(), 1):
         if model.labels[output] in chosen if chosen else rank <= most:
-            yield rank, output, float(np.exp(exact - totals)[output])
+            yield rank, output, float(probabilities[output])
 
 
 def _sources(item: Deletions, logits: Logits, outputs: Outputs, label: str) -> dict[str, float]:

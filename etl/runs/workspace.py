@@ -8,9 +8,8 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, is_dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import polars as pl
 from pydantic import BaseModel
 
 from attendb.errors import InputError
@@ -20,6 +19,9 @@ from attendb.etl.runs.stage import D, ResultOf, Stage
 from attendb.etl.study.settings import Settings
 from attendb.models.progress import Progress, silent
 from attendb.schema.warehouse import Warehouse, owner_only
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 def _umask() -> int:
@@ -96,7 +98,9 @@ class Workspace:
                     return stage.read(record, record.details)
         raise InputError(f"The {kind} `{name}` has no result yet. Run `attendb run {self.path}` first.")
 
-    def pending(self, wanted: pl.DataFrame, table: str, inputs: Sequence[str], **maker: str) -> pl.DataFrame:
+    def pending(
+        self, wanted: "pl.DataFrame", table: str, inputs: Sequence[str], **maker: str
+    ) -> "pl.DataFrame":
         """Those of `wanted` that `table` has no row for. A row is keyed by its `inputs`, and by what made it."""
         made = " AND ".join(["TRUE", *(f"{column} = ${column}" for column in maker)])
         stored = self.warehouse.frame(f"SELECT {', '.join(inputs)} FROM {table} WHERE {made}", **maker)

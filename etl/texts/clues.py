@@ -55,11 +55,13 @@ class TermParts:
             np.log1p(counts).T / 4,  # about 1 for a word of 50 terms
             [word in self._in for word in words],
             [_NUMBERED.sub("", word) in self._stems for word in words],  # Cdc42p beside a listed CDC7
-            [
-                len(word) > 3 and not self._joined.isdisjoint((word[1:], word[:-1])) for word in words
-            ],  # hRad51
+            [*map(self._has_one_letter_more, words)],
         ]
         return np.column_stack(columns).astype(np.float32)
+
+    def _has_one_letter_more(self, word: str) -> bool:
+        """As hRad51 has than a listed RAD51."""
+        return len(word) > 3 and (word[1:] in self._joined or word[:-1] in self._joined)
 
     def _loose_matches(self, words: Sequence[str]) -> Iterator[tuple[int, int]]:
         """As a gazetteer's matches, whatever the case, hyphens and spaces."""

@@ -71,7 +71,7 @@ class MirimModel(MirimSettings, Kind):
         corpus = replace(training.corpus, splits=splits)
         scores = unit.stage(
             Stage(f"score k={k}", type(None), version=3),
-            partial(self._score, unit, corpus, k, first.details, edited),
+            partial(self._score, training, corpus, first.details, edited),
             config=self.score_splits,
             inputs={"weights": first.details.weights_hash, **edits},
             after=[first, dataset, *splits.kept],
@@ -87,10 +87,11 @@ class MirimModel(MirimSettings, Kind):
         return StoredMirim(corpus, scores, trained, edits)
 
     def _score(
-        self, unit: Unit, corpus: Corpus, k: int, trained: Trained, edited: bool, draft: Draft
+        self, training: Training, corpus: Corpus, trained: Trained, edited: bool, draft: Draft
     ) -> None:
         from attendb.models.mirim.inference import evaluate
 
+        unit, k = training.unit, training.k
         model, scores, labels = trained.load(unit.workspace), [], set()
         trained.stand_ins(model, corpus)
         if not edited:
@@ -112,8 +113,7 @@ class MirimModel(MirimSettings, Kind):
             )
             draft.caution(Topic.UNSEEN_LABELS, message, f"k={k}")
         # Kept splits differ from those of the training where a text is repeated, and fresh ones where ids are new.
-        fresh = replace(corpus, splits=Splits(self.split))
-        if trained.documents not in (corpus.training_digest, fresh.training_digest):
+        if trained.documents not in (corpus.training_digest, training.corpus.training_digest):
             message = (
                 f"The model with k = {k} was trained on an earlier version of `{self.dataset}`. "
                 "To train it on the present documents, set retrain = true."
