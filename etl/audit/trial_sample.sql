@@ -21,22 +21,35 @@ leading_tokens AS (
     LIMIT $n_tokens
 ),
 
--- Each of a token's first pathways brings its first occurrence.
-occurrences AS (
+-- Each of a token's first pathways brings one sequence, and in it one occurrence.
+holders AS (
     SELECT
-        d.*,
-        g.position,
-        t.token
+        g.token_id,
+        min_by(d.sequence_key, d.draw) AS sequence_key,
+        min(d.draw) AS draw
     FROM gradient_facts AS g
-    INNER JOIN leading_tokens AS t ON g.token_id = t.token_id
+    SEMI JOIN leading_tokens AS t ON g.token_id = t.token_id
     INNER JOIN drawn AS d ON g.sequence_key = d.sequence_key
-    QUALIFY row_number() OVER (
-        PARTITION BY t.token, d.pathway_key ORDER BY d.draw, seeded_draw($seed, d.sequence_id, g.position)
-    ) = 1
+    GROUP BY g.token_id, d.pathway_key
+),
+
+first_holders AS (
+    SELECT
+        token_id,
+        unnest(min_by(sequence_key, draw, $per_token)) AS sequence_key
+    FROM holders
+    GROUP BY token_id
 )
 
-SELECT * EXCLUDE (pathway_key, draw) FROM occurrences  -- noqa: AM07
-QUALIFY row_number() OVER (PARTITION BY token ORDER BY draw) <= $per_token
+SELECT  -- noqa: AM07
+    d.* EXCLUDE (pathway_key, draw),
+    min_by(g.position, seeded_draw($seed, d.sequence_id, g.position)) AS position,
+    t.token
+FROM first_holders AS h
+INNER JOIN gradient_facts AS g ON h.token_id = g.token_id AND h.sequence_key = g.sequence_key
+INNER JOIN leading_tokens AS t ON h.token_id = t.token_id
+INNER JOIN drawn AS d ON h.sequence_key = d.sequence_key
+GROUP BY ALL
 UNION ALL BY NAME
 SELECT * EXCLUDE (pathway_key, draw) FROM drawn
 QUALIFY row_number() OVER (ORDER BY draw) <= $size;
