@@ -77,8 +77,9 @@ class Logits:
         with self.unit.warehouse.write() as con:
             self.hold(con, draft, cases)
         n_run = self.ask(cases)
-        query = "SELECT * EXCLUDE (model, logits), logits[1] AS logit FROM logit_facts WHERE model = $key"
+        query = "SELECT * EXCLUDE (model, logits), logits[:4] AS logit FROM logit_facts WHERE model = $key"
         stored = self.unit.warehouse.frame(query, key=self.key)
+        stored = stored.with_columns(pl.col("logit").bin.reinterpret(dtype=pl.Float32))
         return self.keyed(cases).join(stored, "input", maintain_order="left"), n_run
 
     def answers(self, cases: pl.DataFrame) -> Iterator[tuple[pl.DataFrame, Answers]]:
@@ -90,16 +91,17 @@ class Logits:
                     yield rows, self.model.ask(list(islice(inputs, len(rows))))
 
     def store(self, con: Connection, rows: pl.DataFrame, logits: NDArray[Any]) -> None:
-        lists = pl.Series(logits.astype(np.float32)).arr.to_list()
-        append(con, "logit_facts", rows.with_columns(model=pl.lit(self.key), logits=lists))
+        packed = pl.Series([row.tobytes() for row in logits.astype("<f4")], dtype=pl.Binary)
+        append(con, "logit_facts", rows.with_columns(model=pl.lit(self.key), logits=packed))
 
     def read(self, cases: pl.DataFrame) -> Iterator[tuple[pl.DataFrame, NDArray[np.float32]]]:
         """The cases that have logits, in chunks and in no order."""
         bound = {"key": self.key, "cases": self.keyed(cases).select("input").with_row_index()}
         query = "SELECT index, logits FROM cases JOIN logit_facts USING (input) WHERE model = $key"
         with self.unit.warehouse.read() as con:
-            one = con.execute("SELECT len(logits) FROM logit_facts WHERE model = ? LIMIT 1", [self.key])
-            for (width,) in one.fetchall():
+            one = con.execute("SELECT logits FROM logit_facts WHERE model = ? LIMIT 1", [self.key])
+            for width in (len(packed) // 4 for (packed,) in one.fetchall()):
                 for batch in execute(con, query, bound).to_arrow_reader(1 + CHUNK_LOGITS // width):
-                    rows, logits = pl.DataFrame(batch).get_columns()
-                    yield cases[rows], logits.list.to_array(width).to_numpy(writable=True)
+                    rows, packed = pl.DataFrame(batch).get_columns()
+                    logits = packed.bin.reinterpret(dtype=pl.Array(pl.Float32, width))
+                    yield cases[rows], logits.to_numpy(writable=True)

@@ -1,6 +1,6 @@
 """An outcome's labels, and what each model predicted."""
 
-from sqlalchemy import ARRAY, REAL, Boolean, Column, DateTime, Double, Integer, String
+from sqlalchemy import Boolean, DateTime, Double, Integer, LargeBinary, String
 
 from attendb.schema.tables.base import optional, required, result_table, table
 
@@ -44,7 +44,7 @@ table(
     "warehouse",
     "unheld",
     required(String, "model input"),
-    [Column("logits", ARRAY(REAL), nullable=False)],
+    required(LargeBinary, "logits"),  # floats of four bytes, which DuckDB writes thrice as fast as a list
     required(Boolean, "truncated"),
     optional(Integer, "n_events n_unknown n_read"),
 )

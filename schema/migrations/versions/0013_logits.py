@@ -26,7 +26,7 @@ def upgrade() -> None:
     op.execute("INSERT INTO prediction_facts BY NAME FROM predicted")
     op.execute("""
         CREATE TABLE logit_facts (
-            model VARCHAR NOT NULL, input VARCHAR NOT NULL, logits REAL[] NOT NULL, truncated BOOLEAN NOT NULL,
+            model VARCHAR NOT NULL, input VARCHAR NOT NULL, logits BLOB NOT NULL, truncated BOOLEAN NOT NULL,
             n_events INTEGER, n_unknown INTEGER, n_read INTEGER
         )""")
     op.execute(
