@@ -21,7 +21,7 @@ Figures = Mapping[str, tuple[str, Statistic]]
 """By name: a column of the triplets, and its statistic."""
 
 MEDIAN = 0.5
-BYTES_PER_ROW = 64  # of the memory limit, for each row of a slice
+BYTES_PER_VALUE = 32  # of the memory limit, for each value that a slice sorts
 MOST_SLICE_ROWS, BATCH_ROWS = 16_000_000, 65_536
 MOST_SCANS = 32  # of one relation. Beyond that its parts are copied out first, which keeps the time linear
 _COLUMNS = "source_id INT, target_id INT, source TEXT, target TEXT, n_pathways BIGINT, largest_share DOUBLE"
@@ -30,10 +30,10 @@ _NAMED = """
     JOIN token_facts AS a ON source_id = a.token_id JOIN token_facts AS b ON target_id = b.token_id"""
 
 
-def slice_rows(con: Connection) -> int:
-    """How many triplets may be sorted at once under this connection's memory limit."""
+def slice_rows(con: Connection, n_columns: int) -> int:
+    """How many triplets may have `n_columns` sorted at once under this connection's memory limit."""
     limit = scalar(con, "SELECT parse_formatted_bytes(current_setting('memory_limit'))")
-    return min(int(limit) // BYTES_PER_ROW, MOST_SLICE_ROWS)
+    return min(int(limit) // (BYTES_PER_VALUE * n_columns), MOST_SLICE_ROWS)
 
 
 def _ranges(counts: Iterable[tuple[int, int]], capacity: int, span: int) -> Iterator[tuple[int, int, int]]:
@@ -78,11 +78,10 @@ def _summary(
     The lower four hold a weight, or the pathway: the bits of floats from zero up sort as the floats do.
     """
     measures = sorted({column for column, _ in figures.values()})
-    columns = [f"abs({x}::REAL)" for x in measures] + [
-        "pathway_key::UINTEGER"
-    ] * counted  # abs turns -0.0 into 0.0
+    columns = [f"abs({x}::REAL)" for x in measures]  # abs turns -0.0 into 0.0
+    columns += ["pathway_key::UINTEGER"] if counted else []
     query = f"SELECT source_id::BIGINT * {n_ids:d} + target_id, {', '.join(columns)} {part}"
-    keys, done, first = np.empty((len(columns), rows), np.uint64), 0, 2**63
+    keys, done, first = np.empty((len(columns), rows), "<u8"), 0, 2**63
     for batch in con.execute(query).to_arrow_reader(BATCH_ROWS):
         pair, *lower = (column.to_numpy() for column in batch.columns)
         upper, own = pair.view(np.uint64) << 32, slice(done, done + len(pair))
@@ -90,13 +89,13 @@ def _summary(
             key[own] = upper | values.view(np.uint32)
         done, first = own.stop, min(first, int(pair.min()))
     keys.sort()
-    bounds = _run_starts(keys[0] >> 32)
+    bounds = _run_starts(keys[0].view("<u4")[1::2])
     starts, sizes = bounds[:-1], np.diff(bounds)
     # The upper bytes hold a pair's number modulo 2³², and a slice's numbers span no more than that.
     pair = first + ((keys[0, starts] >> 32).astype(np.int64) - first) % 2**32
     found = {"source_id": pair // n_ids, "target_id": pair % n_ids}
     for name, (column, statistic) in figures.items():
-        weights = keys[measures.index(column)].astype(np.uint32).view(np.float32)
+        weights = keys[measures.index(column)].view("<f4")[::2]
         if statistic == "mean":
             found[name] = np.add.reduceat(weights, starts, dtype=np.float64) / sizes
         else:
@@ -137,9 +136,10 @@ def summarise_pairs(
     With `min_pathways`, those that pass the filter also get `n_pathways`, and as `largest_share` the share of their
     occurrences that come from the pathway with the most.
     """
-    table, capacity, figures = identifier(into), slice_rows(con), figures or {"weight": ("weight", MEDIAN)}
+    table, figures = identifier(into), figures or {"weight": ("weight", MEDIAN)}
     n_ids = scalar(con, "SELECT coalesce(max(token_id), 0) + 1 FROM token_facts")
     declared, measures = (f"{identifier(x)} DOUBLE" for x in figures), {x for x, _ in figures.values()}
+    capacity = slice_rows(con, len(measures) + bool(min_pathways))
     con.execute(f"CREATE OR REPLACE TEMP TABLE {table} ({_COLUMNS}, {', '.join(declared)})")
     needed = f"SELECT source_id, target_id, pathway_key, {', '.join(measures)} FROM (\n{triplets}\n)"
     define_view(con, "all_triplets", needed, parameters)

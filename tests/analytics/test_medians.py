@@ -118,13 +118,13 @@ def test_no_triplets_give_no_pairs(con):
 
 def test_slices_shrink_with_the_memory_limit(con):
     con.execute("SET memory_limit = '64MiB'")
-    assert medians.slice_rows(con) == 2**26 // medians.BYTES_PER_ROW
+    assert [medians.slice_rows(con, n) for n in (2, 4)] == [2**20, 2**19]
 
 
 @pytest.mark.parametrize("threads", [1, 16])
 def test_a_slice_fits_the_memory_limit_even_when_every_pair_is_different(con, threads):
     rows = 300_000
-    limit = rows * medians.BYTES_PER_ROW + 2**26
+    limit = 2 * rows * medians.BYTES_PER_VALUE + 2**26
     con.execute(f"SET threads = {threads}; SET memory_limit = '{limit + 2**20}B'")
     con.execute(f"INSERT INTO token_facts SELECT range, 't' FROM range(10, {rows})")
     triplets = f"""
