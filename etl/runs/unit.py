@@ -3,7 +3,7 @@
 import json
 import logging
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from attendb.errors import InputError
 from attendb.etl.runs import results
@@ -113,10 +113,13 @@ class Unit:
         parents = sorted({parent.id for parent in after})
         if result is None:
             sources = {"dataset": request.dataset, **inputs} if request else inputs
-            record = {"config": self.workspace.describe(config), "inputs": self.workspace.describe(sources)}
+            described = {
+                "config": self.workspace.describe(config),
+                "inputs": self.workspace.describe(sources),
+            }
             begun = next((old.id for old in same if stage.resumes and old.state == "building"), None)
             guarded = files.guard(build) if files else build
-            result = self._build(stage, guarded, fingerprint, begun, parents=parents, **record)
+            result = self._build(stage, guarded, fingerprint, begun, parents, described)
         elif self._journal:
             self._journal.record(Step(self.kind, self.name, stage.name, "reused"))
         self._versions[stage.name] = stage.version
@@ -131,9 +134,10 @@ class Unit:
         build: Callable[[Draft], D],
         fingerprint: Callable[[Sequence[str]], str],
         begun: int | None,
-        **record: Any,
+        parents: list[int],
+        described: dict[str, str],
     ) -> ResultOf[D]:
-        """`begun` is the id of an interrupted result. Without one, a new result gets the `record`."""
+        """`begun` is the id of an interrupted result. Without one, a new result is `described`."""
         if self._journal is None:
             raise InputError(
                 f"The {self.label} has no result yet, or its settings or files have changed since. "
@@ -148,8 +152,8 @@ class Unit:
         with self._journal.working(step), recording_sql() as read:
             # Nothing tells what an interrupted attempt has read, so it rests on all the SQL that there is.
             self._inherited = set(all_sql() if begun else ())
-            record |= made_with(all_sql() if stage.resumes else [])
-            draft = Draft(begun or self._begin(stage.name, **record), fingerprint([]))
+            record = described | made_with(all_sql() if stage.resumes else [])
+            draft = Draft(begun or self._begin(stage.name, parents, record), fingerprint([]))
             details = build(draft)
             made = made_with([] if stage.trains else sorted(self._inherited | read))
             with self.warehouse.write() as con:
@@ -158,13 +162,13 @@ class Unit:
         log.info(message, self.label, stage.name, step.seconds, f"{step.n_rows:,}", extra={"step": step})
         return ResultOf(draft.id, made["fingerprint"], details)
 
-    def _begin(self, stage: str, **record: Any) -> int:
+    def _begin(self, stage: str, parents: list[int], record: Mapping[str, str]) -> int:
         abandoned = [old.id for old in self._stored if old.stage == stage and old.state != "current"]
         self._stored = [old for old in self._stored if old.id not in abandoned]
-        record |= {"kind": self.kind, "name": self.name, "stage": stage, "seed": self.settings.seed}
+        own = {"kind": self.kind, "name": self.name, "stage": stage, "seed": self.settings.seed}
         with self.warehouse.write() as con:
             results.delete_results(con, abandoned)
-            return results.begin_result(con, **record)
+            return results.begin_result(con, parents, **own, **record)
 
     def store(self, draft: Draft, **tables: "pl.DataFrame") -> None:
         """Add rows to a result, each under the name of its table, in one transaction."""
