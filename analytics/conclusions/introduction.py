@@ -45,11 +45,13 @@ def _score(model: Model) -> str | None:
         own = [f"{figure(row)} with {row['k']}" for row in runs]
         own[-1] += " of its knowledge sources active"
     rivals = [(model.scores[key]["value"], SIMPLE[key]) for key in simple_scores(model)]
+    beside, elsewhere = "No simple alternative was scored.", ""
     if lookup := best_lookup(model):
         rivals.append((lookup["f1"], lookup["rival"]))
-    beside = "No simple alternative was scored."
+        if lookup["where"]:
+            elsewhere = f"{lookup['where']}, where the model has {score(lookup['f1'] - lookup['delta_f1'])}"
     if rivals:
-        beside = f"The best simple alternative, {max(rivals)[1]}, has {score(max(rivals)[0])}."
+        beside = f"The best simple alternative, {max(rivals)[1]}, has {score(max(rivals)[0])}{elsewhere}."
     return f"Its {SCORES[metric]} is {listed(own)}. {beside}"
 
 

@@ -20,6 +20,7 @@ SIMPLE = {
     "baseline_aps": "guessing the commonest diagnoses",
 }
 _BASELINES = {"code_counts_auroc": ("auroc", "code counts"), "baseline_aps": ("aps", "frequency")}
+_ON = {split: f" on the {split} split" for split in ("train", "dev", "test")}
 _OWED = "may owe that to a code that nearly decides the outcome."
 _SETTLE = "Settle first whether that code is a leak."
 
@@ -45,10 +46,15 @@ def _turned(value: float, low: float | None, high: float | None) -> Row:
 
 
 def best_lookup(model: Model) -> Row | None:
-    """Of a text model's lists alone, the one with the highest F1, beside the model at its best k."""
+    """Of a text model's lists alone, the one with the highest F1, beside the model at its best k.
+
+    `where` is empty unless the ablation read other documents than the model's own score did.
+    """
     alone = {"variant": "lookup alone", "subset": "all", "all_data": True}
     rows: list[Row] = [
-        row | {"rival": f"looking words up in its list “{row['module']}”"}
+        row
+        | {"rival": f"looking words up in its list “{row['module']}”"}
+        | {"where": "" if row["split"] == model.split else _ON.get(row["split"], " on other documents")}
         for ablation in model.distinct("ablation_summary", "ablation")
         for row in of_runs(model.tables, "variant_scores", ablation, **alone)
         if None not in (row["f1"], row["delta_f1"])
@@ -98,7 +104,7 @@ def baseline(model: Model) -> Conclusions:
             found.append(replace(_of_simple(model, simple, metric), subject=subject))
     if row := best_lookup(model):
         gain = _turned(row["delta_f1"], row["low"], row["high"])
-        own = _against(row["rival"], "f1", row["f1"] + gain["value"], row["f1"], gain)
+        own = _against(row["rival"] + row["where"], "f1", row["f1"] + gain["value"], row["f1"], gain)
         found.append(replace(own, subject=row["module"], evidence=("ablation", row["ablation"])))
     for side in ("first", "second"):
         rows = model.tables.rows("model_comparisons", "comparison", metric="auroc", **{side: model.name})

@@ -3,7 +3,10 @@
 import pytest
 
 from attendb.analytics.conclusions import formats
-from support.reports import AUDIT, clinic, concluded, outcome_model, three_models
+from attendb.analytics.conclusions.introduction import introduction
+from attendb.analytics.conclusions.model import Model
+from attendb.analytics.conclusions.tables import Tables
+from support.reports import AUDIT, clinic, concluded, disclosure, outcome_model, three_models
 
 EDGE = [{"source": "A", "target": "B", "weight": 0.2, "n_pathways": 5}]
 
@@ -156,6 +159,26 @@ def test_a_text_model_is_set_against_its_best_list(gap, severity, said):
         ("problem", "pos"),
         ("fine", "drugs"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("split", "where", "own"), [("test", "", ""), ("dev", " on the dev split", ", where the model has 0.90")]
+)
+def test_a_list_that_was_scored_on_other_documents_is_not_set_against_the_models_test_score(
+    split, where, own
+):
+    run = {"ablation": "a", "model": "tagger", "k": 2, "split": split}
+    alone = run | {"variant": "lookup alone", "subset": "all", "all_data": True, "module": "drugs"}
+    tables = disclosure(
+        audits=[],
+        models=[{"model": "tagger"}],
+        model_scores=[{"model": "tagger", "k": 2, "split": "test", "metric": "f1", "value": 0.8}],
+        ablation_summary=[run],
+        variant_scores=[alone | {"f1": 0.85, "delta_f1": -0.05, "low": -0.07, "high": -0.03}],
+    ).tables
+    assert introduction(Model(Tables(tables), "tagger"))["Score"].endswith(f"has 0.85{where}{own}.")
+    [said] = tables["conclusions"].filter(topic="baseline")["sentence"]
+    assert f"“drugs”{where}: its F1 is 0.90 against 0.85" in said
 
 
 @pytest.mark.parametrize(
