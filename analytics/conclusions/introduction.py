@@ -49,7 +49,7 @@ def _score(model: Model) -> str | None:
     if lookup := best_lookup(model):
         rivals.append((lookup["f1"], lookup["rival"]))
         if lookup["where"]:
-            elsewhere = f"{lookup['where']}, where the model has {score(lookup['f1'] - lookup['delta_f1'])}"
+            elsewhere = f"{lookup['where']}, where the model has {score(lookup['model_f1'])}"
     if rivals:
         beside = f"The best simple alternative, {max(rivals)[1]}, has {score(max(rivals)[0])}{elsewhere}."
     return f"Its {SCORES[metric]} is {listed(own)}. {beside}"

@@ -53,13 +53,18 @@ def best_lookup(model: Model) -> Row | None:
     alone = {"variant": "lookup alone", "subset": "all", "all_data": True}
     rows: list[Row] = [
         row
-        | {"rival": f"looking words up in its list “{row['module']}”"}
-        | {"where": "" if row["split"] == model.split else _ON.get(row["split"], " on other documents")}
         for ablation in model.distinct("ablation_summary", "ablation")
         for row in of_runs(model.tables, "variant_scores", ablation, **alone)
         if None not in (row["f1"], row["delta_f1"])
     ]
-    return max(rows, key=lambda row: (row["f1"], -row["delta_f1"]), default=None)
+    if not rows:
+        return None
+    best = max(rows, key=lambda row: (row["f1"], -row["delta_f1"]))
+    return best | {
+        "rival": f"looking words up in its list “{best['module']}”",
+        "model_f1": best["f1"] - best["delta_f1"],
+        "where": "" if best["split"] == model.split else _ON.get(best["split"], " on other documents"),
+    }
 
 
 def simple_scores(model: Model) -> list[str]:
@@ -104,7 +109,7 @@ def baseline(model: Model) -> Conclusions:
             found.append(replace(_of_simple(model, simple, metric), subject=subject))
     if row := best_lookup(model):
         gain = _turned(row["delta_f1"], row["low"], row["high"])
-        own = _against(row["rival"] + row["where"], "f1", row["f1"] + gain["value"], row["f1"], gain)
+        own = _against(row["rival"] + row["where"], "f1", row["model_f1"], row["f1"], gain)
         found.append(replace(own, subject=row["module"], evidence=("ablation", row["ablation"])))
     for side in ("first", "second"):
         rows = model.tables.rows("model_comparisons", "comparison", metric="auroc", **{side: model.name})
