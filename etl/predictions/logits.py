@@ -99,8 +99,8 @@ class Logits:
         bound = {"key": self.key, "cases": self.keyed(cases).select("input").with_row_index()}
         query = "SELECT index, logits FROM cases JOIN logit_facts USING (input) WHERE model = $key"
         with self.unit.warehouse.read() as con:
-            one = con.execute("SELECT logits FROM logit_facts WHERE model = ? LIMIT 1", [self.key])
-            for width in (len(packed) // 4 for (packed,) in one.fetchall()):
+            one = "SELECT octet_length(logits) // 4 FROM logit_facts WHERE model = ? LIMIT 1"
+            for (width,) in con.execute(one, [self.key]).fetchall():
                 for batch in execute(con, query, bound).to_arrow_reader(1 + CHUNK_LOGITS // width):
                     rows, packed = pl.DataFrame(batch).get_columns()
                     logits = packed.bin.reinterpret(dtype=pl.Array(pl.Float32, width))
