@@ -58,7 +58,7 @@ class Piles:
         rows = stacked(self._held).with_columns(pile=pile.cast(pl.UInt8))
         self._held, self._n_dealt = [], self._n_rows
         for (number,), part in rows.partition_by("pile", as_dict=True, include_key=False).items():
-            content = part.write_ipc_stream(None, compat_level=pl.CompatLevel.oldest()).getvalue()
+            content = part.write_ipc_stream(None).getvalue()
             with self._files[number].open("ab") as file:
                 file.writelines([len(content).to_bytes(8), content])
 
